@@ -4,11 +4,11 @@
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
-    from kbest_tui.generate.results import Attempt, Deferred, NoWinner, Result, Task
-    from kbest_tui.generate.trial import candidate_index
-    from kbest_tui.library import k_best_guess
+    from kbest_tui.api.decorator import k_best_guess
+    from kbest_tui.api.session import OpenSession, SetOutcome, open_session
+    from kbest_tui.decorator.results import Attempt, Deferred, NoWinner, Result, Task
+    from kbest_tui.decorator.running_call import candidate_index
     from kbest_tui.model.errors import KbestError
-    from kbest_tui.workflows.library import OpenSession, SetOutcome, open_session
 else:
 
     def __getattr__(name: str) -> object:
@@ -37,9 +37,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "candidate_index": ".generate.trial",
-    "k_best_guess": ".library",
+    "candidate_index": ".decorator.running_call",
+    "k_best_guess": ".api.decorator",
     "KbestError": ".model.errors",
-    **dict.fromkeys(("Attempt", "Deferred", "NoWinner", "Result", "Task"), ".generate.results"),
-    **dict.fromkeys(("OpenSession", "SetOutcome", "open_session"), ".workflows.library"),
+    **dict.fromkeys(("Attempt", "Deferred", "NoWinner", "Result", "Task"), ".decorator.results"),
+    **dict.fromkeys(("OpenSession", "SetOutcome", "open_session"), ".api.session"),
 }

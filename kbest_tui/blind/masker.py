@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-from kbest_tui.blind.folding import Offsets, Reading, Span, is_latin, readings
 from kbest_tui.blind.identifiers import Code
 from kbest_tui.blind.mentions import Mention, Names, parts, tail
 from kbest_tui.blind.names import Kind
+from kbest_tui.blind.normalise import NormalisedText, Offsets, Span, is_latin, readings
 from kbest_tui.blind.signatures import is_own_file, lead, signature_end, surname
 from kbest_tui.model.blind import PLACEHOLDER
 
@@ -46,7 +46,7 @@ class Masker:
                 spans += named
             yield from map(reading.original, spans)
 
-    def _marked(self, reading: Reading) -> Iterator[Span]:
+    def _marked(self, reading: NormalisedText) -> Iterator[Span]:
         for pattern in self._markers:
             at = 0
             while match := pattern.search(reading.lower, at):
@@ -56,7 +56,7 @@ class Masker:
                     yield start, tail(reading, start, end)[0]
                 at = end if whole else start + 1
 
-    def _telling(self, reading: Reading, mentions: list[Mention], all_code: bool) -> list[Span]:
+    def _telling(self, reading: NormalisedText, mentions: list[Mention], all_code: bool) -> list[Span]:
         code = Code(reading.text, all_code)
         spans: list[Span] = []
         bystanders: list[Span] = []
@@ -79,7 +79,7 @@ class Masker:
             covered = stop or end
         return _joined(reading.text, spans, bystanders) if spans else []
 
-    def _signed(self, reading: Reading, mention: Mention) -> int | None:
+    def _signed(self, reading: NormalisedText, mention: Mention) -> int | None:
         start, end, _ = mention
         phrase, name = lead(reading, start), reading.lower[start:end]
         stop = signature_end(reading, mention, phrase)

@@ -8,8 +8,8 @@ from itertools import accumulate, groupby
 from msgspec import Struct
 
 from kbest_tui.blind import names
-from kbest_tui.blind.folding import Reading, is_latin, readings
 from kbest_tui.blind.names import Kind
+from kbest_tui.blind.normalise import NormalisedText, is_latin, readings
 
 Mention = tuple[int, int, Kind]
 
@@ -39,7 +39,7 @@ class Names:
         self._phrases = _known_phrases().union(*map(_author_phrases, authors))
         self._words = _KNOWN.union(*(phrase.words for phrase in self._phrases))
 
-    def mentions(self, reading: Reading) -> list[Mention]:
+    def mentions(self, reading: NormalisedText) -> list[Mention]:
         """In order, the longest first where several start together."""
         words = reading.words(self._words)
         found = {*_cased(reading, words)}
@@ -53,7 +53,7 @@ class Names:
         return sorted(filter(None, found), key=lambda mention: (mention[0], -mention[1], mention[2].value))
 
 
-def tail(reading: Reading, start: int, end: int) -> tuple[int, list[str]]:
+def tail(reading: NormalisedText, start: int, end: int) -> tuple[int, list[str]]:
     """Where a name ends once its version, size and tier are counted in, and those pieces."""
     pieces: list[str] = []
     versioned = any(map(str.isdigit, reading.lower[start:end]))
@@ -83,7 +83,7 @@ def _next_piece(lower: str, at: int) -> re.Match[str] | None:
     return _compiled(_PIECE).match(lower, at)
 
 
-def _mention(reading: Reading, start: int, end: int, kind: Kind) -> Mention | None:
+def _mention(reading: NormalisedText, start: int, end: int, kind: Kind) -> Mention | None:
     lower = reading.lower
     if lower[start:end] == "o" and lower[end : end + 1] not in ("1", "3", "4"):
         return None
@@ -130,7 +130,7 @@ def _is_tier(word: str) -> bool:
     return word in names.TIERS or word in names.COMMON_TIERS
 
 
-def _cased(reading: Reading, words: frozenset[bytes]) -> Iterator[Mention | None]:
+def _cased(reading: NormalisedText, words: frozenset[bytes]) -> Iterator[Mention | None]:
     for word in words & _CASED.keys():
         for start, _ in reading.find(word):
             for phrase in _CASED[word]:

@@ -2,9 +2,9 @@
 
 import re
 
-from kbest_tui.blind.folding import Reading
 from kbest_tui.blind.mentions import Mention
 from kbest_tui.blind.names import Kind
+from kbest_tui.blind.normalise import NormalisedText
 
 _REACH = 160
 _MARKUP = str.maketrans(dict.fromkeys('*_`"[(<#/+', " "))
@@ -66,7 +66,7 @@ _CLAUSE_END = r"(?m)[*_`\"\])]*( *\r?$|[.,;:!?)](?![a-z\d])| (and|an?|from|by|he
 _LINE_END = r"(?m)[*_.]* *\r?$"
 
 
-def lead(reading: Reading, start: int) -> str:
+def lead(reading: NormalisedText, start: int) -> str:
     """The listed phrase that ends where a name starts, if any."""
     before = _before(reading, start)
     if before.isascii() and before.rpartition(" ")[2] not in _LAST_WORDS:
@@ -75,7 +75,7 @@ def lead(reading: Reading, start: int) -> str:
     return max(whole, key=len, default="")
 
 
-def signature_end(reading: Reading, mention: Mention, phrase: str) -> int | None:
+def signature_end(reading: NormalisedText, mention: Mention, phrase: str) -> int | None:
     """Where the mask ends, if this name after this lead speaks of the writer. An address goes with it."""
     end = mention[1]
     if phrase in _TRAILERS:
@@ -85,7 +85,7 @@ def signature_end(reading: Reading, mention: Mention, phrase: str) -> int | None
     return _through(r" <[^\s>@]{1,80}@[^\s>]{1,80}>", reading.lower, end)
 
 
-def is_own_file(reading: Reading, mention: Mention) -> bool:
+def is_own_file(reading: NormalisedText, mention: Mention) -> bool:
     """In a patch's headers, a file that an agent keeps under its own name, as CLAUDE.md or .cursor/."""
     text, (start, end, _) = reading.text, mention
     line = text[max(0, start - _REACH) : start].rpartition("\n")[2]
@@ -93,13 +93,13 @@ def is_own_file(reading: Reading, mention: Mention) -> bool:
     return line.startswith(("diff --git ", "--- ", "+++ ")) and (notes or line.endswith("/."))
 
 
-def surname(reading: Reading, end: int) -> str:
+def surname(reading: NormalisedText, end: int) -> str:
     """The capitalised word that makes another name of this one, as in Claude Monet and Microsoft Edge."""
     match = re.compile(r" [A-Z][a-z]{1,20}\b").match(reading.text, end)
     return match[0] if match else ""
 
 
-def _is_signature(reading: Reading, mention: Mention, phrase: str) -> bool:
+def _is_signature(reading: NormalisedText, mention: Mention, phrase: str) -> bool:
     start, end, kind = mention
     lower = reading.lower
     if not phrase and not lower.startswith((" here.", " here,", " here!", " here:"), end):
@@ -149,11 +149,11 @@ def _follows(pattern: str, text: str, at: int) -> bool:
     return bool(re.compile(pattern).match(text, at))
 
 
-def _before(reading: Reading, start: int) -> str:
+def _before(reading: NormalisedText, start: int) -> str:
     return " ".join(reading.lower[max(0, start - 48) : start].translate(_MARKUP).split())
 
 
-def _sentence(reading: Reading, start: int, phrase: str) -> str:
+def _sentence(reading: NormalisedText, start: int, phrase: str) -> str:
     """What comes before the lead in its sentence."""
     comment = re.split(r" (?:#|//|/\*) ", reading.lower[max(0, start - _REACH) : start])[-1]
     window = comment.translate(_MARKUP).rstrip()

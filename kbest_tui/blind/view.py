@@ -67,7 +67,7 @@ def _by_record(masks: Sequence[Mask]) -> Finder:
 def _view(
     s: CandidateSet, panes: Sequence[tuple[str, ...]], verdicts: Verdicts, criteria: str, finder: Finder
 ) -> BlindSet:
-    veil = _Veil(finder, code=is_code(s.language))
+    veil = _MaskRecorder(finder, code=is_code(s.language))
     return BlindSet(
         id=s.id,
         title=veil.text("id", s.id),
@@ -84,7 +84,7 @@ def _view(
     )
 
 
-class _Veil:
+class _MaskRecorder:
     """Every string bound for a reviewer passes through `text`, which notes what it hid and where."""
 
     def __init__(self, finder: Finder, *, code: bool) -> None:

@@ -15,20 +15,20 @@ from kbest_tui.cli.output import Progress, progress, say
 from kbest_tui.git.repository import base_at, commit_of, describe
 from kbest_tui.intake.options import Options
 from kbest_tui.intake.reader import Intake, session_name
-from kbest_tui.model.candidates import Arrival
+from kbest_tui.model.candidates import IncomingSet
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.settings import Oracle
+from kbest_tui.session.add import HOME, add
+from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.folder import is_session, read_settings
 from kbest_tui.session.store import Added, Session
 from kbest_tui.text.cells import counted
-from kbest_tui.workflows.add import HOME, add
-from kbest_tui.workflows.declare import Declaration
 
 _NO_GIT = GitOptions()
 
 
 class _Input(NamedTuple):
-    arrivals: Iterable[Arrival]
+    incoming_sets: Iterable[IncomingSet]
     name: str
     """For a session that the user has not named."""
     account: Callable[[bool], list[str]]
@@ -36,11 +36,11 @@ class _Input(NamedTuple):
     markers: Sequence[str] = ()
 
 
-def take_in(
+def import_inputs(
     inputs: Sequence[str],
     folder: Path | None,
     intake: Options,
-    declared: Declaration,
+    declared: SettingsUpdate,
     git: GitOptions = _NO_GIT,
     *,
     skip_known: bool = False,
@@ -48,7 +48,7 @@ def take_in(
     with progress("Reading") as update:
         given = _open(inputs, intake, declared, git, update)
         declared = replace(declared, markers=(*declared.markers, *given.markers))
-        session, added = add_and_open(folder or HOME / given.name, given.arrivals, declared, skip_known)
+        session, added = add_and_open(folder or HOME / given.name, given.incoming_sets, declared, skip_known)
     say("\n".join([*given.account(False), _what_changed(added)]))
     check_declared(session, declared)
     return session
@@ -59,25 +59,25 @@ def stored_oracles(folder: Path) -> tuple[Oracle, ...]:
 
 
 def add_and_open(
-    folder: Path, arrivals: Iterable[Arrival], declared: Declaration, skip_known: bool = False
+    folder: Path, incoming_sets: Iterable[IncomingSet], declared: SettingsUpdate, skip_known: bool = False
 ) -> tuple[Session, Added]:
     before = stored_oracles(folder)
-    session, added = add(folder, arrivals, declared, skip_known=skip_known)
+    session, added = add(folder, incoming_sets, declared, skip_known=skip_known)
     with session:
         declare(session, declared, before)
     return open_session(folder), added
 
 
-def rehearse(inputs: Sequence[str], intake: Options, declared: Declaration, git: GitOptions) -> None:
+def dry_run_import(inputs: Sequence[str], intake: Options, declared: SettingsUpdate, git: GitOptions) -> None:
     with progress("Reading") as update:
         given = _open(inputs, intake, declared, git, update)
-        for _ in given.arrivals:
+        for _ in given.incoming_sets:
             pass
     say("\n".join([*given.account(True), "Nothing was added."]))
 
 
 def _open(
-    inputs: Sequence[str], intake: Options, declared: Declaration, git: GitOptions, update: Progress
+    inputs: Sequence[str], intake: Options, declared: SettingsUpdate, git: GitOptions, update: Progress
 ) -> _Input:
     if git.git:
         return _compared(inputs, intake, git)
@@ -88,7 +88,7 @@ def _open(
     files = Intake(inputs, replace(intake, trust=declared.trusted), update)
     if git == _NO_GIT and not _wants_checkout(inputs, declared):
         return _Input(files, session_name(inputs), files.account)
-    from kbest_tui.workflows.compare import based_on
+    from kbest_tui.agents.from_git import based_on
 
     base = base_at(git.repo or Path(), git.base)
     return _Input(
@@ -98,7 +98,7 @@ def _open(
     )
 
 
-def _wants_checkout(inputs: Sequence[str], declared: Declaration) -> bool:
+def _wants_checkout(inputs: Sequence[str], declared: SettingsUpdate) -> bool:
     """Patch files in a repository, with a command that does not take them as files, need no --repo."""
     lines = [oracle.target for oracle in declared.oracles if oracle.kind == "command"]
     as_files = any("{}" in line or "KBEST_CANDIDATE" in line for line in lines)
@@ -107,14 +107,14 @@ def _wants_checkout(inputs: Sequence[str], declared: Declaration) -> bool:
 
 
 def _compared(names: Sequence[str], intake: Options, git: GitOptions) -> _Input:
-    from kbest_tui.workflows.compare import compare, telltales
+    from kbest_tui.agents.from_git import agent_names_to_mask, compare
 
     found = compare(names, git.repo, git.base, git.exclude, intake)
     assert found.base
     account = [f"Read {counted(len(found.candidates), 'candidate')}. The base is {describe(found.base)}."]
     if empty := sum(not candidate.patch for candidate in found.candidates):
         account.append(f"Warning: no change from the base in {counted(empty, 'candidate')}.")
-    return _Input([Arrival(found)], found.id, lambda _: account, telltales(names, found))
+    return _Input([IncomingSet(found)], found.id, lambda _: account, agent_names_to_mask(names, found))
 
 
 def _what_changed(added: Added) -> str:

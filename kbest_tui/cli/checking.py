@@ -6,16 +6,16 @@ from textwrap import indent
 
 import click
 
+from kbest_tui.check import run as checks
+from kbest_tui.check.tracker import Checked
 from kbest_tui.cli.output import progress, say, shell_path
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.checks import SOURCE
 from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import Status, Verdict
+from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.store import Session
 from kbest_tui.text.cells import counted, one_line
-from kbest_tui.workflows import check as checks
-from kbest_tui.workflows.declare import Declaration
-from kbest_tui.workflows.ledger import Checked
 
 _RUN_STORED_ORACLES = ("check", "run")
 """A session may come from anyone, so other commands run only the code that their own flags name."""
@@ -24,16 +24,16 @@ _OUTCOMES: dict[Status, str] = {"pass": "passed", "fail": "failed", "error": "co
 _LAST_LINES = 6
 
 
-def declare(session: Session, declared: Declaration, before: Iterable[Oracle]) -> None:
+def declare(session: Session, declared: SettingsUpdate, before: Iterable[Oracle]) -> None:
     """`before` are the oracles that the session had when the command began."""
-    session.configure(declared.amend)
+    session.configure(declared.apply)
     now = set(map(_titled, session.settings.oracle))
     for title in map(_titled, before):
         if title not in now:
             say(f"Replaced {title}.")
 
 
-def check_declared(session: Session, declared: Declaration, repo: Path | None = None) -> None:
+def check_declared(session: Session, declared: SettingsUpdate, repo: Path | None = None) -> None:
     declare(session, declared, session.settings.oracle)
     stored_too = click.get_current_context().command.name in _RUN_STORED_ORACLES
     may_run = None if stored_too else [oracle.name for oracle in declared.oracles]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from kbest_tui.cli.options import gathered
 from kbest_tui.model.settings import OnTie, Oracle
-from kbest_tui.workflows.declare import Declaration, from_flag
+from kbest_tui.session.declare import SettingsUpdate, from_flag
 
 _FLAGS = (
     click.option(
@@ -75,7 +75,7 @@ def _declared(
     require_rationale: bool | None,
     jobs: int | None = None,
     **tuning: Any,
-) -> Declaration:
+) -> SettingsUpdate:
     """A flag outranks the file."""
     tuning = {name: value for name, value in tuning.items() if value not in (None, ())}
     oracles = (
@@ -84,14 +84,14 @@ def _declared(
         *from_flag("python", functions),
         *from_flag("command", commands),
     )
-    filed = Declaration()
+    filed = SettingsUpdate()
     if oracles or config or tuning:
-        from kbest_tui.workflows.config import read_config, require_distinct, settled
+        from kbest_tui.check.config import read_config, require_distinct, validate_oracle
 
         filed = read_config(config) if config else filed
-        oracles = (*filed.oracles, *(settled(oracle, Path()) for oracle in oracles))
+        oracles = (*filed.oracles, *(validate_oracle(oracle, Path()) for oracle in oracles))
         require_distinct(oracles)
-        settled(Oracle("given here", "command", "true", **tuning), Path())
+        validate_oracle(Oracle("given here", "command", "true", **tuning), Path())
         if "tests" in tuning and (config or not (commands or functions)):
             # These oracles' own paths may start from another folder than this one.
             tuning["tests"] = tuple(str(Path(path).absolute()) for path in tuning["tests"])

@@ -8,38 +8,38 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from kbest_tui.agents.attempt import AgentTask, Try
+from kbest_tui.agents.from_git import agent_names_to_mask
+from kbest_tui.agents.race import AgentRun, RaceProgress
 from kbest_tui.cli.adding import add_and_open, stored_oracles
 from kbest_tui.cli.checking import check_base, check_declared
 from kbest_tui.cli.exits import Exit
 from kbest_tui.cli.outcome import address, changes_in, no_winner
 from kbest_tui.cli.output import say, shell_path
-from kbest_tui.generate.agents import Task, Try
 from kbest_tui.git.repository import describe, uncommitted
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Race
 from kbest_tui.rules.answers import is_empty
+from kbest_tui.session.add import HOME
+from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.store import Session
 from kbest_tui.text.cells import counted
-from kbest_tui.workflows.add import HOME
-from kbest_tui.workflows.compare import telltales
-from kbest_tui.workflows.declare import Declaration
-from kbest_tui.workflows.run import Racing, Tally
 
 _NAMED = 3
 
 
 def race(
     folder: Path | None,
-    declared: Declaration,
-    task: Task,
+    declared: SettingsUpdate,
+    task: AgentTask,
     empty: CandidateSet,
     rule: Race,
     rounds: Sequence[list[Try]],
     jobs: int,
 ) -> Session:
     hints = [text for turn in rounds[0] for text in (turn.agent.name, turn.agent.command)]
-    declared = replace(declared, markers=(*declared.markers, *telltales(hints, empty)))
+    declared = replace(declared, markers=(*declared.markers, *agent_names_to_mask(hints, empty)))
     folder = folder or HOME / empty.id
     tuning = dict(declared.tuning)
     setup = tuning.pop("setup", "")
@@ -50,7 +50,7 @@ def race(
     task = replace(task, setup=setup or next((o.setup for o in session.settings.oracle if o.setup), ""))
     if rule.first_pass and all(oracle.advisory for oracle in session.settings.oracle):
         raise click.UsageError("--first-pass needs a check to pass, such as --check 'pytest -q'.")
-    racing = Racing(session, empty, rule, rounds)
+    racing = AgentRun(session, empty, rule, rounds)
     if racing.tally.owed:
         _warn_of_uncommitted(task, session)
         if empty.base:
@@ -67,39 +67,39 @@ def race(
         say("These tries have all run before. For more, raise -n or add an agent.")
     if not racing.known():
         raise KbestError("no agent could start.")
-    case = session.case(empty.id)
-    if any(map(is_empty, case.set.candidates)):
-        say(f"`kbest output {address(session, case)}` shows what the tries that left nothing printed.")
+    snapshot = session.snapshot(empty.id)
+    if any(map(is_empty, snapshot.set.candidates)):
+        say(f"`kbest output {address(session, snapshot)}` shows what the tries that left nothing printed.")
     check_declared(session, declared, racing.repo)
     return session
 
 
 def conclude(session: Session, set_id: str, who: str) -> Exit:
-    from kbest_tui.cli.reviewing import has_terminal, sit
-    from kbest_tui.workflows.queues import chosen_queue
+    from kbest_tui.cli.reviewing import has_terminal, run_review
+    from kbest_tui.review.queues import chosen_queue
 
-    case = session.case(set_id)
-    if all(map(is_empty, case.set.candidates)):
+    snapshot = session.snapshot(set_id)
+    if all(map(is_empty, snapshot.set.candidates)):
         say("No agent left anything to choose.")
         return Exit.NO_WINNER
-    if case.standing.state in ("open", "deferred") and has_terminal():
-        sit(session, who, chosen_queue(session, who, [set_id]))
+    if snapshot.standing.state in ("open", "deferred") and has_terminal():
+        run_review(session, who, chosen_queue(session, who, [set_id]))
         session.refresh()
-        case = session.case(set_id)
-        if case.standing.winner and session.sets.count() == 1:
+        snapshot = session.snapshot(set_id)
+        if snapshot.standing.winner and session.sets.count() == 1:
             return Exit.DONE  # The sitting has ended by saying what comes next.
-    if not ((decision := case.standing.decision) and decision.winner):
-        say(no_winner(session, case))
+    if not ((decision := snapshot.standing.decision) and decision.winner):
+        say(no_winner(session, snapshot))
         return Exit.NO_WINNER
     say(f"The rule picked {decision.rationale}." if decision.by == "rule" else "There is a winner.")
-    if patch := case.set.candidate(decision.winner).patch:
-        say(f"{changes_in(patch)}\nLand it with `kbest apply {address(session, case)}`.")
+    if patch := snapshot.set.candidate(decision.winner).patch:
+        say(f"{changes_in(patch)}\nLand it with `kbest apply {address(session, snapshot)}`.")
     else:
         say(f"`kbest export {shell_path(session.path)}` prints it.")
     return Exit.DONE
 
 
-def _warn_of_uncommitted(task: Task, session: Session) -> None:
+def _warn_of_uncommitted(task: AgentTask, session: Session) -> None:
     if not task.base:
         return
     repo = Path(task.base.repo)
@@ -108,7 +108,7 @@ def _warn_of_uncommitted(task: Task, session: Session) -> None:
         say(f"Warning: the agents will not see your uncommitted changes: {listed}")
 
 
-def _is_ours(path: Path, task: Task, session: Session) -> bool:
+def _is_ours(path: Path, task: AgentTask, session: Session) -> bool:
     """The session, or the file that the brief came from."""
     brief = task.brief.encode(errors="replace")
     with suppress(OSError):
@@ -118,7 +118,7 @@ def _is_ours(path: Path, task: Task, session: Session) -> bool:
     return False
 
 
-def _plan(task: Task, rule: Race, owed: int, jobs: int) -> str:
+def _plan(task: AgentTask, rule: Race, owed: int, jobs: int) -> str:
     stops = [
         rule.first_pass and "at the first pass",
         rule.patience and f"when {rule.patience} in a row bring nothing new",
@@ -135,7 +135,7 @@ def _plan(task: Task, rule: Race, owed: int, jobs: int) -> str:
     )
 
 
-def _account(tally: Tally) -> str:
+def _account(tally: RaceProgress) -> str:
     lines = [*dict.fromkeys(tally.false_starts)]
     losses = "".join(f", {count} {loss}" for loss, count in sorted(tally.losses.items()))
     lines.append(
@@ -151,8 +151,8 @@ def _tries(number: int) -> str:
 
 
 @contextmanager
-def _live() -> Iterator[Callable[[Tally], None]]:
-    def words(tally: Tally) -> str:
+def _live() -> Iterator[Callable[[RaceProgress], None]]:
+    def words(tally: RaceProgress) -> str:
         return f"{tally.finished} of {tally.owed} finished, {tally.running} at work"
 
     if not sys.stderr.isatty():

@@ -8,40 +8,40 @@ import click
 from click.core import ParameterSource
 
 from kbest_tui.cli.output import say, shell_path
+from kbest_tui.review.controller import ReviewController
+from kbest_tui.review.queues import Queue
+from kbest_tui.review.summary import summary
 from kbest_tui.session.store import Session
 from kbest_tui.text.cells import counted
 from kbest_tui.ui.launch import has_terminal, review
-from kbest_tui.workflows.desk import Desk
-from kbest_tui.workflows.queues import Queue
-from kbest_tui.workflows.summary import summary
 
-__all__ = ["has_terminal", "sit"]
+__all__ = ["has_terminal", "run_review"]
 
 
-def sit(
+def run_review(
     session: Session, who: str, queue: Queue, *, watch: bool = False, ask: bool = False, welcome: str = ""
 ) -> None:
     """With nothing waiting, the screen still opens for a reviewer who may have come back to undo."""
-    desk = Desk(session, who, queue)
+    controller = ReviewController(session, who, queue)
     if ask:
-        if desk.exhibit:
-            review(desk, closes=True)
+        if controller.item:
+            review(controller, closes=True)
         return
-    if desk.exhibit or watch or (desk.can_undo and has_terminal()):
-        review(desk, welcome)
-        say(f"You decided {counted(desk.decided, 'set')}.")
+    if controller.item or watch or (controller.can_undo and has_terminal()):
+        review(controller, welcome)
+        say(f"You decided {counted(controller.decided, 'set')}.")
     else:
         say(f"Nothing is waiting for {who} to {queue.job}.")
     session.refresh()
     say(f"{shell_path(session.path)} has {summary(session)}")
-    for words, command in _next_steps(session, desk):
+    for words, command in _next_steps(session, controller):
         say(f"  {words:<26}kbest {command.replace('DIR', shell_path(session.path), 1)}")
 
 
-def _next_steps(session: Session, desk: Desk) -> list[tuple[str, str]]:
-    if left := desk.waiting + len(desk.skipped):
-        return [(f"Resume ({left:,} left):", f"{desk.job} DIR{_flags_to_repeat()}")]
-    if desk.job == "audit":
+def _next_steps(session: Session, controller: ReviewController) -> list[tuple[str, str]]:
+    if left := controller.waiting + len(controller.skipped):
+        return [(f"Resume ({left:,} left):", f"{controller.job} DIR{_flags_to_repeat()}")]
+    if controller.job == "audit":
         return [("The rule's wrong picks:", "report DIR")]
     unresolved = session.sets.unresolved().count()
     first = session.sets.first()

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from kbest_tui.intake.account import Account
 from kbest_tui.intake.files import File
 from kbest_tui.intake.mapping import Format, items_of
 from kbest_tui.intake.options import CANDIDATE_FIELDS, TASK_FIELDS
 from kbest_tui.intake.paths import keys_in, search
+from kbest_tui.intake.summary import ImportSummary
 from kbest_tui.intake.vocabulary import folded
 
 _TOLD = (*TASK_FIELDS, "candidates", *CANDIDATE_FIELDS, "labels", "gold")
 _MADE_UP = {"key": "its key", "value": "its value", "parent": "its context"}
 
 
-def describe(file: File, mapping: Format, sample: Sequence[Any], account: Account) -> None:
+def describe(file: File, mapping: Format, sample: Sequence[Any], account: ImportSummary) -> None:
     account.read(file.name, mapping.name)
     row, paths = mapping.first_row(sample), mapping.paths
     if not row or "resolved" in paths:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from kbest_tui.intake.account import Account
 from kbest_tui.intake.files import File
 from kbest_tui.intake.names import distinct_paths
+from kbest_tui.intake.summary import ImportSummary
 from kbest_tui.intake.vocabulary import GIVEAWAY, GOLD, MODEL
 from kbest_tui.model.errors import KbestError
 
@@ -18,7 +18,7 @@ _TASK = re.compile(r"(q|question|task|problem|case|issue|item)[\W_]?\d", re.IGNO
 
 
 def grouped(
-    folders: dict[Path, list[File]], tasks: dict[Path, dict[str, str]], by: str, account: Account
+    folders: dict[Path, list[File]], tasks: dict[Path, dict[str, str]], by: str, account: ImportSummary
 ) -> dict[str, list[File]]:
     """Files by the id of their set. `tasks` holds the brief and source of each folder that has them."""
     files = [file for group in folders.values() for file in group]
@@ -51,7 +51,7 @@ def _grouping(folders: list[str], stems: Collection[str], has_briefs: bool, stem
     )
 
 
-def without_gold(files: list[File], account: Account) -> list[File]:
+def without_gold(files: list[File], account: ImportSummary) -> list[File]:
     """A lone answer.txt beside rivals is the answer, and so is what a folder named gold adds to theirs."""
     stems = [file.path.stem.lower() for file in files]
     in_one_folder = len({file.path.parent for file in files}) == 1

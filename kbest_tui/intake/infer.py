@@ -8,11 +8,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from kbest_tui.intake import vocabulary as words
-from kbest_tui.intake.account import listed
 from kbest_tui.intake.mapping import Format, items_of, scope_of
 from kbest_tui.intake.options import CONTENT, TASK_FIELDS
 from kbest_tui.intake.paths import finds, literal, quoted, search
-from kbest_tui.intake.values import Refusal
+from kbest_tui.intake.summary import listed
+from kbest_tui.intake.values import InputError
 from kbest_tui.intake.vocabulary import folded
 
 Columns = dict[str, str]
@@ -65,16 +65,18 @@ def only_tasks(records: Sequence[Any], mapping: Format) -> bool:
     return all(name in words.ASIDES or words.GIVEAWAY.search(name) for name in unread)
 
 
-def no_outputs(records: Sequence[Any], known: Format | None) -> Refusal:
+def no_outputs(records: Sequence[Any], known: Format | None) -> InputError:
     if known:
-        return Refusal(f"holds {known.name}, and no outputs. Name the files of outputs as well.")
+        return InputError(f"holds {known.name}, and no outputs. Name the files of outputs as well.")
     columns = list(_columns(records).values())
     if not columns:
-        return Refusal('found no sets. Write {"candidates": ["...", "..."]}, or see `kbest help importing`.')
+        return InputError(
+            'found no sets. Write {"candidates": ["...", "..."]}, or see `kbest help importing`.'
+        )
     first = records[0] if isinstance(records[0], dict) else {}
     nested = [key for key, value in first.items() if isinstance(value, list) and _columns(value[:1])]
     hint = f" If the rows are in `{nested[0]}`, add --map rows={shlex.quote(nested[0])}." if nested else ""
-    return Refusal(
+    return InputError(
         f"found no `candidates`, and cannot tell which of these holds the outputs: {listed(columns)}. "
         f"Name one with --map text=KEY, or several with --map candidates=KEY,KEY.{hint} "
         "If it holds only tasks, give it to --tasks."
@@ -178,7 +180,7 @@ def _several(rows: Sequence[Any], free: Columns, paths: dict[str, str]) -> dict[
         return {"candidates": _side_by_side(rest, free)}
     if len(rest) > 1 and "brief" in paths:
         choice = shlex.quote("candidates=" + ",".join(free[name] for name in rest))
-        raise Refusal(f"cannot tell which columns hold outputs. Add --map {choice}, less any that do not.")
+        raise InputError(f"cannot tell which columns hold outputs. Add --map {choice}, less any that do not.")
     return {}
 
 
@@ -212,7 +214,7 @@ def _side_by_side(names: list[str], columns: Columns) -> str:
 def _only(names: list[str], columns: Columns, field: str) -> str:
     if len(names) > 1:
         keys = [columns[name] for name in names]
-        raise Refusal(
+        raise InputError(
             f"the outputs could be any of {listed(keys)}. Name one with --map {field}=KEY, "
             f"or compare them with --map {shlex.quote('candidates=' + ','.join(keys))}."
         )
@@ -238,7 +240,9 @@ def _candidate_paths(paths: dict[str, str], own: Columns, row: Columns) -> dict[
         elif several and "value" in own:
             found["patch" if folded(paths["candidates"]) == "patches" else "text"] = "value"
         elif several and not found.keys() & set(CONTENT):
-            raise Refusal(f"which of {listed(list(own.values()))} is a candidate's text? Add --map text=KEY.")
+            raise InputError(
+                f"which of {listed(list(own.values()))} is a candidate's text? Add --map text=KEY."
+            )
         if not several and ("text" in found or "author" not in found) and found.get("patch") == "patch":
             del found["patch"]  # SWE-bench's name for the gold patch
     return found | _label_paths(row | own)

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from kbest_tui.intake.account import Account
 from kbest_tui.intake.files import File
 from kbest_tui.intake.mapping import Format
 from kbest_tui.intake.merge import Merger, Row, plain
@@ -14,7 +13,8 @@ from kbest_tui.intake.options import CONTENT, Options
 from kbest_tui.intake.paths import search
 from kbest_tui.intake.records import records
 from kbest_tui.intake.runs import Runs
-from kbest_tui.intake.values import Refusal, score
+from kbest_tui.intake.summary import ImportSummary
+from kbest_tui.intake.values import InputError, score
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
 
@@ -26,7 +26,7 @@ CREATE TABLE ids (brief TEXT PRIMARY KEY, key TEXT) WITHOUT ROWID;
 
 
 def joined(
-    inputs: Sequence[tuple[File, Format]], options: Options, account: Account
+    inputs: Sequence[tuple[File, Format]], options: Options, account: ImportSummary
 ) -> Iterator[tuple[str, Row, str]]:
     """The place, the native form and the origin of each set, in the order that outputs first name them."""
     try:
@@ -39,7 +39,7 @@ def joined(
 
 
 class _Join:
-    def __init__(self, database: sqlite3.Connection, options: Options, account: Account) -> None:
+    def __init__(self, database: sqlite3.Connection, options: Options, account: ImportSummary) -> None:
         self._db = database
         self._options = options
         self._account = account
@@ -90,7 +90,7 @@ class _Join:
                     key = self._key(task, candidates, mapping)
                     unplaced += not key
                     if not key and (not candidates or (unplaced > allowed and not self._options.brief)):
-                        raise Refusal(
+                        raise InputError(
                             "nothing says which task this row belongs to. Fill in its id or brief, or name "
                             "their key with --map set=KEY or --map brief=KEY. "
                             "If all the rows answer one task, add --brief."
@@ -99,7 +99,7 @@ class _Join:
                         self._attribute(candidate, file, author, key)
                     task["labels"] = {} if candidates else mapping.labels(row)
                     yield key, bool(candidates), marshal.dumps((where, mapping.origin, task, candidates))
-            except Refusal as refusal:
+            except InputError as refusal:
                 raise KbestError(f"{where}: {refusal}") from None
 
     def _key(self, task: Row, candidates: list[Row], mapping: Format) -> str:

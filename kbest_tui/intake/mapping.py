@@ -13,7 +13,7 @@ from msgspec import Struct
 from kbest_tui.intake import values
 from kbest_tui.intake.options import CONTENT, TASK_FIELDS
 from kbest_tui.intake.paths import as_text, entries, search
-from kbest_tui.intake.values import Refusal
+from kbest_tui.intake.values import InputError
 
 _WHOLE = re.compile(r"^(\d+)\.0$")
 _ONE_EACH = ("id", "author", "answer", "score")
@@ -50,7 +50,7 @@ class Format(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     def task(self, row: Any) -> dict[str, Any]:
         """What the row says of its set."""
         if not isinstance(row, dict | list):
-            raise Refusal(f"found {values.kind_of(row)}, not a row. Remove it.")
+            raise InputError(f"found {values.kind_of(row)}, not a row. Remove it.")
         task = {}
         for field in (*TASK_FIELDS, "gold"):
             if field in self.paths and (value := search(self.paths[field], row)) not in (None, ""):
@@ -77,7 +77,7 @@ class Format(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
                 for name in names:
                     if isinstance(parallel := part.get(name), list):
                         if len(parallel) != len(items):
-                            raise Refusal(
+                            raise InputError(
                                 f"`{name}` has {len(parallel)} values. Give one for each candidate."
                             )
                         part[name] = parallel[position]
@@ -116,7 +116,7 @@ def recognised(record: Any) -> Format | None:
         try:
             if search(known.when, record):
                 return known
-        except Refusal:
+        except InputError:
             continue
     return None
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from kbest_tui.intake import values
-from kbest_tui.intake.account import Account, listed
 from kbest_tui.intake.native import split_labels
 from kbest_tui.intake.options import CONTENT, Options
+from kbest_tui.intake.summary import ImportSummary, listed
 from kbest_tui.model.candidates import MAX_CANDIDATES
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
@@ -21,7 +21,7 @@ _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 class Merger:
-    def __init__(self, options: Options, account: Account) -> None:
+    def __init__(self, options: Options, account: ImportSummary) -> None:
         self._options = options
         self._account = account
         self._labels: dict[str, bool] = {}

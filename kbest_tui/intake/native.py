@@ -8,11 +8,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from kbest_tui.intake import values
-from kbest_tui.intake.account import Account
 from kbest_tui.intake.options import CONTENT, Options
-from kbest_tui.intake.values import Refusal, kind_of, several
+from kbest_tui.intake.summary import ImportSummary
+from kbest_tui.intake.values import InputError, kind_of, several
 from kbest_tui.intake.vocabulary import CANDIDATE_NAMES, GIVEAWAY, LABELS
-from kbest_tui.model.candidates import MAX_CANDIDATES, Arrival, Candidate, CandidateSet, ReportedCheck
+from kbest_tui.model.candidates import MAX_CANDIDATES, Candidate, CandidateSet, IncomingSet, ReportedCheck
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Status
@@ -38,9 +38,9 @@ _OTHER_NAMES = {
 _REAL_WORDS = ("path", "test", "batch", "match", "next", "date", "beta", "store", "quota", "resolver")
 
 
-def arrival(value: object, options: Options | None = None) -> Arrival:
+def arrival(value: object, options: Options | None = None) -> IncomingSet:
     """Validates one set given as Python data."""
-    return SetReader(options or Options(), Account()).read("The set", value)
+    return SetReader(options or Options(), ImportSummary()).read("The set", value)
 
 
 def is_native(value: object) -> bool:
@@ -53,7 +53,7 @@ def is_native(value: object) -> bool:
 
 
 class SetReader:
-    def __init__(self, options: Options, account: Account) -> None:
+    def __init__(self, options: Options, account: ImportSummary) -> None:
         self._options = options
         self._account = account
         try:
@@ -61,15 +61,15 @@ class SetReader:
         except re.error as error:
             raise KbestError(f"--answer is not a regular expression: {error}.") from None
 
-    def read(self, where: str, value: object, origin: str = "") -> Arrival:
+    def read(self, where: str, value: object, origin: str = "") -> IncomingSet:
         try:
             return self._set(value, origin)
-        except Refusal as refusal:
+        except InputError as refusal:
             raise KbestError(f"{where}: {refusal}") from None
 
-    def _set(self, value: object, origin: str) -> Arrival:
+    def _set(self, value: object, origin: str) -> IncomingSet:
         if not isinstance(value, dict):
-            raise Refusal(f'found {kind_of(value)}, not a set. Write {{"candidates": ["...", "..."]}}.')
+            raise InputError(f'found {kind_of(value)}, not a set. Write {{"candidates": ["...", "..."]}}.')
         given = value if value.keys() <= _SET_KEYS else self._tidy(value, _SET_KEYS)
         candidates, correct = self._candidates(given.get("candidates"))
         brief = values.text(given.get("brief") or self._options.brief, "brief")
@@ -84,23 +84,25 @@ class SetReader:
             origin=origin,
             candidates=tuple(map(self._enriched, candidates) if self._enriches else candidates),
         )
-        return Arrival(candidate_set, tuple(correct) if correct.count(None) < len(correct) else ())
+        return IncomingSet(candidate_set, tuple(correct) if correct.count(None) < len(correct) else ())
 
     def _candidates(self, given: object) -> tuple[list[Candidate], list[bool | None]]:
         if not isinstance(given, list | tuple) or not given:
             found = "missing" if given is None else "empty" if given == [] else kind_of(given)
-            raise Refusal(f"`candidates` is {found}. Give a list of one or more.")
+            raise InputError(f"`candidates` is {found}. Give a list of one or more.")
         if len(given) > MAX_CANDIDATES:
-            raise Refusal(f"`candidates` is over the limit of {MAX_CANDIDATES:,} a set. Split the set.")
+            raise InputError(f"`candidates` is over the limit of {MAX_CANDIDATES:,} a set. Split the set.")
         candidates, correct = [], []
         ids: dict[str, int] = {}
         for number, item in enumerate(given, 1):
             try:
                 candidate, label = self._candidate(item)
                 if candidate.id and ids.setdefault(candidate.id, number) != number:
-                    raise Refusal(f"`id` repeats that of candidate {ids[candidate.id]}. Give each its own.")
-            except Refusal as refusal:
-                raise Refusal(f"candidate {number}: {refusal}") from None
+                    raise InputError(
+                        f"`id` repeats that of candidate {ids[candidate.id]}. Give each its own."
+                    )
+            except InputError as refusal:
+                raise InputError(f"candidate {number}: {refusal}") from None
             candidates.append(candidate)
             correct.append(label)
         return candidates, correct
@@ -135,11 +137,11 @@ class SetReader:
     def _check(self, value: object) -> ReportedCheck:
         example = 'Write {"name": "tests", "status": "pass"}; a status is pass, fail or error.'
         if not isinstance(value, dict):
-            raise Refusal(f"`checks` holds {kind_of(value)}. {example}")
+            raise InputError(f"`checks` holds {kind_of(value)}. {example}")
         given = value if value.keys() <= _CHECK_KEYS else self._tidy(value, _CHECK_KEYS)
         name, passed = values.name(given.get("name"), "name"), values.truth(given.get("status"))
         if not name or (passed is None and str(given.get("status")).strip().lower() != "error"):
-            raise Refusal(f"a check has no valid `{'status' if name else 'name'}`. {example}")
+            raise InputError(f"a check has no valid `{'status' if name else 'name'}`. {example}")
         status: Status = "error" if passed is None else "pass" if passed else "fail"
         return ReportedCheck(name, status, values.text(given.get("detail"), "detail"))
 
@@ -151,7 +153,7 @@ class SetReader:
         for written, item in value.items():
             key = str(written).strip().lower()
             if key in given:
-                raise Refusal(f"`{key}` is given twice, in different letter cases. Keep one.")
+                raise InputError(f"`{key}` is given twice, in different letter cases. Keep one.")
             if key in known:
                 given[key] = item
             elif (field := _OTHER_NAMES.get(key, "")) in free and isinstance(item, str):
@@ -159,7 +161,9 @@ class SetReader:
                 free.remove(field)
                 given[field] = item
             elif meant := _meant(key, known):
-                raise Refusal(f"unknown key `{written}`. Did you mean `{meant}`? Other data goes in `meta`.")
+                raise InputError(
+                    f"unknown key `{written}`. Did you mean `{meant}`? Other data goes in `meta`."
+                )
             elif GIVEAWAY.search(key):
                 self._account.name("Keys left out, as they may give the answer away", key)
             elif "meta" in known:
@@ -214,18 +218,18 @@ def _default_id(origin: str, brief: str, source: str, candidates: list[Candidate
 def _label(value: object, key: str) -> bool:
     label = values.truth(value)
     if label is None:
-        raise Refusal(f"`{key}` is neither true nor false. Give one of those, or leave it out.")
+        raise InputError(f"`{key}` is neither true nor false. Give one of those, or leave it out.")
     return label
 
 
 def _blank(given: dict[str, Any], parts: dict[str, Any]) -> dict[str, Any]:
     """A null output is an empty candidate; any other lack or excess of content is a mistake."""
     if len(present := [key for key in CONTENT if key in parts]) > 1:
-        raise Refusal(f"has both `{present[0]}` and `{present[1]}`. Keep one.")
+        raise InputError(f"has both `{present[0]}` and `{present[1]}`. Keep one.")
     for key in CONTENT:
         if key in given:
             return {key: {} if key == "fields" else ""}
-    raise Refusal("has no `text`, `fields` or `patch`. Give one, or name its key with --map text=KEY.")
+    raise InputError("has no `text`, `fields` or `patch`. Give one, or name its key with --map text=KEY.")
 
 
 def _last_match(pattern: re.Pattern[str], text: str) -> str:

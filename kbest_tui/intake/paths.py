@@ -11,7 +11,7 @@ from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
 from jmespath.visitor import TreeInterpreter
 
-from kbest_tui.intake.values import Refusal
+from kbest_tui.intake.values import InputError
 from kbest_tui.intake.vocabulary import GIVEAWAY, folded
 
 _ROLES = ("system", "developer", "user", "assistant", "tool")
@@ -154,7 +154,7 @@ def search(path: str, value: Any) -> Any:
         return _compiled(path)(value)
     except (ValueError, TypeError, RecursionError, re.error) as error:
         # JMESPath's own message quotes the value, which may be an author or a label.
-        raise Refusal(
+        raise InputError(
             f"`{path}` does not fit this row ({type(error).__name__}). Check it, or --map."
         ) from None
 
@@ -162,7 +162,7 @@ def search(path: str, value: Any) -> Any:
 def finds(path: str, value: Any) -> bool:
     try:
         found = search(path, value)
-    except Refusal:
+    except InputError:
         return False
     items = list(found.values()) if isinstance(found, dict) else found if isinstance(found, list) else [found]
     return any(item is not None for item in items)

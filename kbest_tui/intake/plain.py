@@ -5,11 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from kbest_tui.intake.account import Account
 from kbest_tui.intake.files import File, capped
 from kbest_tui.intake.folders import GIVES_AWAY, grouped, without_gold
 from kbest_tui.intake.names import distinct_paths
 from kbest_tui.intake.options import Options
+from kbest_tui.intake.summary import ImportSummary
 from kbest_tui.intake.vocabulary import GOLD
 from kbest_tui.model.candidates import MAX_CANDIDATES, MAX_CONTENT_BYTES
 from kbest_tui.model.errors import KbestError
@@ -28,7 +28,7 @@ def read_text(file: File) -> str:
 
 
 def plain_sets(
-    named: Sequence[File], found: Sequence[File], options: Options, account: Account
+    named: Sequence[File], found: Sequence[File], options: Options, account: ImportSummary
 ) -> Iterator[dict[str, Any]]:
     """Files `named` one by one are a set, as is each folder."""
     if named:
@@ -61,7 +61,7 @@ def plain_sets(
             yield _set(name, files, task, account)
 
 
-def _set(name: str, files: Sequence[File], task: dict[str, str], account: Account) -> dict[str, Any]:
+def _set(name: str, files: Sequence[File], task: dict[str, str], account: ImportSummary) -> dict[str, Any]:
     if len(files) > MAX_CANDIDATES:
         raise KbestError(f"{len(files):,} files are over the limit of {MAX_CANDIDATES:,} a set. Name fewer.")
     candidates = []

@@ -5,15 +5,15 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from kbest_tui.intake.account import Account
+from kbest_tui.intake.classify import ClassifiedInputs
 from kbest_tui.intake.files import File
 from kbest_tui.intake.names import session_name
 from kbest_tui.intake.native import SetReader
 from kbest_tui.intake.options import Options
 from kbest_tui.intake.plain import plain_sets
 from kbest_tui.intake.records import records
-from kbest_tui.intake.survey import Survey
-from kbest_tui.model.candidates import Arrival
+from kbest_tui.intake.summary import ImportSummary
+from kbest_tui.model.candidates import IncomingSet
 from kbest_tui.model.errors import KbestError
 
 __all__ = ["Intake", "Options", "session_name"]
@@ -28,15 +28,15 @@ class Intake:
         self._inputs = inputs
         self._options = options
         self._progress = progress
-        self._account = Account()
+        self._account = ImportSummary()
 
-    def __iter__(self) -> Iterator[Arrival]:
-        self._account = Account()
-        survey = Survey(self._options, self._account)
+    def __iter__(self) -> Iterator[IncomingSet]:
+        self._account = ImportSummary()
+        survey = ClassifiedInputs(self._options, self._account)
         try:
             survey.take(self._inputs)
             self._watch(survey.files)
-            for arrival in self._arrivals(survey):
+            for arrival in self._incoming_sets(survey):
                 self._account.add(arrival)
                 yield arrival
         finally:
@@ -49,7 +49,7 @@ class Intake:
         """Only the `full` account names files and authors."""
         return self._account.lines(full)
 
-    def _arrivals(self, survey: Survey) -> Iterator[Arrival]:
+    def _incoming_sets(self, survey: ClassifiedInputs) -> Iterator[IncomingSet]:
         reader = SetReader(self._options, self._account)
         for file in survey.native:
             self._account.read(file.name, "kbest sets")
@@ -65,7 +65,7 @@ class Intake:
             all_json = all(c.id.lower().endswith((".json", ".json.gz")) for c in arrival.set.candidates)
             if all_json and not self._options.fields:
                 candidates = tuple(map(reader.with_fields, arrival.set.candidates))
-                arrival = Arrival(replace(arrival.set, candidates=candidates))
+                arrival = IncomingSet(replace(arrival.set, candidates=candidates))
             yield arrival
 
     def _watch(self, files: list[File]) -> None:

@@ -26,7 +26,7 @@ def records(file: File) -> Iterator[Record]:
         if suffix == ".toml":
             yield from _toml(file)
         elif suffix in (".csv", ".tsv"):
-            from kbest_tui.intake.tables import table_rows
+            from kbest_tui.intake.delimited import table_rows
 
             yield from table_rows(file)
         elif suffix == ".eval":

@@ -23,7 +23,7 @@ _DECIMAL_COMMA = re.compile(r"^(?!\s*-?[1-9]\d{0,2},\d{3}\s*$)(\s*-?\d+),(\d+\s*
 _KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false", type(None): "null"}
 
 
-class Refusal(Exception):
+class InputError(Exception):
     """What is wrong with a value, and the remedy. Whoever knows its place makes it a KbestError."""
 
 
@@ -34,10 +34,12 @@ def kind_of(value: object) -> str:
 def text(value: object, field: str) -> str:
     if not isinstance(value, str):
         if not (value is None or isinstance(value, int | float)):
-            raise Refusal(f"`{field}` is {kind_of(value)}. Give text.")
+            raise InputError(f"`{field}` is {kind_of(value)}. Give text.")
         return "" if value is None else json.dumps(value)
     if len(value) > SURELY_FITS and len(value.encode(errors="replace")) > MAX_CONTENT_BYTES:
-        raise Refusal(f"`{field}` is over the limit of {MAX_CONTENT_BYTES >> 20} MiB. Shorten or split it.")
+        raise InputError(
+            f"`{field}` is over the limit of {MAX_CONTENT_BYTES >> 20} MiB. Shorten or split it."
+        )
     return value
 
 
@@ -54,13 +56,13 @@ def table(value: object, field: str) -> dict[str, Any]:
     if value is None:
         return {}
     if not isinstance(value, dict):
-        raise Refusal(f"`{field}` is {kind_of(value)}. Give an object of names and values.")
+        raise InputError(f"`{field}` is {kind_of(value)}. Give an object of names and values.")
     if too_deep(value):
-        raise Refusal(f"`{field}` is nested more than {MAX_NESTING} deep. Flatten it.")
+        raise InputError(f"`{field}` is nested more than {MAX_NESTING} deep. Flatten it.")
     try:
         plain: dict[str, Any] = json.loads(text(to_json(value), field))
     except (TypeError, ValueError, msgspec.MsgspecError) as error:
-        raise Refusal(f"`{field}` holds something that JSON cannot ({error}). Give plain data.") from None
+        raise InputError(f"`{field}` holds something that JSON cannot ({error}). Give plain data.") from None
     return plain
 
 
@@ -74,7 +76,7 @@ def score(value: Any, field: str) -> float | None:
     except OverflowError:
         return None
     except (TypeError, ValueError):
-        raise Refusal(f"`{field}` is not a number. Give one such as 0.5, or leave it out.") from None
+        raise InputError(f"`{field}` is not a number. Give one such as 0.5, or leave it out.") from None
     return number if math.isfinite(number) else None
 
 

@@ -15,12 +15,12 @@ ASPECTS = {
 }
 
 
-class Question(NamedTuple):
+class JudgePrompt(NamedTuple):
     prompt: str
     votes: tuple[str, ...]
 
 
-class Finding(NamedTuple):
+class Conclusion(NamedTuple):
     outcome: Literal["pick", "none", "tie", "error"]
     rationale: str
     winner: str = ""
@@ -34,20 +34,20 @@ class BothOrders:
     fewest = 2
     """A lone candidate stands first in both orders."""
 
-    def questions(self, view: BlindSet) -> list[Question]:
+    def questions(self, view: BlindSet) -> list[JudgePrompt]:
         contents = [pane.content for pane in view.panes]
         votes = (*(pane.label for pane in view.panes), NONE)
-        return [Question(comparison(view, order), votes) for order in (contents, contents[::-1])]
+        return [JudgePrompt(comparison(view, order), votes) for order in (contents, contents[::-1])]
 
-    def finding(self, view: BlindSet, replies: Sequence[Reply]) -> Finding:
+    def finding(self, view: BlindSet, replies: Sequence[Reply]) -> Conclusion:
         forward, backward = replies
         if unread := [reply for reply in replies if not reply.vote]:
-            return Finding("error", f"A reply did not end with a WINNER line:\n{unread[0].text}")
+            return Conclusion("error", f"A reply did not end with a WINNER line:\n{unread[0].text}")
         labels, keys = [pane.label for pane in view.panes], [pane.keys[0] for pane in view.panes]
         winner = dict(zip(labels, keys, strict=True)).get(forward.vote, "")
         if winner != dict(zip(labels, reversed(keys), strict=True)).get(backward.vote, ""):
-            return Finding("tie", "It changed its answer when the order was reversed.", flipped=True)
-        return Finding("pick" if winner else "none", forward.text, winner)
+            return Conclusion("tie", "It changed its answer when the order was reversed.", flipped=True)
+        return Conclusion("pick" if winner else "none", forward.text, winner)
 
 
 @dataclass(frozen=True)
@@ -59,14 +59,14 @@ class Panel:
     suffix = " panel"
     fewest = 1
 
-    def questions(self, view: BlindSet) -> list[Question]:
+    def questions(self, view: BlindSet) -> list[JudgePrompt]:
         return [
-            Question(inspection(view, pane.content, f"{name}. {question}".strip()), (APPROVE, REJECT))
+            JudgePrompt(inspection(view, pane.content, f"{name}. {question}".strip()), (APPROVE, REJECT))
             for pane in view.panes
             for name, question in self._described().items()
         ]
 
-    def finding(self, view: BlindSet, replies: Sequence[Reply]) -> Finding:
+    def finding(self, view: BlindSet, replies: Sequence[Reply]) -> Conclusion:
         given = iter(replies)
         votes = [{name: next(given).vote for name in self._described()} for _ in view.panes]
         rationale = "\n".join(
@@ -78,8 +78,8 @@ class Panel:
         leader = least.index(max(least))
         # An unreadable reply is no rejection, so a winner must lead whatever it might have meant.
         if least[leader] > max([0, *most[:leader], *most[leader + 1 :]]):
-            return Finding("pick", rationale, view.panes[leader].keys[0])
-        return Finding("error" if least != most else "tie" if least[leader] else "none", rationale)
+            return Conclusion("pick", rationale, view.panes[leader].keys[0])
+        return Conclusion("error" if least != most else "tie" if least[leader] else "none", rationale)
 
     def _described(self) -> dict[str, str]:
         parts = (map(str.strip, aspect.partition("=")) for aspect in self.aspects)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from kbest_tui.layout.bands import Band
 from kbest_tui.layout.lines import Line
 from kbest_tui.layout.marks import lit_words, loud_lines
+from kbest_tui.layout.regions import DiffRegion
 from kbest_tui.layout.rows import Run, width_of
 from kbest_tui.text.cells import counted
 
@@ -19,7 +19,7 @@ _SPELT = ("≈ ", "differs")
 """For one value in several spellings."""
 
 
-def stride(band: Band) -> int:
+def stride(band: DiffRegion) -> int:
     """How many of its lines make a block. Inside one, panes flow without gaps; and a long band must cost
     little more than what is on screen."""
     if band.kind == "fold":
@@ -37,12 +37,12 @@ def stride(band: Band) -> int:
     )
 
 
-def part_of(band: Band, start: int, size: int) -> Band:
+def part_of(band: DiffRegion, start: int, size: int) -> DiffRegion:
     return band._replace(ranges=tuple(lines[start : start + size] for lines in band.ranges))
 
 
 def block_lines(
-    band: Band, panes: Sequence[int], peers: tuple[int, ...], *, marked: bool
+    band: DiffRegion, panes: Sequence[int], peers: tuple[int, ...], *, marked: bool
 ) -> list[list[Line]]:
     """Each line starts with a one-cell margin, which says whether it differs if `marked`. That is judged
     among all the band's panes, and words are lit among the `peers` that stand side by side."""
@@ -60,7 +60,7 @@ def block_lines(
     ]
 
 
-def _marked(band: Band, pane: int, at: int, marked: bool) -> Line:
+def _marked(band: DiffRegion, pane: int, at: int, marked: bool) -> Line:
     section = band.sections[pane]
     line = section.line(at)
     if section.paired and band.kind != "same":
@@ -71,7 +71,7 @@ def _marked(band: Band, pane: int, at: int, marked: bool) -> Line:
     return line._replace(gutter=[margin, *line.gutter], hanging=[margin, (" " * width_of(line.gutter), "")])
 
 
-def _margin(band: Band, pane: int, at: int) -> Run:
+def _margin(band: DiffRegion, pane: int, at: int) -> Run:
     section = band.sections[pane]
     if section.quiet and section.quiet(at):
         # The same change in another place differs by its context alone.

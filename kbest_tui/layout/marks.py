@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from kbest_tui.layout.bands import Band
 from kbest_tui.layout.lines import Span
+from kbest_tui.layout.regions import DiffRegion
 from kbest_tui.layout.sections import Passage
 from kbest_tui.text.diff import changed_words
 
@@ -12,13 +12,13 @@ Lit = dict[tuple[int, int], Sequence[Span]]
 """By pane and line."""
 
 
-def loud_lines(band: Band, pane: int) -> list[int]:
+def loud_lines(band: DiffRegion, pane: int) -> list[int]:
     quiet = band.sections[pane].quiet
     return [at for at in band.ranges[pane] if not (quiet and quiet(at))]
 
 
 @lru_cache(maxsize=256)  # Each track of a sheet asks, and again for each width.
-def lit_words(band: Band, panes: tuple[int, ...] | range) -> Lit:
+def lit_words(band: DiffRegion, panes: tuple[int, ...] | range) -> Lit:
     """What differs among these panes. One that has nothing here is not asked to agree."""
     lines = {pane: loud for pane in panes if (loud := loud_lines(band, pane))}
     if len(lines) < 2:
@@ -34,7 +34,7 @@ def lit_words(band: Band, panes: tuple[int, ...] | range) -> Lit:
     return _lit(band, lines)
 
 
-def _lit(band: Band, lines: dict[int, list[int]]) -> Lit:
+def _lit(band: DiffRegion, lines: dict[int, list[int]]) -> Lit:
     """Nothing if the texts are mostly different."""
     texts = ["\n".join(band.sections[pane].texts[at] for at in own) for pane, own in lines.items()]
     changed = changed_words(texts)

@@ -8,7 +8,7 @@ from kbest_tui.layout.lines import Line
 from kbest_tui.layout.rows import Row
 from kbest_tui.layout.sections import LONGEST_LINE, Passage, Section, Table
 from kbest_tui.layout.syntax import line_spans
-from kbest_tui.rules.tests import is_test_config, is_test_path
+from kbest_tui.rules.test_changes import is_test_config, is_test_path
 from kbest_tui.text.cells import counted
 from kbest_tui.text.patch import FileChange
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from kbest_tui.layout.pane_content import PaneContent
 from kbest_tui.layout.rows import plain
 from kbest_tui.layout.sections import Section
-from kbest_tui.layout.tables import Tables
 from kbest_tui.layout.verdicts import heading
 from kbest_tui.model.blind import BlindSet, Pane
 from kbest_tui.text.cells import one_line, visible
@@ -18,7 +18,7 @@ def transcript(view: BlindSet, status: str = "") -> Iterator[str]:
     for name, text in (("Brief", view.brief), ("Criteria", view.criteria), ("Source", view.source)):
         if text:
             yield from ("", name, *_indented(text))
-    tables = Tables(view)
+    tables = PaneContent(view)
     for pane in view.panes:
         yield from ("", f"Candidate {pane.label}")
         for verdict in pane.verdicts:
@@ -28,7 +28,7 @@ def transcript(view: BlindSet, status: str = "") -> Iterator[str]:
         yield from _indented(pane_text(tables, pane))
 
 
-def pane_text(tables: Tables, pane: Pane) -> str:
+def pane_text(tables: PaneContent, pane: Pane) -> str:
     sections = (section for (section,) in tables.table([pane], whole=True))
     body = pane.content.text or pane.content.patch
     return "\n".join(body if s.name == "text" and body else _text(s) for s in sections if s.texts)

@@ -96,7 +96,7 @@ class CandidateSet(Struct, frozen=True, omit_defaults=True, kw_only=True):
         return next(candidate for candidate in self.candidates if candidate.key == key)
 
 
-class Arrival(Struct, frozen=True):
+class IncomingSet(Struct, frozen=True):
     """A set on its way into a session. `correct` is its answer key, by position."""
 
     set: CandidateSet

@@ -3,3 +3,7 @@
 
 class KbestError(Exception):
     """Says what went wrong and what to do about it. Shown without a traceback."""
+
+
+class Misuse(KbestError, TypeError, ValueError):
+    """An argument of the wrong type or value, under each name that a caller might catch it by."""

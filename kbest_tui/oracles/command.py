@@ -12,13 +12,13 @@ from kbest_tui.model.checks import Check
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.ending import KEEP, abnormal_end, output_of, task_of, timeout_of
+from kbest_tui.oracles.command_parser import Word, rewritten, words
+from kbest_tui.oracles.exit_status import KEEP, abnormal_end, output_of, task_of, timeout_of
 from kbest_tui.oracles.files import text_of
 from kbest_tui.oracles.junit import read_report
-from kbest_tui.oracles.missing import require_found
-from kbest_tui.oracles.places import Folder
-from kbest_tui.oracles.returned import verdict_of
-from kbest_tui.oracles.shell import Word, rewritten, words
+from kbest_tui.oracles.launch_errors import require_found
+from kbest_tui.oracles.return_values import verdict_of
+from kbest_tui.oracles.workspace import Folder
 from kbest_tui.process.command import run
 from kbest_tui.process.watch import Finished
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.settings import Oracle
-from kbest_tui.oracles.shell import words
+from kbest_tui.oracles.command_parser import words
 
 _MANY_FILES = 2_000
 _MANY_BYTES = 32 * 1024 * 1024
@@ -28,7 +28,7 @@ def home_of(oracle: Oracle, session: Path) -> Path:
     return (session / oracle.folder).resolve()
 
 
-def surveyed(oracle: Oracle, session: Path) -> Oracle:
+def with_fingerprint(oracle: Oracle, session: Path) -> Oracle:
     """With its files as they are now. If none is here, as in a colleague's copy, its verdicts hold."""
     if oracle.kind not in ("schema", "command", "python"):
         return oracle

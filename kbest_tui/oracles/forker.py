@@ -22,7 +22,7 @@ from typing import Any, BinaryIO, NoReturn
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles import redirect
-from kbest_tui.oracles.returned import verdict_of
+from kbest_tui.oracles.return_values import verdict_of
 from kbest_tui.process.watch import Finished, watch
 
 Function = Callable[[SimpleNamespace, SimpleNamespace], object]

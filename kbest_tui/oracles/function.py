@@ -19,8 +19,8 @@ from msgspec.structs import asdict, replace
 from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.ending import KEEP, abnormal_end, output_of, task_of, timeout_of
-from kbest_tui.oracles.places import Folder
+from kbest_tui.oracles.exit_status import KEEP, abnormal_end, output_of, task_of, timeout_of
+from kbest_tui.oracles.workspace import Folder
 from kbest_tui.process.watch import Finished
 
 _IMPORT_SECONDS = 300

@@ -52,11 +52,11 @@ class Runner:
         remaining = iter(checks)
         if (first := next(remaining, None)) is None:
             return
-        from kbest_tui.oracles.trial import Trials
+        from kbest_tui.oracles.code_runner import CodeOracleRunner
         from kbest_tui.process.pool import Pool
 
         pool = Pool(self._jobs)
-        trials = self._stack.enter_context(closing(Trials(self._session, pool.cancel)))
+        trials = self._stack.enter_context(closing(CodeOracleRunner(self._session, pool.cancel)))
         self._stack.enter_context(pool)
         for check, verdict in pool.map(trials.run, chain([first], remaining), ahead=16 * self._jobs):
             yield check, _signed(verdict, check)

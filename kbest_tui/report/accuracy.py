@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from kbest_tui.report.statistics import pass_at, upper_bound
-from kbest_tui.report.ways import AUTOMATIC, WAYS, choices
-from kbest_tui.session.case import Case
+from kbest_tui.report.strategies import AUTOMATIC, WAYS, choices
+from kbest_tui.session.snapshot import SetSnapshot
 
 _KS = (1, 2, 3, 4, 5, 10, 20, 50, 100, 200, 500)
 
@@ -41,10 +41,10 @@ class PassAt(Struct, frozen=True):
     rate: float
 
 
-def mark(case: Case, correct: Mapping[str, bool]) -> Marks:
+def mark(snapshot: SetSnapshot, correct: Mapping[str, bool]) -> Marks:
     results = tuple(
         "idle" if key is None else "deferred" if not key else "right" if correct[key] else "wrong"
-        for key in choices(case, correct).values()
+        for key in choices(snapshot, correct).values()
     )
     return Marks(len(correct), sum(correct.values()), results)
 

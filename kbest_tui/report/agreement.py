@@ -8,7 +8,7 @@ from msgspec import Struct
 from kbest_tui.model.events import EQUAL, Audit, Decision
 from kbest_tui.report.opinions import answers, by_people, opinion
 from kbest_tui.report.statistics import alpha, upper_bound
-from kbest_tui.session.case import Case
+from kbest_tui.session.snapshot import SetSnapshot
 
 
 class Agreement(Struct, frozen=True):
@@ -30,15 +30,15 @@ class Audited(Struct, frozen=True):
     """Counts the deferred as wrong, since nobody has vouched for them."""
 
 
-def opinions(case: Case) -> Iterator[tuple[str, ...]]:
+def opinions(snapshot: SetSnapshot) -> Iterator[tuple[str, ...]]:
     """Nothing unless two people have one."""
-    made = by_people(case)
+    made = by_people(snapshot)
     if len(made) < 2:
         return
     # Whoever revises a resolution or an audit has seen more than the candidates.
-    informed = {d.id for d in case.decisions if type(d) is not Decision}
+    informed = {d.id for d in snapshot.decisions if type(d) is not Decision}
     own = {d.who: d for d in made if d.id not in informed and informed.isdisjoint(d.supersedes)}
-    by_key = answers(case.set)
+    by_key = answers(snapshot.set)
     given = sorted(value for decision in own.values() if (value := opinion(decision, by_key)))
     if len(given) > 1:
         yield tuple(given)
@@ -49,21 +49,21 @@ def agreement(units: Counter[tuple[str, ...]]) -> Agreement | None:
     return Agreement(units.total(), unanimous, alpha(units)) if units else None
 
 
-def audit_findings(case: Case) -> Iterator[str]:
+def audit_findings(snapshot: SetSnapshot) -> Iterator[str]:
     """A set is one trial however many people audit it, and clean only if all of them find it so."""
-    latest = {d.who: d for d in case.decisions if isinstance(d, Audit)}
+    latest = {d.who: d for d in snapshot.decisions if isinstance(d, Audit)}
     if not latest:
         return
-    pick = case.ruling.winner if case.ruling else ""
+    pick = snapshot.ruling.winner if snapshot.ruling else ""
     audits = [
         audit
         for audit in latest.values()
-        if pick and audit.compared == case.set.compared and _audited_pick(case, audit) == pick
+        if pick and audit.compared == snapshot.set.compared and _audited_pick(snapshot, audit) == pick
     ]
     if not audits:
         yield "stale"
         return
-    by_key = answers(case.set)
+    by_key = answers(snapshot.set)
     doubts = {opinion(audit, by_key) for audit in audits} - {by_key[pick]}
     yield "wrong" if doubts - {None, EQUAL} else "deferred" if doubts else "clean"
 
@@ -77,5 +77,5 @@ def audited(findings: Counter[str]) -> Audited | None:
     return Audited(sets, clean, wrong, deferred, stale, *rates)
 
 
-def _audited_pick(case: Case, audit: Audit) -> str:
-    return next((e.winner for e in case.events if isinstance(e, Decision) and e.id == audit.audited), "")
+def _audited_pick(snapshot: SetSnapshot, audit: Audit) -> str:
+    return next((e.winner for e in snapshot.events if isinstance(e, Decision) and e.id == audit.audited), "")

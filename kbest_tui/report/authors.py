@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from kbest_tui.report.opinions import answers
 from kbest_tui.report.statistics import interval
-from kbest_tui.session.case import Case
+from kbest_tui.session.snapshot import SetSnapshot
 
 Appearance = tuple[str, bool]
 """An author in one set, and whether any of its candidates gave the winning answer."""
@@ -29,13 +29,15 @@ class Authors(Struct, frozen=True):
     too_close_to_call: list[str]
 
 
-def appearances(case: Case) -> Iterator[Appearance]:
-    if case.standing.state not in ("picked", "none"):
+def appearances(snapshot: SetSnapshot) -> Iterator[Appearance]:
+    if snapshot.standing.state not in ("picked", "none"):
         return
-    by_key = answers(case.set)
-    winning = by_key.get(case.standing.winner or "")
-    winners = {c.author for c in case.set.candidates if by_key[c.key] == winning}
-    yield from ((author, author in winners) for author in {c.author for c in case.set.candidates} if author)
+    by_key = answers(snapshot.set)
+    winning = by_key.get(snapshot.standing.winner or "")
+    winners = {c.author for c in snapshot.set.candidates if by_key[c.key] == winning}
+    yield from (
+        (author, author in winners) for author in {c.author for c in snapshot.set.candidates} if author
+    )
 
 
 def authors(seen: Counter[Appearance]) -> Authors:

@@ -11,7 +11,7 @@ from kbest_tui.model.blind import BlindSet, Pane, label
 from kbest_tui.model.candidates import Content
 from kbest_tui.model.events import EQUAL, Decision
 from kbest_tui.report.markdown import code, fenced, inline, table
-from kbest_tui.session.case import Case
+from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.text.cells import counted
 from kbest_tui.text.fields import leaves
 from kbest_tui.text.patch import parse
@@ -20,27 +20,29 @@ _SHORT = 300
 """A brief of one line and up to this many characters is written out; any other is folded away."""
 
 
-def comparison(case: Case, who: str, *, authors: bool) -> str:
+def comparison(snapshot: SetSnapshot, who: str, *, authors: bool) -> str:
     """The blind view, unless `authors` is on and the set is decided."""
-    return "".join(f"{block}\n\n" for block in _blocks(case, who, authors and case.standing.is_settled))
+    return "".join(
+        f"{block}\n\n" for block in _blocks(snapshot, who, authors and snapshot.standing.is_settled)
+    )
 
 
-def _blocks(case: Case, who: str, authors: bool) -> Iterator[str]:
-    view, decision = _view(case, who, authors), case.standing.decision
-    winner = next((pane for pane in view.panes if case.standing.winner in pane.keys), None)
+def _blocks(snapshot: SetSnapshot, who: str, authors: bool) -> Iterator[str]:
+    view, decision = _view(snapshot, who, authors), snapshot.standing.decision
+    winner = next((pane for pane in view.panes if snapshot.standing.winner in pane.keys), None)
     yield f"## Set {code(view.title)}"
     for name, text in (("Brief", view.brief), ("Source", view.source), ("Criteria", view.criteria)):
         if len(text) > _SHORT or "\n" in text.strip():
             yield _folded(name, fenced(text))
         elif text.strip():
             yield f"**{name}:** {inline(text)}"
-    yield _outcome(case, winner)
+    yield _outcome(snapshot, winner)
     # A judge's reasons for deferring are advice, which waits until the set is decided.
-    if decision and decision.rationale.strip() and (decision.by != "judge" or case.standing.is_settled):
-        spans = () if authors else masker_for(case.set, case.settings).spans(decision.rationale)
+    if decision and decision.rationale.strip() and (decision.by != "judge" or snapshot.standing.is_settled):
+        spans = () if authors else masker_for(snapshot.set, snapshot.settings).spans(decision.rationale)
         yield f"> **Why:** {inline(hide(decision.rationale, spans))}"
     columns = ["Candidate", *["Author"] * authors, "Checks", "Size"]
-    yield table(columns, [_row(case, pane, pane is winner, authors) for pane in view.panes])
+    yield table(columns, [_row(snapshot, pane, pane is winner, authors) for pane in view.panes])
     if winner:
         yield f"### Candidate {winner.label}, the winner"
         yield _content(winner.content, view.language)
@@ -49,23 +51,23 @@ def _blocks(case: Case, who: str, authors: bool) -> Iterator[str]:
             yield _folded(f"Candidate {pane.label}", _content(pane.content, view.language))
 
 
-def _view(case: Case, who: str, authors: bool) -> BlindSet:
-    view = blind(case.set, case.verdicts, case.settings, who)
+def _view(snapshot: SetSnapshot, who: str, authors: bool) -> BlindSet:
+    view = blind(snapshot.set, snapshot.verdicts, snapshot.settings, who)
     panes = view.panes
     # A rationale speaks of the labels that its writer saw. The rule's order is the input's, which tells.
-    if (decision := case.standing.decision) and decision.by != "rule" and decision.shown:
+    if (decision := snapshot.standing.decision) and decision.by != "rule" and decision.shown:
         by_key = {key: pane for pane in panes for key in pane.keys}
         panes = tuple(
             replace(by_key[shown.keys[0]], label=label(place), keys=shown.keys)
             for place, shown in enumerate(decision.shown)
         )
     if authors:
-        panes = tuple(replace(pane, content=case.set.candidate(pane.keys[0]).content) for pane in panes)
+        panes = tuple(replace(pane, content=snapshot.set.candidate(pane.keys[0]).content) for pane in panes)
     return replace(view, panes=panes)
 
 
-def _outcome(case: Case, winner: Pane | None) -> str:
-    standing, compared = case.standing, counted(len(case.set.candidates), "candidate")
+def _outcome(snapshot: SetSnapshot, winner: Pane | None) -> str:
+    standing, compared = snapshot.standing, counted(len(snapshot.set.candidates), "candidate")
     if (decision := standing.decision) is None:
         disputed = standing.state == "disputed"
         return (
@@ -89,7 +91,7 @@ def _decider(decision: Decision) -> str:
     return f"{'the judge' if decision.by == 'judge' else 'the reviewer'} {code(decision.who)}"
 
 
-def _row(case: Case, pane: Pane, won: bool, authors: bool) -> list[str]:
+def _row(snapshot: SetSnapshot, pane: Pane, won: bool, authors: bool) -> list[str]:
     name = f"**{pane.label}, the winner**" if won else pane.label
     copies = f" (given {len(pane.keys):,} times)" * (len(pane.keys) > 1)
     checks = []
@@ -99,7 +101,7 @@ def _row(case: Case, pane: Pane, won: bool, authors: bool) -> list[str]:
         checks.append(
             f"{verdict.status.upper()} {inline(verdict.oracle)}{role}{detail and f': {inline(detail)}'}"
         )
-    written = dict.fromkeys(case.set.candidate(key).author for key in pane.keys)
+    written = dict.fromkeys(snapshot.set.candidate(key).author for key in pane.keys)
     credit = [", ".join(code(author) for author in written if author) or "not given"] * authors
     return [name + copies, *credit, "; ".join(checks) or "none", _size(pane.content)]
 

@@ -8,7 +8,7 @@ from kbest_tui.report.describe_reviews import review_tables
 from kbest_tui.report.gather import Report
 from kbest_tui.report.key import KeyUse
 from kbest_tui.report.measures import Measures
-from kbest_tui.report.tables import Row, Section, Table, Tone, bar, out_of, percent
+from kbest_tui.report.tables import ReportRow, ReportSection, Table, Tone, bar, out_of, percent
 from kbest_tui.text.cells import counted
 
 _PICKERS = {"rule": "by the rule", "judge": "by a judge", "person": "by people"}
@@ -24,12 +24,12 @@ _REASONS = {
 _TONES: dict[str, Tone] = {"picked": "good", "deferred": "doubt", "disputed": "bad"}
 
 
-def describe(report: Report) -> list[Section]:
-    sections = [Section("", _tables(report.whole, report.key))]
+def describe(report: Report) -> list[ReportSection]:
+    sections = [ReportSection("", _tables(report.whole, report.key))]
     explained = {table.title for table in sections[0].tables}
     for name, measures in report.groups.items():
         tables = [replace(t, legend=()) if t.title in explained else t for t in _tables(measures, None)]
-        sections.append(Section(f"{report.split}: {name}", tables))
+        sections.append(ReportSection(f"{report.split}: {name}", tables))
     return sections
 
 
@@ -40,7 +40,7 @@ def _tables(measures: Measures, key: KeyUse | None) -> list[Table]:
 
 
 def _standing(m: Measures) -> Table:
-    def row(name: str, count: int, state: str) -> Row:
+    def row(name: str, count: int, state: str) -> ReportRow:
         share = count / m.sets
         return name, bar(share, _TONES.get(state, "plain")), f"{count:,}", percent(share)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from kbest_tui.report.accuracy import PassAt, Score
 from kbest_tui.report.key import KeyUse
 from kbest_tui.report.measures import Labelled, Measures
-from kbest_tui.report.tables import GLYPHS, Bar, Row, Table, bar, bound, out_of, percent
-from kbest_tui.report.ways import WAYS
+from kbest_tui.report.strategies import WAYS
+from kbest_tui.report.tables import GLYPHS, Bar, ReportRow, Table, bar, bound, out_of, percent
 from kbest_tui.text.cells import counted
 
 _TITLE = "Against the answer key"
@@ -62,7 +62,7 @@ def _idle(rules: dict[str, Score], sets: int) -> Iterator[str]:
             yield f"Counted as deferred by {names}: {counted(idle, 'set')} with no {lack}."
 
 
-def _counts(way: str, s: Score, sets: int) -> Row:
+def _counts(way: str, s: Score, sets: int) -> ReportRow:
     shares = Bar(((s.right / sets, "good"), (s.wrong / sets, "bad"), (s.deferred / sets, "rest")))
     return way, shares, *(f"{count:,}" for count in (s.right, s.wrong, s.deferred, s.missed))
 

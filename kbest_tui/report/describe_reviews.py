@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from kbest_tui.report.agreement import Agreement, Audited
 from kbest_tui.report.authors import Author, Authors
-from kbest_tui.report.habits import Lean, Time
+from kbest_tui.report.bias import Bias, Time
 from kbest_tui.report.judges import CROWD, Record
 from kbest_tui.report.measures import Measures
 from kbest_tui.report.statistics import Rate
-from kbest_tui.report.tables import MISSING, Bar, Row, Table, Tone, bar, bound, out_of, percent
+from kbest_tui.report.tables import MISSING, Bar, ReportRow, Table, Tone, bar, bound, out_of, percent
 from kbest_tui.text.cells import counted
 
 _NAMED = 4
@@ -53,8 +53,8 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:,.1f} h"
 
 
-def _leans(leans: dict[str, Lean]) -> Table:
-    def row(name: str, lean: Lean) -> Row:
+def _leans(leans: dict[str, Bias]) -> Table:
+    def row(name: str, lean: Bias) -> ReportRow:
         share, chance = lean.picks / lean.offered, lean.by_chance / lean.offered
         drawn = bar(share, "bad" if lean.above_chance else "plain", chance)
         return name, drawn, out_of(lean.picks, lean.offered), percent(share), percent(chance)
@@ -118,7 +118,7 @@ def _judges(judges: dict[str, Record]) -> Table:
 
 
 def _authors(authors: Authors) -> Table:
-    def row(a: Author) -> Row:
+    def row(a: Author) -> ReportRow:
         drawn = Bar(((a.low, "rest"), (a.high - a.low, "span")), a.rate)
         return a.author, drawn, out_of(a.wins, a.appearances), percent(a.rate), f"{a.low:.0%}–{a.high:.0%}"
 

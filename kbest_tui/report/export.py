@@ -8,7 +8,7 @@ from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.verdicts import overall
 from kbest_tui.report.opinions import answers
-from kbest_tui.session.case import Case
+from kbest_tui.session.snapshot import SetSnapshot
 
 SUBMITTER = "kbest"
 """SWE-bench wants one model's name for a whole file, and the winners have many."""
@@ -16,8 +16,8 @@ SUBMITTER = "kbest"
 _CODE_COLUMNS = {"humaneval": "completion", "evalplus": "solution"}
 
 
-def winner_of(case: Case) -> Candidate | None:
-    return case.set.candidate(case.standing.winner) if case.standing.winner else None
+def winner_of(snapshot: SetSnapshot) -> Candidate | None:
+    return snapshot.set.candidate(snapshot.standing.winner) if snapshot.standing.winner else None
 
 
 def text_of(candidate: Candidate) -> str:
@@ -25,13 +25,13 @@ def text_of(candidate: Candidate) -> str:
     return given if isinstance(given, str) else to_json(given)
 
 
-def outcome_of(case: Case) -> dict[str, Any]:
-    standing, decision = case.standing, case.standing.decision
-    ids = {candidate.key: candidate.id for candidate in case.set.candidates}
-    winner = winner_of(case)
-    statuses = {ids[key]: overall(verdicts) for key, verdicts in case.verdicts.items()}
+def outcome_of(snapshot: SetSnapshot) -> dict[str, Any]:
+    standing, decision = snapshot.standing, snapshot.standing.decision
+    ids = {candidate.key: candidate.id for candidate in snapshot.set.candidates}
+    winner = winner_of(snapshot)
+    statuses = {ids[key]: overall(verdicts) for key, verdicts in snapshot.verdicts.items()}
     row = {
-        "set": case.set.id,
+        "set": snapshot.set.id,
         "state": standing.state,
         "by": standing.by,
         "reason": standing.reason,
@@ -44,12 +44,12 @@ def outcome_of(case: Case) -> dict[str, Any]:
         "override": decision.override if decision else False,
         "peeked": decision.peeked if decision else False,
     }
-    return row | _meta(case, winner)
+    return row | _meta(snapshot, winner)
 
 
-def winner_rows(case: Case) -> Iterator[dict[str, Any]]:
+def winner_rows(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
     """In the shape that the input's own harness reads."""
-    winner, s = winner_of(case), case.set
+    winner, s = winner_of(snapshot), snapshot.set
     if column := _CODE_COLUMNS.get(s.origin):
         # The harness refuses a file that skips a problem. An empty completion fails, as no winner should.
         yield {"task_id": s.id, column: text_of(winner) if winner else ""}
@@ -57,23 +57,29 @@ def winner_rows(case: Case) -> Iterator[dict[str, Any]]:
         yield {"instance_id": s.id, "model_name_or_path": SUBMITTER, "model_patch": text_of(winner)}
     elif winner:
         extras = {name: part for name in ("answer", "quotes") if (part := getattr(winner, name))}
-        yield {"set": s.id, "winner": winner.id, "content": as_given(winner), **extras, **_meta(case, winner)}
+        yield {
+            "set": s.id,
+            "winner": winner.id,
+            "content": as_given(winner),
+            **extras,
+            **_meta(snapshot, winner),
+        }
 
 
-def preference_pairs(case: Case) -> Iterator[dict[str, Any]]:
+def preference_pairs(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
     """TRL's standard format, with an explicit prompt."""
-    if not (winner := winner_of(case)):
+    if not (winner := winner_of(snapshot)):
         return
-    by_key = answers(case.set)
-    prompt = "\n\n".join(filter(None, (case.set.brief, case.set.source)))
+    by_key = answers(snapshot.set)
+    prompt = "\n\n".join(filter(None, (snapshot.set.brief, snapshot.set.source)))
     chosen, seen = text_of(winner), {by_key[winner.key]}
-    for loser in case.set.candidates:
+    for loser in snapshot.set.candidates:
         if by_key[loser.key] not in seen and (rejected := text_of(loser)) != chosen:
             seen.add(by_key[loser.key])
             yield {"prompt": prompt, "chosen": chosen, "rejected": rejected}
 
 
-def _meta(case: Case, winner: Candidate | None) -> dict[str, Any]:
+def _meta(snapshot: SetSnapshot, winner: Candidate | None) -> dict[str, Any]:
     own = winner and {name: value for name, value in winner.meta.items() if name != CALL}
-    parts = {"meta": case.set.meta, "winner_meta": own}
+    parts = {"meta": snapshot.set.meta, "winner_meta": own}
     return {name: meta for name, meta in parts.items() if meta}

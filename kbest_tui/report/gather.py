@@ -46,11 +46,11 @@ def gather(session: Session, request: Request, progress: Callable[[int, int], No
         groups = defaultdict[str, Tally](lambda: Tally(keyed=key.records > 0, with_authors=request.authors))
         authors: set[str] = set()
         total = session.sets.count()
-        for done, case in enumerate(session.cases()):
-            group = _group(case.set.meta, request.split) if request.split else ""
-            groups[group].add(case, key.labels_of(case.set) if key.records else {})
+        for done, snapshot in enumerate(session.snapshots()):
+            group = _group(snapshot.set.meta, request.split) if request.split else ""
+            groups[group].add(snapshot, key.labels_of(snapshot.set) if key.records else {})
             if request.split:
-                authors.update(candidate.author for candidate in case.set.candidates if candidate.author)
+                authors.update(candidate.author for candidate in snapshot.set.candidates if candidate.author)
             if len(groups) > MAX_GROUPS:
                 raise KbestError(f"`{request.split}` has over {MAX_GROUPS} values. Split by a coarser field.")
             progress(done, total)
@@ -63,7 +63,7 @@ def gather(session: Session, request: Request, progress: Callable[[int, int], No
             " `kbest export` lists the ids. A key.jsonl fits only the session that wrote it."
         )
     if request.split and list(groups) == [UNGROUPED]:
-        fields = ", ".join(path for path, _ in leaves(next(session.cases()).set.meta)) or "none"
+        fields = ", ".join(path for path, _ in leaves(next(session.snapshots()).set.meta)) or "none"
         raise KbestError(f"no set has `{request.split}` in its meta. The first set's fields: {fields}.")
     authors -= {one.author for one in measures.authors.ranking} if measures.authors else set()
     names = _masked(groups, (*session.settings.markers, *authors)) if request.split else {}

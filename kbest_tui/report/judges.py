@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from kbest_tui.report.opinions import NONE, answers, opinion
 from kbest_tui.report.statistics import Rate, rate
-from kbest_tui.session.case import Case
+from kbest_tui.session.snapshot import SetSnapshot
 
 CROWD = 10
 """With fewer undecided sets than this, a judge's record against the key could tell what it advised."""
@@ -35,11 +35,11 @@ class Record(Struct, frozen=True):
     """Undecided sets that are left out of `with_key`."""
 
 
-def advice(case: Case, correct: Mapping[str, bool] | None) -> Iterator[Advice]:
-    latest = case.advice(case.set.compared)
+def advice(snapshot: SetSnapshot, correct: Mapping[str, bool] | None) -> Iterator[Advice]:
+    latest = snapshot.advice(snapshot.set.compared)
     if not latest:
         return
-    by_key, decision = answers(case.set), case.standing.decision
+    by_key, decision = answers(snapshot.set), snapshot.standing.decision
     people = opinion(decision, by_key) if decision and decision.by == "person" else None
     for judge, judgement in latest.items():
         said = opinion(judgement, by_key)
@@ -48,7 +48,7 @@ def advice(case: Case, correct: Mapping[str, bool] | None) -> Iterator[Advice]:
             with_key = not any(correct.values()) if said == NONE else correct[judgement.winner]
         with_people = said == people if said and people else None
         error = judgement.outcome == "error"
-        yield Advice(judge, case.standing.is_settled, error, judgement.flipped, with_people, with_key)
+        yield Advice(judge, snapshot.standing.is_settled, error, judgement.flipped, with_people, with_key)
 
 
 def records(seen: Counter[Advice]) -> dict[str, Record]:

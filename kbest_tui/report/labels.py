@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from kbest_tui.intake import values
 from kbest_tui.intake.files import File
 from kbest_tui.intake.records import records
-from kbest_tui.intake.values import Refusal
+from kbest_tui.intake.values import InputError
 from kbest_tui.intake.vocabulary import CANDIDATE_NAMES, LABELS, LISTS, OUTPUTS, TASK_NAMES, folded
 from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.encoding import digest
@@ -88,13 +88,13 @@ def _from_outputs(file: File) -> Iterator[Labels]:
 def _read(where: str, value: object) -> list[Labels]:
     try:
         return [Labels(values.name(set_id, "set").strip(), *said) for set_id, said in _sets(value)]
-    except Refusal as refusal:
+    except InputError as refusal:
         raise KbestError(f"{where}: {refusal}") from None
 
 
 def _sets(value: object) -> Iterator[tuple[object, tuple[dict[str, bool], bool]]]:
     if not isinstance(value, dict):
-        raise Refusal(f"found {values.kind_of(value)}, not labels. {_SHAPES}")
+        raise InputError(f"found {values.kind_of(value)}, not labels. {_SHAPES}")
     row = _folded(value)
     set_column, verdict = _first(row, TASK_NAMES["set"]), _first(row, _VERDICT)
     if not (set_column or verdict):
@@ -102,12 +102,12 @@ def _sets(value: object) -> Iterator[tuple[object, tuple[dict[str, bool], bool]]
         return
     set_id = row.pop(set_column, "")
     if set_id in ("", None):
-        raise Refusal(f"names no set. {_SHAPES}")
+        raise InputError(f"names no set. {_SHAPES}")
     if isinstance(row.get("candidates"), list):
         pairs = [(one.get("id"), one.get(_first(one, LABELS))) for one in map(_folded, row["candidates"])]
         yield set_id, (_labels(pairs), False)
     elif not verdict:
-        raise Refusal(f"has no `correct`. {_SHAPES}")
+        raise InputError(f"has no `correct`. {_SHAPES}")
     elif candidate := _first(row, _CANDIDATE):
         yield set_id, (_labels([(row[candidate], row[verdict])]), False)
     else:
@@ -124,7 +124,7 @@ def _said(value: object) -> tuple[dict[str, bool], bool]:
         value = [] if folded(value) == "none" else re.split("[,;|]", value)
     ids = value if isinstance(value, list) else [value]
     if any(isinstance(one, bool) for one in ids):
-        raise Refusal(f"gives true or false, but not for which candidate. {_SHAPES}")
+        raise InputError(f"gives true or false, but not for which candidate. {_SHAPES}")
     return {name: True for one in ids if (name := values.name(one, "id").strip())}, True
 
 
@@ -134,7 +134,7 @@ def _labels(pairs: Iterable[tuple[object, object]]) -> dict[str, bool]:
         if (label := values.truth(given)) is not None:
             correct[values.name(name, "id").strip()] = label
         elif given is not None and str(given).strip():
-            raise Refusal("a label is neither true nor false. Give one of those, or leave it empty.")
+            raise InputError("a label is neither true nor false. Give one of those, or leave it empty.")
     return correct
 
 

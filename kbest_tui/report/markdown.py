@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from kbest_tui.report.tables import Bar, Section, Table
+from kbest_tui.report.tables import Bar, ReportSection, Table
 from kbest_tui.text.cells import one_line, visible
 
 # A backslash would not do: GitHub finds mentions, references and links after it has undone the escapes.
@@ -38,7 +38,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[str]], *, figures: boo
     return "\n".join(f"| {' | '.join(row)} |" for row in escaped)
 
 
-def draw(sections: Sequence[Section]) -> str:
+def draw(sections: Sequence[ReportSection]) -> str:
     blocks = []
     for section in sections:
         blocks.append(f"## {inline(section.heading or 'kbest report')}")

@@ -12,11 +12,11 @@ from msgspec import Struct
 
 from kbest_tui.model.standing import STATES
 from kbest_tui.model.verdicts import overall
-from kbest_tui.report import accuracy, agreement, authors, habits, judges
+from kbest_tui.report import accuracy, agreement, authors, bias, judges
 from kbest_tui.report.agreement import Agreement, Audited
 from kbest_tui.report.authors import Authors
 from kbest_tui.report.judges import Record
-from kbest_tui.session.case import Case
+from kbest_tui.session.snapshot import SetSnapshot
 
 
 class Labelled(Struct, frozen=True):
@@ -35,9 +35,9 @@ class Measures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     deferrals: dict[str, int]
     checked: int
     """Sets in which a hard oracle has given a verdict."""
-    review: habits.Time
-    position: dict[str, habits.Lean]
-    length: dict[str, habits.Lean]
+    review: bias.Time
+    position: dict[str, bias.Bias]
+    length: dict[str, bias.Bias]
     agreement: Agreement | None = None
     audit: Audited | None = None
     judges: dict[str, Record] | None = None
@@ -56,32 +56,32 @@ class Tally:
         self._standings: Counter[tuple[str, str, str]] = Counter()
         self._extents: Counter[str] = Counter()
         self._seconds: Counter[float] = Counter()
-        self._offers: Counter[habits.Offer] = Counter()
+        self._offers: Counter[bias.Exposure] = Counter()
         self._opinions: Counter[tuple[str, ...]] = Counter()
         self._audits: Counter[str] = Counter()
         self._advice: Counter[judges.Advice] = Counter()
         self._marks: Counter[accuracy.Marks] = Counter()
         self._appearances: Counter[authors.Appearance] = Counter()
 
-    def add(self, case: Case, labels: Mapping[str, bool]) -> None:
-        standing = case.standing
-        complete = len(labels) == len(case.set.candidates)
+    def add(self, snapshot: SetSnapshot, labels: Mapping[str, bool]) -> None:
+        standing = snapshot.standing
+        complete = len(labels) == len(snapshot.set.candidates)
         self._standings[standing.state, standing.by or "", standing.reason or ""] += 1
-        self._extents["checked"] += bool(case.checks) and any(map(overall, case.verdicts.values()))
+        self._extents["checked"] += bool(snapshot.checks) and any(map(overall, snapshot.verdicts.values()))
         if complete:
-            self._marks[accuracy.mark(case, labels)] += 1
+            self._marks[accuracy.mark(snapshot, labels)] += 1
         elif labels:
             self._extents["partly labelled"] += 1
-        if not case.events:
+        if not snapshot.events:
             return
-        self._advice.update(judges.advice(case, labels if complete else None))
+        self._advice.update(judges.advice(snapshot, labels if complete else None))
         if self._with_authors:
-            self._appearances.update(authors.appearances(case))
-        if seconds := [decision.seconds for decision in case.decisions if decision.by == "person"]:
+            self._appearances.update(authors.appearances(snapshot))
+        if seconds := [decision.seconds for decision in snapshot.decisions if decision.by == "person"]:
             self._seconds.update(seconds)
-            self._offers.update(habits.offers(case))
-            self._opinions.update(agreement.opinions(case))
-            self._audits.update(agreement.audit_findings(case))
+            self._offers.update(bias.offers(snapshot))
+            self._opinions.update(agreement.opinions(snapshot))
+            self._audits.update(agreement.audit_findings(snapshot))
 
     def __iadd__(self, other: Self) -> Self:
         for name, counts in vars(self).items():
@@ -108,9 +108,9 @@ class Tally:
             picked_by=dict(picked_by),
             deferrals=dict(deferrals.most_common()),
             checked=self._extents["checked"],
-            review=habits.review_time(self._seconds),
-            position=habits.by_position(self._offers),
-            length=habits.by_length(self._offers),
+            review=bias.review_time(self._seconds),
+            position=bias.by_position(self._offers),
+            length=bias.by_length(self._offers),
             agreement=agreement.agreement(self._opinions),
             audit=agreement.audited(self._audits),
             judges=judges.records(self._advice) or None,

@@ -3,7 +3,7 @@
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.events import EQUAL, Decision, Judgement, Resolution
 from kbest_tui.rules.answers import answer_key
-from kbest_tui.session.case import Case
+from kbest_tui.session.snapshot import SetSnapshot
 
 NONE = "none"
 
@@ -23,11 +23,11 @@ def opinion(event: Decision | Judgement, by_key: dict[str, str]) -> str | None:
     return EQUAL if isinstance(event, Decision) and event.reason == EQUAL else None
 
 
-def by_people(case: Case) -> list[Decision]:
+def by_people(snapshot: SetSnapshot) -> list[Decision]:
     """On the present candidates, neither undone nor changed. One that a resolution settled still counts."""
-    made = [decision for decision in case.decisions if decision.by == "person"]
+    made = [decision for decision in snapshot.decisions if decision.by == "person"]
     if not made:
         return []
     changed = {target for d in made if not isinstance(d, Resolution) for target in d.supersedes}
-    compared = case.set.compared
+    compared = snapshot.set.compared
     return [decision for decision in made if decision.id not in changed and decision.compared == compared]

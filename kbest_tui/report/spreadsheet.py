@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from kbest_tui.model.encoding import encodable
 from kbest_tui.report.export import outcome_of
-from kbest_tui.session.case import Case
+from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.text.fields import spell
 
 _COLUMNS = ("set", "state", "by", "reviewer", "reason", "winner", "rationale", "brief", "content", "meta")
@@ -22,8 +22,8 @@ def header() -> str:
     return f"\ufeff{','.join(_COLUMNS)}\r\n"
 
 
-def row(case: Case) -> str:
-    outcome = outcome_of(case) | {"brief": case.set.brief}
+def row(snapshot: SetSnapshot) -> str:
+    outcome = outcome_of(snapshot) | {"brief": snapshot.set.brief}
     return _line(_cell("" if (value := outcome.get(name)) is None else spell(value)) for name in _COLUMNS)
 
 

@@ -35,7 +35,7 @@ class Bar(Struct, frozen=True):
         return cells
 
 
-Row = Sequence[str | Bar]
+ReportRow = Sequence[str | Bar]
 
 
 class Table(Struct, frozen=True, kw_only=True):
@@ -45,7 +45,7 @@ class Table(Struct, frozen=True, kw_only=True):
     finding: str = ""
     """What the table comes to, in a sentence."""
     columns: Sequence[str] = ()
-    rows: Sequence[Row] = ()
+    rows: Sequence[ReportRow] = ()
     highlight: str = ""
     """The name of the row that matters most."""
     notes: Sequence[str] = ()
@@ -54,7 +54,7 @@ class Table(Struct, frozen=True, kw_only=True):
     """Terms and their meanings, needed only the first time."""
 
 
-class Section(Struct, frozen=True):
+class ReportSection(Struct, frozen=True):
     heading: str
     tables: Sequence[Table]
 

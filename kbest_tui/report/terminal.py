@@ -9,7 +9,7 @@ from rich.rule import Rule
 from rich.table import Table as Grid
 from rich.text import Text
 
-from kbest_tui.report.tables import Bar, Section, Table, Tone
+from kbest_tui.report.tables import Bar, ReportSection, Table, Tone
 from kbest_tui.text.cells import one_line
 
 _STYLES: dict[Tone, str] = {
@@ -30,7 +30,7 @@ _LEAST_NAME = 6
 _LEAST_BAR = 8
 
 
-def draw(sections: Sequence[Section], console: Console) -> Text:
+def draw(sections: Sequence[ReportSection], console: Console) -> Text:
     width = min(console.width, _WIDEST)
     parts: list[RenderableType] = []
     for section in sections:

@@ -10,7 +10,7 @@ from kbest_tui.model.checks import SOURCE
 from kbest_tui.model.settings import Policy, TieBreak
 from kbest_tui.model.verdicts import Verdict, Verdicts, overall
 from kbest_tui.rules.answers import answer_key, is_empty
-from kbest_tui.rules.tests import touches_tests
+from kbest_tui.rules.test_changes import touches_tests
 from kbest_tui.rules.unchecked import unchecked
 from kbest_tui.text.fields import spell
 from kbest_tui.text.patch import parse

@@ -65,25 +65,25 @@ class Appender:
 
 
 @contextmanager
-def appending(path: Path, sound: int, checksum: int = 0) -> Iterator[Appender]:
+def appending(path: Path, valid_size: int, checksum: int = 0) -> Iterator[Appender]:
     """Appends after the first `sound` bytes: on disk when the block ends, or not at all. Hold the lock."""
     with writing(path):
         if not path.parent.exists():
             path.parent.mkdir()
             _sync(path.parent.parent)
         with path.open("a+b", buffering=0) as raw:
-            _set_aside(raw, path, sound)
+            _set_aside(raw, path, valid_size)
             try:
                 with os.fdopen(raw.fileno(), "ab", _BUFFER, closefd=False) as file:
-                    appender = Appender(file, sound, checksum)
-                    if sound and os.pread(raw.fileno(), 1, sound - 1) != b"\n":
+                    appender = Appender(file, valid_size, checksum)
+                    if valid_size and os.pread(raw.fileno(), 1, valid_size - 1) != b"\n":
                         appender.write(b"\n")
                     yield appender
                 os.fsync(raw.fileno())
-                if not sound:
+                if not valid_size:
                     _sync(path.parent)
             except BaseException:
-                raw.truncate(sound)
+                raw.truncate(valid_size)
                 raise
 
 
@@ -100,15 +100,15 @@ def replace_file(path: Path, text: str) -> None:
         _sync(path.parent)
 
 
-def _set_aside(file: BinaryIO, path: Path, sound: int) -> None:
+def _set_aside(file: BinaryIO, path: Path, valid_size: int) -> None:
     """Moves what a killed writer left unfinished into a file of its own."""
-    file.seek(sound)
+    file.seek(valid_size)
     if not (torn := file.read()):
         return
     if torn.strip():
         with path.with_name(f"{path.name}.torn").open("ab") as aside:
             aside.write(torn + b"\n")
-    file.truncate(sound)
+    file.truncate(valid_size)
 
 
 def stamp(path: Path) -> str:

@@ -36,12 +36,12 @@ def is_session(path: Path) -> bool:
 
 
 def create(path: Path) -> None:
-    with founding(path, Lock(path)):
+    with create_and_lock(path, Lock(path)):
         pass
 
 
 @contextmanager
-def founding(path: Path, lock: Lock) -> Iterator[None]:
+def create_and_lock(path: Path, lock: Lock) -> Iterator[None]:
     """Holds the lock on a session, which it makes if need be, and then takes away if the block fails."""
     with ExitStack() as held:
         made = _lock_folder(path, lock, held)

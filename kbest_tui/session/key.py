@@ -74,7 +74,7 @@ class KeyWriter:
     @cached_property
     def _file(self) -> Appender:
         path = self._folder / KEY
-        return self._stack.enter_context(appending(path, _sound_size(path)))
+        return self._stack.enter_context(appending(path, _valid_size(path)))
 
 
 @contextmanager
@@ -84,7 +84,7 @@ def key_writer(folder: Path) -> Iterator[KeyWriter]:
         writer.finish()
 
 
-def _sound_size(path: Path) -> int:
+def _valid_size(path: Path) -> int:
     if not path.exists() or not (size := path.stat().st_size):
         return 0
     with path.open("rb") as file:

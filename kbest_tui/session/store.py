@@ -2,28 +2,29 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self, TypeVar, cast
 
 import msgspec
 
-from kbest_tui.model.candidates import Arrival, CandidateSet
+from kbest_tui.model.candidates import CandidateSet, IncomingSet
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import AnyEvent
 from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.session import folder
-from kbest_tui.session.adding import Added, Adding
-from kbest_tui.session.case import Case
 from kbest_tui.session.disk import Lock, writing
-from kbest_tui.session.index import Index, Writer
+from kbest_tui.session.index.queries import Selection
+from kbest_tui.session.index.sync import Index, Writer
 from kbest_tui.session.key import key_writer
 from kbest_tui.session.log import seal
-from kbest_tui.session.queries import Selection
 from kbest_tui.session.records import encode_line
+from kbest_tui.session.set_writer import Added, SetWriter
+from kbest_tui.session.snapshot import SetSnapshot
 
-__all__ = ["Added", "Session"]
+__all__ = ["Added", "Session", "locked_session"]
 
 T = TypeVar("T")
 E = TypeVar("E", bound=AnyEvent)
@@ -43,7 +44,7 @@ class Session:
         """Goes up with each event recorded, and each refresh that finds something new."""
         self._read_only = read_only
         self.lock = lock or Lock(self.path)
-        with folder.founding(path, self.lock) if create else self.lock():
+        with folder.create_and_lock(path, self.lock) if create else self.lock():
             self.settings = folder.read_settings(path)
             self._index = Index(self.path, self.lock, read_only=read_only)
             self._seen = self._index.stamps()
@@ -83,12 +84,12 @@ class Session:
             return found
         raise KbestError(f"{self.path.name} has no set {set_id!r}. `kbest export` lists them.")
 
-    def case(self, set_id: str) -> Case:
+    def snapshot(self, set_id: str) -> SetSnapshot:
         candidate_set = self.set(set_id)
-        return Case(candidate_set, self.events_of(candidate_set.id), self.settings, self.verdicts)
+        return SetSnapshot(candidate_set, self.events_of(candidate_set.id), self.settings, self.verdicts)
 
-    def cases(self, selection: Selection | None = None) -> Iterator[Case]:
-        return (self.case(summary.id) for summary in selection or self.sets)
+    def snapshots(self, selection: Selection | None = None) -> Iterator[SetSnapshot]:
+        return (self.snapshot(summary.id) for summary in selection or self.sets)
 
     def has_grown(self, set_id: str) -> bool:
         sql = "SELECT 1 FROM sets JOIN lines USING (n) WHERE id = ? AND candidates"
@@ -133,13 +134,13 @@ class Session:
                 folder.write_settings(self.path, after)
             self.settings = after
 
-    def add(self, arrivals: Iterable[Arrival], *, skip_known: bool = False) -> Added:
+    def add(self, incoming_sets: Iterable[IncomingSet], *, skip_known: bool = False) -> Added:
         """All or nothing. `arrivals` may be gone through twice, and the lock is held meanwhile."""
 
         def work(writer: Writer) -> Added:
-            adding = Adding(writer, self.settings.seed, skip_known=skip_known)
+            adding = SetWriter(writer, self.settings.seed, skip_known=skip_known)
             with key_writer(self.path) as key:
-                for arrival in arrivals:
+                for arrival in incoming_sets:
                     set_id, keys, known = adding.take(arrival.set)
                     if arrival.correct:
                         key.write(set_id, keys, arrival.correct, known=known)
@@ -188,3 +189,12 @@ class Session:
         # Since it was opened, a newer kbest may have converted the folder, or another session replaced it.
         if folder.read_settings(self.path).seed != self.settings.seed:
             raise KbestError(f"{self.path} has been replaced by another session. Open it again.")
+
+
+@contextmanager
+def locked_session(path: Path, *, create: bool = False) -> Iterator[Session]:
+    """Locked, level with the files, and closed afterwards: no connection is left for a fork to inherit."""
+    session = Session(path, create=create)
+    with session.lock(), session:
+        session.refresh()
+        yield session

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kbest_tui.layout.rows import Row, fit, spread
-from kbest_tui.layout.tracks import Window
+from kbest_tui.layout.scroll_groups import Window
 
 FRAME = 3
 """The cells of a box's width that its rows do not get: two edges and a right margin."""

@@ -1,15 +1,15 @@
 """What a reviewer sees when nothing is waiting."""
 
 from kbest_tui.layout.rows import Row, fit
+from kbest_tui.review.controller import ReviewController
 from kbest_tui.text.cells import counted
-from kbest_tui.workflows.desk import Desk
 
 _BAR = 24
 
 
-def finished(desk: Desk, width: int, height: int) -> list[Row]:
-    counts = desk.overview.tally()
-    most, skipped = max((count for _, count in counts), default=1), len(desk.skipped)
+def finished(controller: ReviewController, width: int, height: int) -> list[Row]:
+    counts = controller.overview.tally()
+    most, skipped = max((count for _, count in counts), default=1), len(controller.skipped)
     passed = f" and skipped {skipped:,}" if skipped else ""
     rows: list[Row] = [
         [
@@ -20,7 +20,7 @@ def finished(desk: Desk, width: int, height: int) -> list[Row]:
         ],
         [
             (
-                f"You decided {counted(desk.decided, 'set')} just now{passed}.",
+                f"You decided {counted(controller.decided, 'set')} just now{passed}.",
                 "",
             )
         ],

@@ -8,21 +8,21 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from kbest_tui.model.errors import KbestError
+from kbest_tui.review.controller import ReviewController
 from kbest_tui.session.store import Session
 from kbest_tui.ui.shell import Shell
-from kbest_tui.workflows.desk import Desk
 
 if TYPE_CHECKING:
+    from kbest_tui.review.history import History
     from kbest_tui.ui.page import Page
-    from kbest_tui.workflows.history import History
 
 _STDIN, _STDERR = 0, 2
 
 
-def review(desk: Desk, welcome: str = "", *, closes: bool = False) -> None:
+def review(controller: ReviewController, welcome: str = "", *, closes: bool = False) -> None:
     from kbest_tui.ui.review import Review
 
-    _run(lambda shell: Review(shell, desk, welcome, closes=closes))
+    _run(lambda shell: Review(shell, controller, welcome, closes=closes))
 
 
 def replay(history: "History") -> None:

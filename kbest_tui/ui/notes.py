@@ -4,30 +4,30 @@ from collections.abc import Iterator
 
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.sections import Passage, Section
-from kbest_tui.ui.context import Panel
-from kbest_tui.workflows.exhibit import Exhibit, Note
+from kbest_tui.review.item import Note, ReviewItem
+from kbest_tui.ui.brief_panel import Panel
 
 _HEADLINE = 38
 """The longest status that the header has room for at 80 columns."""
 
 
-def headline(exhibit: Exhibit) -> str:
+def headline(item: ReviewItem) -> str:
     """The rest of a longer status goes in a panel."""
-    return exhibit.status if len(exhibit.status) <= _HEADLINE else exhibit.status.partition(":")[0]
+    return item.status if len(item.status) <= _HEADLINE else item.status.partition(":")[0]
 
 
-def panels_for(exhibit: Exhibit, welcome: str = "") -> list[Panel]:
-    why = exhibit.status.removeprefix(headline(exhibit)).lstrip(": ")
+def panels_for(item: ReviewItem, welcome: str = "") -> list[Panel]:
+    why = item.status.removeprefix(headline(item)).lstrip(": ")
     panels = (
         Panel("Why", Section.of("", [Line(why, roles="warn")] if why else [])),
-        Panel("Notes", notes_section(exhibit), "r"),
+        Panel("Notes", notes_section(item), "r"),
         Panel("Demo", Section.of("", [Line(welcome, roles="accent")] if welcome else [])),
     )
     return [panel for panel in panels if panel.section.texts]
 
 
-def notes_section(exhibit: Exhibit) -> Section:
-    return Section.of("notes", [line for note in exhibit.notes for line in _lines(note)])
+def notes_section(item: ReviewItem) -> Section:
+    return Section.of("notes", [line for note in item.notes for line in _lines(note)])
 
 
 def _lines(note: Note) -> Iterator[Line]:

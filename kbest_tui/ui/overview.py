@@ -4,13 +4,13 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 
 from kbest_tui.layout.rows import Row, run
-from kbest_tui.session.queries import Summary
+from kbest_tui.review.overview import SEALED, Overview
+from kbest_tui.session.index.queries import Summary
 from kbest_tui.ui.actions import action
 from kbest_tui.ui.listing import Listing, after, column
 from kbest_tui.ui.page import titled
 from kbest_tui.ui.prompts import Prompt
 from kbest_tui.ui.shell import Shell
-from kbest_tui.workflows.overview import SEALED, Overview
 
 _STATES = {
     "open": ("○", ""),

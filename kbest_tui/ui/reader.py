@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from kbest_tui.layout.rows import Row
+from kbest_tui.layout.scroll_groups import ScrollGroup, Viewport
 from kbest_tui.layout.sections import Passage, Section
-from kbest_tui.layout.tracks import Lens, Track
 from kbest_tui.ui.actions import action
 from kbest_tui.ui.boxes import FRAME, Box, out_of_sight
 from kbest_tui.ui.page import titled
@@ -24,7 +24,7 @@ class Reader(Scrolling):
         self._text = text
         self._lay_out = lay_out or (lambda _: Passage(text).section())
         self._first_line = line
-        self._shown: tuple[Track, Lens] | None = None
+        self._shown: tuple[ScrollGroup, Viewport] | None = None
 
     def title(self, width: int) -> tuple[Row, Row]:
         return titled((self._title, "strong")), ()
@@ -32,19 +32,19 @@ class Reader(Scrolling):
     def hints(self) -> list[Row]:
         return self.hints_for("/wy")
 
-    def tracks(self) -> list[tuple[Track, Lens]]:
+    def tracks(self) -> list[tuple[ScrollGroup, Viewport]]:
         return [self._shown] if self._shown else []
 
     def body(self, width: int, height: int) -> list[Row]:
-        lens = self.lens(width - FRAME, height - 2)
-        if self._shown and self._shown[1].width == lens.width:
+        viewport = self.viewport(width - FRAME, height - 2)
+        if self._shown and self._shown[1].width == viewport.width:
             track = self._shown[0]
         else:
-            section = self._lay_out(lens.width - 1)
-            track = Track.of(section)
+            section = self._lay_out(viewport.width - 1)
+            track = ScrollGroup.of(section)
             track.seek(0, section.name, self._shown[0].top(0)[1] if self._shown else self._first_line)
-        self._shown = track, lens
-        [window], box = track.windows(lens), Box(width)
+        self._shown = track, viewport
+        [window], box = track.windows(viewport), Box(width)
         return [box.top(()), *box.around(window.rows, height - 2), box.bottom(out_of_sight(window))]
 
     @action("y", group="View", label="copy", help="Copy the text")

@@ -7,15 +7,15 @@ from kbest_tui.layout.lines import Line, Span, wrapped
 from kbest_tui.layout.rows import Row, fit, run
 from kbest_tui.layout.sections import Passage
 from kbest_tui.model.errors import KbestError
+from kbest_tui.review.history import EventSummary, History
 from kbest_tui.ui.actions import action, hint
 from kbest_tui.ui.comparing import Comparing
 from kbest_tui.ui.listing import Listing, after, column
 from kbest_tui.ui.page import titled
 from kbest_tui.ui.prompts import Prompt
 from kbest_tui.ui.reader import Reader
+from kbest_tui.ui.set_view import SetView
 from kbest_tui.ui.shell import Shell
-from kbest_tui.ui.stage import Stage
-from kbest_tui.workflows.history import History, Moment
 
 _BEAT = 1.5
 """In play, the seconds for which a set shows before its outcome, and the outcome before the next set."""
@@ -116,9 +116,9 @@ class Replay(Comparing):
 
     def _go(self, at: int) -> None:
         self._at, self._step = at, self._history.step(at)
-        self.current = Stage(self.shell, self._step.view, "Tab") if self._step.view else None
+        self.current = SetView(self.shell, self._step.view, "Tab") if self._step.view else None
         if self.current and self._step.winner:
-            self.current.lineup.bring(self._step.winner)
+            self.current.pane_state.bring(self._step.winner)
         self._told, self._since = not self._playing, time.monotonic()
 
     def _tell(self) -> None:
@@ -192,5 +192,5 @@ class Timeline(Listing):
         self.shell.back()
 
 
-def _when(moment: Moment) -> str:
+def _when(moment: EventSummary) -> str:
     return f"{moment.at.astimezone():%Y-%m-%d %H:%M}"

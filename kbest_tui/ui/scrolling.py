@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from kbest_tui.layout.jumps import jump
-from kbest_tui.layout.tracks import Lens, Track
+from kbest_tui.layout.scroll_groups import ScrollGroup, Viewport
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import KbestError
 from kbest_tui.text.cells import counted
@@ -22,25 +22,25 @@ class Scrolling(Page):
         self.shift = 0
         self.search = ""
 
-    def tracks(self) -> list[tuple[Track, Lens]]:
+    def tracks(self) -> list[tuple[ScrollGroup, Viewport]]:
         """Those that the keys move, as last drawn."""
         raise NotImplementedError
 
     def before_search(self) -> None:
         """A chance to bring out what is hidden."""
 
-    def lens(self, width: int, height: int) -> Lens:
-        return Lens(width, height, wrap=self.wrap, shift=self.shift, search=self.search)
+    def viewport(self, width: int, height: int) -> Viewport:
+        return Viewport(width, height, wrap=self.wrap, shift=self.shift, search=self.search)
 
     def jump_to(
-        self, blocks: Callable[[Track, Lens], Sequence[int]], role: str, forward: bool
+        self, blocks: Callable[[ScrollGroup, Viewport], Sequence[int]], role: str, forward: bool
     ) -> tuple[int, int]:
         """Each track goes to its own next one. Says which that is, of how many, where there are most."""
         reached = [(0, 0)]
-        for track, lens in self.tracks():
-            found = blocks(track, lens)
+        for track, viewport in self.tracks():
+            found = blocks(track, viewport)
             reached.append(
-                (jump(track, lens._replace(search=self.search), found, role, forward=forward), len(found))
+                (jump(track, viewport._replace(search=self.search), found, role, forward=forward), len(found))
             )
         return max(reached, key=lambda place: place[1])
 
@@ -50,13 +50,13 @@ class Scrolling(Page):
 
     @action("down", "j", "up", "k", group="Move", help="Scroll")
     def scroll(self, key: str) -> None:
-        for track, lens in self.tracks():
-            track.scroll(1 if key in ("down", "j") else -1, lens)
+        for track, viewport in self.tracks():
+            track.scroll(1 if key in ("down", "j") else -1, viewport)
 
     @action("pagedown", " ", "pageup", group="Move", help="Scroll by a screen")
     def scroll_screen(self, key: str) -> None:
-        for track, lens in self.tracks():
-            track.scroll(max(lens.height - 1, 1) * (-1 if key == "pageup" else 1), lens)
+        for track, viewport in self.tracks():
+            track.scroll(max(viewport.height - 1, 1) * (-1 if key == "pageup" else 1), viewport)
 
     @action("g", "home", "G", "end", group="Move", help="Go to the top, or the bottom")
     def scroll_to_end(self, key: str) -> None:
@@ -71,7 +71,9 @@ class Scrolling(Page):
     def next_match(self, key: str) -> None:
         if not self.search:
             raise KbestError("Nothing is being searched for. / starts a search.")
-        at, of = self.jump_to(lambda track, lens: track.matches(self.search, lens.panes), "found", key == "n")
+        at, of = self.jump_to(
+            lambda track, viewport: track.matches(self.search, viewport.panes), "found", key == "n"
+        )
         self.say(f"Match {at:,} of {of:,}" if of else "No match on this screen.")
 
     @action("w", group="View", label="wrap", help="Wrap long lines, or cut them")

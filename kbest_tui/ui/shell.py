@@ -103,8 +103,8 @@ class Shell:
 
     def tick(self) -> bool:
         """Comes a few times a second. Says whether there is something new to draw."""
-        news = [page.tick() for page in self.pages]
-        return any(news)
+        change_notice = [page.tick() for page in self.pages]
+        return any(change_notice)
 
     def idle(self) -> None:
         """Comes once the frame is on the terminal."""

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from itertools import islice
 
+from kbest_tui.layout.comparison import View
 from kbest_tui.layout.rows import Row, joined
-from kbest_tui.layout.sheets import View
-from kbest_tui.layout.tracks import Lens, Track
+from kbest_tui.layout.scroll_groups import ScrollGroup, Viewport
 from kbest_tui.layout.transcript import pane_text
 from kbest_tui.layout.verdicts import full_output
 from kbest_tui.model.candidates import is_code
@@ -15,8 +15,8 @@ from kbest_tui.ui.actions import DIGITS, action, hint
 from kbest_tui.ui.prompts import Question
 from kbest_tui.ui.reader import Reader
 from kbest_tui.ui.scrolling import Scrolling
+from kbest_tui.ui.set_view import SetView
 from kbest_tui.ui.shell import Shell
-from kbest_tui.ui.stage import Stage
 
 _LONGEST_PROSE = 50_000
 """Markdown cannot be rendered a screen at a time."""
@@ -26,31 +26,35 @@ _VIEW_NAMES = {"differences": "differences", "full": "full text", "rendered": "M
 class Viewing(Scrolling):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self.current: Stage | None = None
+        self.current: SetView | None = None
         self._view: View = "differences"
         self._raw_view: View = "differences"
         self._linked = True
         self._size = 80, 20
 
     @property
-    def stage(self) -> Stage:
+    def stage(self) -> SetView:
         if self.current is None:
             raise KbestError("No set is open.")
         return self.current
 
     def draw_stage(self, width: int, height: int, chosen: str = "") -> list[Row]:
         self._size = width, height
-        return self.stage.draw(self.lens(width, height), self._view_for(self.stage), self._linked, chosen)
+        return self.stage.draw(self.viewport(width, height), self._view_for(self.stage), self._linked, chosen)
 
-    def rehearse(self, stage: Stage) -> None:
+    def rehearse(self, stage: SetView) -> None:
         """Draws a stage unseen, so that it is ready when its turn comes."""
-        stage.draw(self.lens(*self._size), self._view_for(stage), self._linked, wait=True)
+        stage.draw(self.viewport(*self._size), self._view_for(stage), self._linked, wait=True)
 
-    def tracks(self) -> list[tuple[Track, Lens]]:
+    def tracks(self) -> list[tuple[ScrollGroup, Viewport]]:
         if not (stage := self.current) or not stage.sheet:
             return []
-        alone = stage.sheet.places[stage.lineup.focus][0] if stage.lineup.focus and not self._linked else None
-        return [(track, lens) for track, lens in stage.board.tracks if alone in (None, track)]
+        alone = (
+            stage.sheet.places[stage.pane_state.focus][0]
+            if stage.pane_state.focus and not self._linked
+            else None
+        )
+        return [(track, viewport) for track, viewport in stage.board.tracks if alone in (None, track)]
 
     def idle(self) -> None:
         if self.current:
@@ -64,11 +68,11 @@ class Viewing(Scrolling):
         def has_words(label: str) -> bool:
             return words in pane_text(stage.tables, stage.view.pane(label)).lower()
 
-        if stage.lineup.on_screen != stage.lineup.compared and not any(
-            map(has_words, stage.lineup.on_screen)
+        if stage.pane_state.on_screen != stage.pane_state.compared and not any(
+            map(has_words, stage.pane_state.on_screen)
         ):
-            for label in islice(filter(has_words, stage.lineup.standing), 1):
-                stage.lineup.bring(label)
+            for label in islice(filter(has_words, stage.pane_state.standing), 1):
+                stage.pane_state.bring(label)
         self.draw_stage(*self._size)
 
     def status(self) -> Row:
@@ -84,30 +88,32 @@ class Viewing(Scrolling):
         if _is_prose(stage):
             parts.append(hint("m", "raw text" if self._view == "rendered" else "Markdown"))
         parts += [hint("L", "unlinked")] * (not self._linked) + [hint("w", "cut")] * (not self.wrap)
-        parts += [hint("escape", "all panes")] * bool(stage.lineup.zoomed or stage.lineup.pair)
+        parts += [hint("escape", "all panes")] * bool(stage.pane_state.zoomed or stage.pane_state.pair)
         return joined(parts, ("   ", ""))
 
     def click(self, x: int, y: int) -> None:
         if self.current and not self.mode:
-            lineup = self.current.lineup
-            label = lineup.on_screen[
-                min(x * len(lineup.on_screen) // self._size[0], len(lineup.on_screen) - 1)
+            pane_state = self.current.pane_state
+            label = pane_state.on_screen[
+                min(x * len(pane_state.on_screen) // self._size[0], len(pane_state.on_screen) - 1)
             ]
-            lineup.focus = None if label == lineup.focus and not lineup.zoomed else label
+            pane_state.focus = None if label == pane_state.focus and not pane_state.zoomed else label
 
     def with_pane(self, question: str, then: Callable[[str], None], *, but: str = "") -> None:
         """Takes the pane in focus, or asks for one."""
-        lineup = self.stage.lineup
-        if lineup.focus and not but:
-            then(lineup.focus)
+        pane_state = self.stage.pane_state
+        if pane_state.focus and not but:
+            then(pane_state.focus)
             return
         # Past Z, the first letter of one label is another label.
-        letters = [x for x in lineup.labels if x not in lineup.struck and len(lineup.labels[-1]) == 1]
+        letters = [
+            x for x in pane_state.labels if x not in pane_state.struck and len(pane_state.labels[-1]) == 1
+        ]
         answers = {key: x for x in letters for key in (x, x.lower())}
-        answers |= dict(zip(DIGITS, lineup.on_screen, strict=False))
+        answers |= dict(zip(DIGITS, pane_state.on_screen, strict=False))
         self.mode = Question(question, {key: label for key, label in answers.items() if label != but}, then)
 
-    def _view_for(self, stage: Stage) -> View:
+    def _view_for(self, stage: SetView) -> View:
         return self._raw_view if self._view == "rendered" and not _is_prose(stage) else self._view
 
     @action("v", group="View", label="view", help="Switch between the differences and the full text")
@@ -146,8 +152,8 @@ class Viewing(Scrolling):
 
     @action("o", group="View", label="output", help="Open the oracles' full output")
     def open_output(self) -> None:
-        lineup = self.stage.lineup
-        panes = map(self.stage.view.pane, [lineup.focus] if lineup.focus else lineup.on_screen)
+        pane_state = self.stage.pane_state
+        panes = map(self.stage.view.pane, [pane_state.focus] if pane_state.focus else pane_state.on_screen)
         if not (
             parts := [f"━━ Candidate {pane.label}\n{full_output(pane)}" for pane in panes if pane.verdicts]
         ):
@@ -179,6 +185,6 @@ class Viewing(Scrolling):
         self.say(f"Quoted passage {at} of {of}" if of else "Nothing in the source is quoted.")
 
 
-def _is_prose(stage: Stage) -> bool:
+def _is_prose(stage: SetView) -> bool:
     sizes = [len(pane.content.text or "") for pane in stage.view.panes if pane.content.kind == "text"]
     return not is_code(stage.view.language) and 0 < max(sizes, default=0) <= _LONGEST_PROSE

@@ -6,7 +6,7 @@ import threading
 import timeit
 from functools import partial
 
-from kbest_tui.generate.agents import Agent, Task, Try, attempt
+from kbest_tui.agents.attempt import Agent, AgentTask, Try, attempt
 from tests.support.repos import repository
 
 _AGENT = "echo changed > 0/0.py"
@@ -25,7 +25,9 @@ def main():
                 f"{folder}/repo", {f"{n % 50}/{n}.py": f"x = {n}\n" * 400 for n in range(count)}
             )
             runs = (
-                partial(attempt, Task(brief="", base=base), Try(Agent("one", _AGENT)), threading.Event()),
+                partial(
+                    attempt, AgentTask(brief="", base=base), Try(Agent("one", _AGENT)), threading.Event()
+                ),
                 partial(subprocess.run, _BY_HAND, shell=True, cwd=base.repo, check=True),
             )
             ours, theirs = (min(timeit.repeat(run, number=1, repeat=3)) for run in runs)

@@ -7,7 +7,7 @@ import pytest
 from kbest_tui.blind import names
 from kbest_tui.blind.masker import Masker, hide
 from kbest_tui.model.blind import PLACEHOLDER
-from tests.support.shared import shared
+from tests.support.shared import CASES
 
 
 def check(example, *, markers=(), authors=(), context="", code=False):
@@ -219,7 +219,7 @@ def test_a_marker_does_not_match_the_placeholder():
 
 
 def test_awkward_cases():
-    rows = map(json.loads, shared("cases/awkward.jsonl").read_bytes().splitlines())
+    rows = map(json.loads, (CASES / "awkward.jsonl").read_bytes().splitlines())
     shown = {}
     for row in rows:
         if row["id"] in ("signed", "subject-matter"):

@@ -26,7 +26,7 @@ def orders(sets, who):
 def test_over_6000_sets_each_order_comes_up_evenly_and_reviewers_differ():
     add_sets([{"id": f"s{n}", "candidates": ["a", "b", "c"]} for n in range(6000)], folder=seeded())
     with Session(Path("s")) as session:
-        sets = [case.set for case in session.cases()]
+        sets = [snapshot.set for snapshot in session.snapshots()]
     ann, bob = orders(sets, "ann"), orders(sets, "bob")
     counts = Counter(ann)
     assert len(counts) == 6
@@ -114,7 +114,7 @@ def test_nothing_in_the_view_tells_an_author_an_id_or_a_score():
 def test_header_style_and_hunk_headings_tell_no_swe_bench_run_from_another():
     kbest("add", shared("data/swe-bench-lite"), "-s", "s")
     with Session(Path("s")) as session:
-        views = [blind(case.set, {}, session.settings, "ann") for case in session.cases()]
+        views = [blind(snapshot.set, {}, session.settings, "ann") for snapshot in session.snapshots()]
     patches = [pane.content.patch for view in views for pane in view.panes if pane.content.patch.strip()]
     assert len(patches) > 500
     for patch in patches:

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from kbest_tui.review.decide import last_decision, undo, view_of
 from kbest_tui.session.store import Session
-from kbest_tui.workflows.decide import last_decision, undo, view_of
 from tests.support.cli import kbest
 from tests.support.repos import commit, contents, git, repository, state, write
 
@@ -28,9 +28,11 @@ def repo():
 
 def address(author):
     with Session(Path("s")) as session:
-        [case] = session.cases()
-        panes = view_of(case, "ann").panes
-        return case.set.id, next(p.label for p in panes if case.set.candidate(p.keys[0]).author == author)
+        [snapshot] = session.snapshots()
+        panes = view_of(snapshot, "ann").panes
+        return snapshot.set.id, next(
+            p.label for p in panes if snapshot.set.candidate(p.keys[0]).author == author
+        )
 
 
 def pick(author):

@@ -23,8 +23,8 @@ def repo(monkeypatch):
 
 def only_set(folder="../s"):
     with Session(Path(folder)) as session:
-        [case] = session.cases()
-        return case.set
+        [snapshot] = session.snapshots()
+        return snapshot.set
 
 
 def changed(folder="../s"):

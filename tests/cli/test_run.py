@@ -38,18 +38,18 @@ def flags(**agents):
     return ["run", "--brief", "Fix it", "--repo", "repo", "-s", "s", *named]
 
 
-def case():
+def snapshot():
     with Session(Path("s")) as session:
-        [only] = session.cases()
+        [only] = session.snapshots()
         return only
 
 
 def by_author():
-    return {candidate.author: candidate for candidate in case().set.candidates}
+    return {candidate.author: candidate for candidate in snapshot().set.candidates}
 
 
 def winner():
-    found = case()
+    found = snapshot()
     return found.standing.winner and found.set.candidate(found.standing.winner).author
 
 
@@ -62,10 +62,10 @@ def test_a_real_fix_beats_doing_nothing_tampering_and_a_patch_that_does_not_appl
     assert state(race.repo) == before
     assert not list(scratch.iterdir())
     stale = "--- a/durations.py\n+++ b/durations.py\n@@ -1 +1 @@\n-gone\n+new\n"
-    write_sets([{"id": case().set.id, "candidates": [{"patch": stale}]}])
+    write_sets([{"id": snapshot().set.id, "candidates": [{"patch": stale}]}])
     kbest("add", "sets.jsonl", "--repo", race.repo, "-s", "s")
     kbest("check", "s")
-    assert (winner(), len(case().set.candidates)) == ("strict", 5)
+    assert (winner(), len(snapshot().set.candidates)) == ("strict", 5)
     kbest("apply", "s")
     assert (race.repo / "durations.py").read_text() == STRICT
 
@@ -77,7 +77,7 @@ def test_a_real_fix_beats_doing_nothing_tampering_and_a_patch_that_does_not_appl
 def test_no_real_fix_or_two_of_them_picks_nothing(names, reason):
     race = scripted_race(".", names)
     assert "kbest review s" in kbest("run", *race.args, "-s", "s", code=3).stderr
-    assert (case().standing.state, case().standing.reason) == ("deferred", reason)
+    assert (snapshot().standing.state, snapshot().standing.reason) == ("deferred", reason)
     kbest("apply", "s", code=3)
     assert git(race.repo, "status", "--porcelain") == ""
 
@@ -133,7 +133,7 @@ def test_an_agent_gets_the_brief_and_a_place_of_its_own(repo, monkeypatch):
     line = 'cat - "$KBEST_BRIEF"; git commit -qm Mine --allow-empty; git log --all --format=%s'
     line += '; ls -A "$TMPDIR"; find .. -name a.txt'
     kbest(*flags(alpha=f"{line}; env"), "--framing", "Be brief.", "--framing", "Be bold.", code=3)
-    outputs = sorted(candidate.meta["output"] for candidate in case().set.candidates)
+    outputs = sorted(candidate.meta["output"] for candidate in snapshot().set.candidates)
     for output, angle in zip(outputs, ["bold", "brief"], strict=True):
         assert output.startswith(2 * f"Fix it\n\nBe {angle}.\n" + "Mine\nStart\n../checkout/a.txt\n")
         assert "alpha" not in output
@@ -177,8 +177,8 @@ def test_the_stopping_rule_is_logged_first_and_kept(repo, tmp_path, rule, tries,
     line = f"cat {tmp_path}/s/log/*.toml | grep -q race && echo >> {tmp_path}/paid && {FIX}"
     for _ in range(2):
         kbest(*flags(one=line), *FIXED, *rule)
-        assert len(case().set.candidates) == len(Path("paid").read_text()) == tries
-    first = case().events[0]
+        assert len(snapshot().set.candidates) == len(Path("paid").read_text()) == tries
+    first = snapshot().events[0]
     assert isinstance(first, Race)
     assert (first.cap, first.first_pass, first.patience) == logged
 
@@ -234,7 +234,7 @@ def test_an_interrupt_keeps_finished_work_leaves_nothing_and_resumes(repo, scrat
     assert listed.stdout.strip()[:1] in (b"", b"Z")
     assert (list(by_author()), state(repo), list(scratch.iterdir())) == (["quick"], before, [])
     kbest(*args)
-    assert [candidate.author for candidate in case().set.candidates] == ["quick", "slow"]
+    assert [candidate.author for candidate in snapshot().set.candidates] == ["quick", "slow"]
 
 
 def test_an_agents_own_tests_run_its_own_code_under_an_editable_install(monkeypatch):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from kbest_tui.review.queues import review_queue
 from kbest_tui.session.store import Session
-from kbest_tui.workflows.queues import review_queue
 from tests.support.cli import KBEST, add_sets, exported, kbest
 
 FRUIT = {"id": "s1", "brief": "Name a fruit.", "candidates": ["apple", "banana", "cherry"]}

@@ -2,10 +2,10 @@ import csv
 import json
 from importlib.resources import files
 
-from kbest_tui.rules.tests import touches_tests
+from kbest_tui.rules.test_changes import touches_tests
 from kbest_tui.text.patch import parse
 from tests.support.ruling import keyed_set, rule_by_source, source_verdicts
-from tests.support.shared import shared
+from tests.support.shared import CASES
 
 
 def bundled(name):
@@ -36,7 +36,7 @@ def check_column(record):
 
 def test_the_notes_give_the_lessons_table_row_by_row():
     notes = bundled("notes")
-    rows = list(csv.DictReader(shared("cases/lesson-outcomes.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((CASES / "lesson-outcomes.csv").read_text().splitlines()))
     assert list(notes) == [row["set"] for row in rows]
     for row in rows:
         record = notes[row["set"]]

@@ -10,7 +10,7 @@ from kbest_tui.intake.reader import Intake, Options
 from kbest_tui.model.errors import KbestError
 
 
-def brief_of(arrivals):
+def brief_of(incoming_sets):
     """Each set as its brief and (author, output, label) for each candidate."""
     return [
         (
@@ -20,7 +20,7 @@ def brief_of(arrivals):
                 for n, c in enumerate(a.set.candidates)
             ],
         )
-        for a in arrivals
+        for a in incoming_sets
     ]
 
 

@@ -47,26 +47,26 @@ def test_public_files_load_with_one_command(folder, monkeypatch):
     monkeypatch.chdir(shared("data"))
     [words] = [words for words in map(shlex.split, EXAMPLES) if words[0] == folder]
     intake = add.main(words, standalone_mode=False)
-    arrivals = list(intake)
-    candidates = [candidate for each in arrivals for candidate in each.set.candidates]
+    incoming_sets = list(intake)
+    candidates = [candidate for each in incoming_sets for candidate in each.set.candidates]
     right = Counter(
         c.author
-        for each in arrivals
+        for each in incoming_sets
         for c, label in zip(each.set.candidates, each.correct, strict=False)
         if label
     )
-    any_right = sum(any(each.correct) for each in arrivals)
-    assert (len(arrivals), len(candidates), any_right, sorted(right.values())) == COUNTS[folder]
+    any_right = sum(any(each.correct) for each in incoming_sets)
+    assert (len(incoming_sets), len(candidates), any_right, sorted(right.values())) == COUNTS[folder]
 
-    assert folder == "mini-swe-agent" or all(each.set.brief for each in arrivals)
+    assert folder == "mini-swe-agent" or all(each.set.brief for each in incoming_sets)
     assert not any(c.meta or c.checks or c.score is not None for c in candidates)
-    assert {key for each in arrivals for key in each.set.meta} <= {
+    assert {key for each in incoming_sets for key in each.set.meta} <= {
         "test",
         "entry_point",
         "repo",
         "base_commit",
     }
-    told = to_json([intake.account(), [each.set.id for each in arrivals]])
+    told = to_json([intake.account(), [each.set.id for each in incoming_sets]])
     assert not [author for author in {c.author for c in candidates} if author in told]
 
 

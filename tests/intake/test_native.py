@@ -11,7 +11,7 @@ from kbest_tui.intake.native import arrival
 from kbest_tui.intake.reader import Intake, Options, session_name
 from kbest_tui.model.candidates import MAX_CONTENT_BYTES, ReportedCheck
 from kbest_tui.model.errors import KbestError
-from tests.support.shared import shared
+from tests.support.shared import CASES
 
 SET = {"id": "n7", "brief": "señor", "candidates": [{"text": "a\nb", "correct": True}, {"text": "€"}]}
 LINE = json.dumps(SET, ensure_ascii=False) + "\n"
@@ -35,7 +35,7 @@ def test_a_code_page_is_noticed_after_a_long_run_of_ascii(write, read):
 
 
 def test_awkward_sets_load_unchanged(read):
-    sets = {each.set.id: each.set for each in read(str(shared("cases/awkward.jsonl")))}
+    sets = {each.set.id: each.set for each in read(str(CASES / "awkward.jsonl"))}
     assert len(sets) == 20
     assert sets["half-emoji"].candidates[0].text == "cut off \ud83d"
     assert "\u2028" in sets["line-separator"].candidates[0].text

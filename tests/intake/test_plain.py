@@ -9,8 +9,8 @@ from kbest_tui.intake.options import Options
 from kbest_tui.model.errors import KbestError
 
 
-def authors(arrivals):
-    return {each.set.id: [c.author for c in each.set.candidates] for each in arrivals}
+def authors(incoming_sets):
+    return {each.set.id: [c.author for c in each.set.candidates] for each in incoming_sets}
 
 
 def test_files_are_one_set_and_keep_their_line_ends(write, read):

@@ -3,13 +3,13 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbest_tui.layout import bands
+from kbest_tui.layout import regions
 from kbest_tui.layout.lines import Line, Span, runs, unwrapped, wrapped
 from kbest_tui.layout.prose import text_section
 from kbest_tui.layout.rows import has_role, plain, width_of
+from kbest_tui.layout.scroll_groups import ScrollGroup, Viewport
 from kbest_tui.layout.sections import LONGEST_LINE, Passage
 from kbest_tui.layout.syntax import Painter
-from kbest_tui.layout.tracks import Lens, Track
 from kbest_tui.text.diff import changed_words, common
 
 LINES = st.sampled_from(["", "}", "alpha", "alpha ", "beta\r", "gamma delta", "\tx = 1", "日本語", "w " * 60])
@@ -24,9 +24,9 @@ AWKWARD = st.text(st.sampled_from([*"ab .(\t\r\x1b\u202e日é\u0301🚀", "\ud83
 def cut(texts, view):
     table = [tuple(text_section(text, "") for text in texts)]
     return {
-        "full": bands.whole,
-        "level": bands.compared,
-        "folded": lambda t: bands.folded(bands.compared(t)),
+        "full": regions.whole,
+        "level": regions.compared,
+        "folded": lambda t: regions.folded(regions.compared(t)),
     }[view](table)
 
 
@@ -96,15 +96,15 @@ def test_a_huge_line_is_taken_in_pieces_that_add_up():
 
 @given(RIVALS, st.integers(1, 12))
 def test_scrolling_row_by_row_passes_over_exactly_the_whole(texts, height):
-    track = Track(cut(texts, "folded"), range(len(texts)))
-    lens = Lens(24, height, track.panes)
-    whole = track.windows(lens._replace(height=10_000))[0].rows
-    seen = track.windows(lens)[0].rows
+    track = ScrollGroup(cut(texts, "folded"), range(len(texts)))
+    viewport = Viewport(24, height, track.panes)
+    whole = track.windows(viewport._replace(height=10_000))[0].rows
+    seen = track.windows(viewport)[0].rows
     while len(seen) < len(whole):
-        track.scroll(1, lens)
-        seen.append(track.windows(lens)[0].rows[-1])
+        track.scroll(1, viewport)
+        seen.append(track.windows(viewport)[0].rows[-1])
     assert seen == whole
-    assert not any(window.below for window in track.windows(lens))
+    assert not any(window.below for window in track.windows(viewport))
 
 
 def test_colour_after_a_jump_matches_colour_read_from_the_top():

@@ -26,7 +26,7 @@ def call(outputs, task=Task("t", "Answer."), **options):  # noqa: B008
 
 def stored(set_id="t"):
     with Session(Path("s")) as session:
-        return session.case(set_id)
+        return session.snapshot(set_id)
 
 
 def files():

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from kbest_tui.model.candidates import Arrival, Candidate, CandidateSet
+from kbest_tui.check.run import check_base
+from kbest_tui.model.candidates import Candidate, CandidateSet, IncomingSet
 from kbest_tui.model.errors import KbestError
-from kbest_tui.workflows.add import add
-from kbest_tui.workflows.check import check_base
-from kbest_tui.workflows.declare import Declaration
+from kbest_tui.session.add import add
+from kbest_tui.session.declare import SettingsUpdate
 from tests.support.cli import kbest
 from tests.support.oracles import PYTHON, ruling, script, statuses, verdicts
 from tests.support.repos import git, repository, state, write
@@ -42,7 +42,7 @@ def compare(project, *changes):
     base = repository("repo", project)
     patches = (Candidate(patch=change if isinstance(change, str) else patch_of(change)) for change in changes)
     task = CandidateSet(id="x", base=base, candidates=tuple(patches))
-    add(Path("s"), [Arrival(task)], Declaration())[0].close()
+    add(Path("s"), [IncomingSet(task)], SettingsUpdate())[0].close()
     return task
 
 
@@ -192,11 +192,11 @@ def test_the_base_is_run_once_and_can_be_before_there_is_a_candidate(tmp_path):
     task = compare(PROJECT, "", FIX)
     shutil.rmtree("s")
     flags = ["--check", f"echo >> {tmp_path}/runs; grep + calc.py"]
-    with add(Path("s"), [], Declaration())[0] as session:
+    with add(Path("s"), [], SettingsUpdate())[0] as session:
         kbest("check", "s", *flags)
         session.refresh()
         assert [v.status for v in check_base(session, replace(task, candidates=()))] == ["fail"]
-        session.add([Arrival(task)])
+        session.add([IncomingSet(task)])
         kbest("check", "s")
         assert (ruling(), Path("runs").read_text()) == ("c2", "\n\n")
         kbest("check", "s", "--check", "./check.sj", code=1)

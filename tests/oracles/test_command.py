@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbest_tui.oracles.shell import rewritten, words
+from kbest_tui.oracles.command_parser import rewritten, words
 from tests.support.cli import kbest
 from tests.support.oracles import PYTHON, checked, ruling, script, statuses, verdicts
 

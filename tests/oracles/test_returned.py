@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbest_tui.oracles.returned import verdict_of
+from kbest_tui.oracles.return_values import verdict_of
 
 
 def scalar(value):

@@ -7,7 +7,7 @@ from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.source import check_source
 from kbest_tui.text.matching import Haystack
 from tests.support.ruling import rule_by_source
-from tests.support.shared import shared
+from tests.support.shared import CASES
 
 
 @pytest.mark.parametrize(
@@ -43,6 +43,6 @@ def test_verdicts(fields, answer, quotes, status, detail):
     ],
 )
 def test_awkward_cases(name, expected):
-    records = map(json.loads, shared("cases/awkward.jsonl").read_bytes().splitlines())
+    records = map(json.loads, (CASES / "awkward.jsonl").read_bytes().splitlines())
     ruling = rule_by_source(next(record for record in records if record["id"] == name))
     assert (ruling.winner or ruling.reason) == expected

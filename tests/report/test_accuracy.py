@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from kbest_tui.report.ways import choices
+from kbest_tui.report.strategies import choices
 from kbest_tui.session.key import read_key
 from tests.support.cli import add_sets, exported, kbest
 from tests.support.reporting import counts, measured, notes, printed, say, session_of
-from tests.support.shared import shared
+from tests.support.shared import CASES, shared
 
 COLUMNS = ("first", "score", "check", "key")
 
@@ -19,17 +19,17 @@ def labelled(set_id, *candidates):
 
 
 def lesson():
-    return list(csv.DictReader(shared("cases/lesson-outcomes.csv").read_text().splitlines()))
+    return list(csv.DictReader((CASES / "lesson-outcomes.csv").read_text().splitlines()))
 
 
 def test_every_way_picks_the_lessons_candidate_in_every_set():
     with session_of(notes()) as session:
         correct = read_key(session.path)
         for row in lesson():
-            case = session.case(row["set"])
-            chosen = choices(case, correct)
+            snapshot = session.snapshot(row["set"])
+            chosen = choices(snapshot, correct)
             for way in COLUMNS:
-                picked = case.set.candidate(chosen[way]).id if chosen[way] else None
+                picked = snapshot.set.candidate(chosen[way]).id if chosen[way] else None
                 assert picked == (None if row[way].startswith("defer") else row[way].split()[1])
 
 
@@ -89,7 +89,7 @@ def test_majority_on_gsm8k():
 
 
 def test_zero_is_a_score_and_infinity_is_not():
-    lines = shared("cases/awkward.jsonl").read_text().split("\n")
+    lines = (CASES / "awkward.jsonl").read_text().split("\n")
     add_sets([json.loads(line) for line in lines if '"odd-scores"' in line])
     Path("key.json").write_text('{"odd-scores": "c3"}')
     assert counts(measured("--key", "key.json")["rules"]["score"]) == (1, 0, 0, 0)

@@ -10,11 +10,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from kbest_tui.model.events import Reveal
+from kbest_tui.review.decide import undo, view_of
 from kbest_tui.session.store import Session
-from kbest_tui.workflows.decide import undo, view_of
 from tests.support.cli import KBEST, add_sets, kbest, write_sets
 from tests.support.reporting import notes, say, session_of
-from tests.support.shared import shared
+from tests.support.shared import CASES
 
 PATCH = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n"
 
@@ -154,9 +154,9 @@ def test_nothing_acts_on_a_terminal(form):
 
 
 def test_every_awkward_set_exports_in_every_form():
-    kbest("add", shared("cases/awkward.jsonl"), "-s", "s")
+    kbest("add", (CASES / "awkward.jsonl"), "-s", "s")
     with Session(Path("s")) as session:
-        originals = {case.set.id: case.set.candidates[0].original for case in session.cases()}
+        originals = {snapshot.set.id: snapshot.set.candidates[0].original for snapshot in session.snapshots()}
         for set_id in originals:
             say(session, set_id, "ann", "c1", why="a\u2028b\x1b")
     assert {row["set"]: row["content"] for row in rows("--as", "winners")} == originals
@@ -174,7 +174,7 @@ def test_markdown_tells_the_story_by_the_deciders_labels_and_keeps_text_as_text(
     with session_of([{"id": "a|<b>", "brief": "Fix #1, @team", "candidates": SIGNED}]) as session:
         decision = say(session, "a|<b>", "ann", "from-cedar", why="Shorter than birch-7b's\n<script>")
         label = next(
-            p.label for p in view_of(session.case("a|<b>"), "ann").panes if decision.winner in p.keys
+            p.label for p in view_of(session.snapshot("a|<b>"), "ann").panes if decision.winner in p.keys
         )
     page = kbest("export", "s", "--as", "markdown", "--reviewer", "bo").stdout
     assert f"**Candidate {label} won**, picked from 2 candidates by the reviewer `ann`." in page

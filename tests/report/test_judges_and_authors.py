@@ -7,7 +7,7 @@ from tests.support.reporting import advise, measured, printed, say, session_of
 FORMS = ([], ["--json"], ["--markdown"])
 
 
-def contest(count, **extras):
+def scheduler(count, **extras):
     candidates = [
         {"text": "x", "author": "alder", "correct": True},
         {"text": "x ", "author": "birch-7b", "correct": True},
@@ -21,7 +21,7 @@ def shares(judge):
 
 
 def test_a_judges_rates():
-    with session_of(contest(6)) as session:
+    with session_of(scheduler(6)) as session:
         advise(session, "s0", "j", "error")
         for n, what in enumerate(("c2", "c3", "none", "flip", "tie", "error")):
             advise(session, f"s{n}", "j", what)
@@ -32,7 +32,7 @@ def test_a_judges_rates():
 
 
 def test_advice_on_fewer_candidates_no_longer_counts():
-    with session_of(contest(1)) as session:
+    with session_of(scheduler(1)) as session:
         advise(session, "s0", "j", "flip")
     add_sets([{"id": "s0", "candidates": ["z"]}])
     assert "judges" not in measured()
@@ -40,7 +40,7 @@ def test_advice_on_fewer_candidates_no_longer_counts():
 
 def test_the_report_is_the_same_whatever_a_judge_advised_on_an_undecided_set():
     reports = []
-    with session_of(contest(1)) as session:
+    with session_of(scheduler(1)) as session:
         for what in ("c1", "c3", "none"):
             advise(session, "s0", "j", what)
             reports.append([kbest("report", "s", *form).stdout for form in FORMS])
@@ -48,7 +48,7 @@ def test_the_report_is_the_same_whatever_a_judge_advised_on_an_undecided_set():
 
 
 def test_many_undecided_sets_are_held_against_the_key():
-    with session_of(contest(10)) as session:
+    with session_of(scheduler(10)) as session:
         for n in range(10):
             advise(session, f"s{n}", "j", "c1" if n < 7 else "c3")
     assert shares(measured()["judges"]["j"])["with_key"] == (7, 10)
@@ -56,7 +56,7 @@ def test_many_undecided_sets_are_held_against_the_key():
 
 @pytest.mark.parametrize("form", FORMS)
 def test_no_author_is_named_or_revealed_unasked(form):
-    with session_of(contest(2, meta={"pair": "alder_birch-7b vs Cedar"})) as session:
+    with session_of(scheduler(2, meta={"pair": "alder_birch-7b vs Cedar"})) as session:
         say(session, "s0", "ann", "c1")
         result = kbest("report", "s", "--split", "pair", *form)
         session.refresh()
@@ -69,7 +69,7 @@ def test_every_author_of_the_winning_answer_wins_and_the_reveal_is_logged():
         "id": "waiting",
         "candidates": [{"text": "w", "author": "dogwood"}, {"text": "v", "author": "cedar"}],
     }
-    with session_of([*contest(5), waiting]) as session:
+    with session_of([*scheduler(5), waiting]) as session:
         for n, what in enumerate(("c1", "c2", "c3", "none", "defer")):
             say(session, f"s{n}", "ann", what)
         authors = measured("--authors", "--reviewer", "ann")["authors"]
@@ -82,7 +82,7 @@ def test_every_author_of_the_winning_answer_wins_and_the_reveal_is_logged():
 
 
 def test_a_clear_lead_is_called():
-    with session_of(contest(8)) as session:
+    with session_of(scheduler(8)) as session:
         for n in range(8):
             say(session, f"s{n}", "ann", "c3")
     assert "cedar won most often, by a clear margin." in printed("--authors")

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from kbest_tui.model.events import EQUAL, Decision
-from kbest_tui.workflows.decide import undo
+from kbest_tui.review.decide import undo
 from tests.support.cli import add_sets, exported, kbest
 from tests.support.reporting import measured, notes, printed, say, session_of
 from tests.support.shared import shared

@@ -3,11 +3,11 @@
 import pytest
 from msgspec.structs import replace
 
+from kbest_tui.check.ruling import sync_rule_decisions
 from kbest_tui.model.events import Decision
 from kbest_tui.model.settings import Oracle, Policy
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.session.store import Session
-from kbest_tui.workflows.ruling import rule_on
 from tests.support.sessions import choose, events, opened
 
 TESTS = Oracle("tests", "reported", "tests")
@@ -28,16 +28,18 @@ def declare(session, **settings):
 
 def give(session, *statuses, set_id="s"):
     """The first oracle's verdicts, in the candidates' order."""
-    checks = zip(session.case(set_id).checks, statuses, strict=False)
+    checks = zip(session.snapshot(set_id).checks, statuses, strict=False)
     session.record_verdicts([Verdict(status, oracle=c.oracle.name, id=c.id) for c, status in checks])
 
 
 def ruled(session, set_id="s"):
     """The winner's text, or else the reason, or else the state."""
-    rule_on(session, [set_id])
-    case = session.case(set_id)
-    standing = case.standing
-    return case.set.candidate(standing.winner).text if standing.winner else standing.reason or standing.state
+    sync_rule_decisions(session, [set_id])
+    snapshot = session.snapshot(set_id)
+    standing = snapshot.standing
+    return (
+        snapshot.set.candidate(standing.winner).text if standing.winner else standing.reason or standing.state
+    )
 
 
 def test_a_ruling_waits_for_every_hard_verdict_and_is_written_once(session):
@@ -68,7 +70,7 @@ def test_a_new_policy_replaces_the_ruling_and_no_earlier_one_outlives_its_oracle
     assert ruled(session) == "several-pass"
     declare(session, policy=Policy(on_tie="simplest"))
     assert ruled(session) == "short"
-    assert len(session.case("s").standing.live) == 1
+    assert len(session.snapshot("s").standing.live) == 1
     declare(session, oracle=())
     assert ruled(session) == "open"
 
@@ -84,7 +86,7 @@ def test_withdrawing_a_ruling_leaves_a_persons_pick(session):
     assert ruled(session) == "longer"
     choose(session, "s", answer="c2")
     declare(session, oracle=())
-    assert (ruled(session), session.case("s").ruling) == ("short", None)
+    assert (ruled(session), session.snapshot("s").ruling) == ("short", None)
 
 
 def test_a_judges_pick_goes_once_it_fails(session):
@@ -113,7 +115,7 @@ def test_a_ruling_is_replaced_if_any_that_stands_is_out_of_date(session):
     """Two copies of a session, once merged, each bring a ruling."""
     give(session, "pass", "fail")
     assert ruled(session) == "longer"
-    ours = session.case("s").ruling
+    ours = session.snapshot("s").ruling
     session.record(replace(ours, id="", outcome="defer", winner="", reason="oracle-error"))
     assert ruled(session) == "longer"
-    assert len(session.case("s").standing.live) == 1
+    assert len(session.snapshot("s").standing.live) == 1

@@ -2,7 +2,7 @@ import difflib
 
 import pytest
 
-from kbest_tui.rules.tests import is_test_config, is_test_path, touches_tests
+from kbest_tui.rules.test_changes import is_test_config, is_test_path, touches_tests
 from kbest_tui.text.patch import parse
 
 PY = "import app\n\n\ndef test_total():\n    got = app.total()\n    assert got == 3\n"

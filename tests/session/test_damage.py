@@ -104,7 +104,7 @@ def test_files_rewritten_under_an_open_session():
         kbest("verify", "s")
         sets.unlink()
         with pytest.raises(KbestError, match="has no set 's0'"):
-            session.case("s0")
+            session.snapshot("s0")
 
 
 def test_a_session_spoilt_removed_or_replaced_while_open_says_so():

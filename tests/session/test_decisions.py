@@ -6,15 +6,15 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
+from kbest_tui.check.ruling import sync_rule_decisions
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Audit, Decision, Peek, Resolution
 from kbest_tui.model.settings import Oracle, Policy
 from kbest_tui.model.verdicts import Verdict
+from kbest_tui.review.decide import Choice, decide_by_label, job_of, last_decision, undo, view_of
 from kbest_tui.session.fold import fold
 from kbest_tui.session.log import read_log, seal
 from kbest_tui.session.store import Session
-from kbest_tui.workflows.decide import Choice, decide_by_label, job_of, last_decision, undo, view_of
-from kbest_tui.workflows.ruling import rule_on
 from tests.support.sessions import choose, events, opened, plain, take
 
 
@@ -23,9 +23,9 @@ def session():
     """Its set s0 is picked by the rule: c1 passes and c2 fails."""
     with opened(plain(2)) as session:
         session.configure(lambda settings: replace(settings, oracle=(Oracle("t", "reported", "t"),)))
-        checks = zip(session.case("s0").checks, ("pass", "fail"), strict=True)
+        checks = zip(session.snapshot("s0").checks, ("pass", "fail"), strict=True)
         session.record_verdicts([Verdict(status, oracle="t", id=check.id) for check, status in checks])
-        rule_on(session, ["s0"])
+        sync_rule_decisions(session, ["s0"])
         yield session
 
 
@@ -49,7 +49,7 @@ def test_only_picking_a_failed_candidate_is_an_override(session):
 )
 def test_the_kind_of_event_follows_the_job(session, job, answer, kind):
     assert type(choose(session, "s0", answer=answer, job=job)) is kind
-    assert session.case("s0").ruling, "a person outranks the rule, and does not supersede it"
+    assert session.snapshot("s0").ruling, "a person outranks the rule, and does not supersede it"
 
 
 def test_an_audit_of_a_set_with_no_ruling_is_a_plain_decision(session):
@@ -57,9 +57,9 @@ def test_an_audit_of_a_set_with_no_ruling_is_a_plain_decision(session):
 
 
 def test_only_an_auditor_is_shown_no_verdicts(session):
-    case = session.case("s0")
-    assert {pane.status for pane in view_of(case, "ann").panes} == {"pass", "fail"}
-    assert {pane.status for pane in view_of(case, "ann", "audit").panes} == {None}
+    snapshot = session.snapshot("s0")
+    assert {pane.status for pane in view_of(snapshot, "ann").panes} == {"pass", "fail"}
+    assert {pane.status for pane in view_of(snapshot, "ann", "audit").panes} == {None}
 
 
 def test_deferring_again_replaces_only_ones_own_deferral(session):
@@ -77,19 +77,19 @@ def test_a_rationale_is_required_unless_the_policy_says_otherwise(session):
 
 
 def test_a_label_must_be_one_of_those_shown(session):
-    assert by_label(session, " b").winner == view_of(session.case("s1"), "ann").pane("B").keys[0]
+    assert by_label(session, " b").winner == view_of(session.snapshot("s1"), "ann").pane("B").keys[0]
     with pytest.raises(KbestError, match=r"no candidate 'C'\. Its labels are A, B"):
         by_label(session, "C")
 
 
 def test_labels_read_before_another_process_added_candidates_are_refused(session):
-    old = view_of(session.case("s1"), "ann").token
+    old = view_of(session.snapshot("s1"), "ann").token
     take([{"id": "s1", "candidates": ["a third"]}])
     with pytest.raises(KbestError, match="does not look as it did"):
         by_label(session, token=old)
     with pytest.raises(KbestError, match="has gained candidates"):
         by_label(session)
-    assert len(by_label(session, token=view_of(session.case("s1"), "ann").token).shown) == 3
+    assert len(by_label(session, token=view_of(session.snapshot("s1"), "ann").token).shown) == 3
 
 
 def test_each_undo_goes_one_decision_further_back(session):

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from kbest_tui.model.events import Decision
+from kbest_tui.review.decide import last_decision, undo
 from kbest_tui.session.fold import fold
-from kbest_tui.workflows.decide import last_decision, undo
 from tests.support.sessions import choose, opened, take
 
 SET = {"id": "a", "candidates": ["yes", "no", "yes\n"]}
@@ -64,11 +64,11 @@ def test_a_state_whatever_the_order_and_the_clocks(steps, expected):
     with opened([SET]) as session:
         for step in steps.split(", "):
             play(session, step)
-        case = session.case("a")
-    for order in permutations(case.events):
+        snapshot = session.snapshot("a")
+    for order in permutations(snapshot.events):
         clocks = (datetime(2020, 1, 1, tzinfo=UTC) + timedelta(days) for days in range(len(order)))
-        standing = fold(case.set, [replace(event, at=next(clocks)) for event in order])
-        winner = standing.winner and case.set.candidate(standing.winner).id
+        standing = fold(snapshot.set, [replace(event, at=next(clocks)) for event in order])
+        winner = standing.winner and snapshot.set.candidate(standing.winner).id
         assert " ".join(filter(None, (standing.state, standing.by, winner, standing.reason))) == expected
 
 
@@ -121,7 +121,7 @@ def seen(session):
     queues = {who: session.sets.ruled_on_by(who, False) for who in PEOPLE}
     return (
         [(s.id, s.state, s.reason) for s in session.sets],
-        [(c.set.id, c.standing.state, c.standing.reason or "") for c in session.cases()],
+        [(c.set.id, c.standing.state, c.standing.reason or "") for c in session.snapshots()],
         {who: [summary.id for summary in queue] for who, queue in queues.items()},
         {who: queue.count() for who, queue in queues.items()},
     )

@@ -123,6 +123,6 @@ def test_a_folder_of_other_files_is_not_made_a_session():
 def test_an_input_too_large_to_hold_keeps_its_order_and_its_odd_values():
     sets = [{"id": str(n), "candidates": ["x" * 200_000 + "\ud83d" * (n % 2)]} for n in range(25)]
     with opened(sets) as session:
-        assert [[c.text for c in case.set.candidates] for case in session.cases()] == [
+        assert [[c.text for c in snapshot.set.candidates] for snapshot in session.snapshots()] == [
             one["candidates"] for one in sets
         ]

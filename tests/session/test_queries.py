@@ -6,9 +6,9 @@ from itertools import combinations
 import pytest
 
 from kbest_tui.model.events import Decision, Reply
-from kbest_tui.workflows.decide import Choice, last_decision
-from kbest_tui.workflows.desk import Desk
-from kbest_tui.workflows.queues import resolve_queue, review_queue
+from kbest_tui.review.controller import ReviewController
+from kbest_tui.review.decide import Choice, last_decision
+from kbest_tui.review.queues import resolve_queue, review_queue
 from tests.support.sessions import choose, opened, plain
 
 
@@ -69,15 +69,15 @@ def steps_to_sit(size, by):
         session.record(*picks(session, done, "ann" if by == "person" else by, by))
         steps = []
         session._index.read(lambda tables: tables.connection.set_progress_handler(lambda: steps.append(1), 1))
-        Desk(session, "ann", resolve_queue(session, "ann"))
-        desk = Desk(session, "ann", review_queue(session, "ann"))
-        desk.skip()
-        desk.move_on(desk.record(Choice("none", rationale="neither")))
-        assert desk.waiting == size // 2 - 2
+        ReviewController(session, "ann", resolve_queue(session, "ann"))
+        controller = ReviewController(session, "ann", review_queue(session, "ann"))
+        controller.skip()
+        controller.move_on(controller.record(Choice("none", rationale="neither")))
+        assert controller.waiting == size // 2 - 2
         assert last_decision(session, "ann")
-        desk.undo()
-        assert desk.overview.tally()
-        assert desk.overview.summaries(desk.overview.numbers()[-5:])
+        controller.undo()
+        assert controller.overview.tally()
+        assert controller.overview.summaries(controller.overview.numbers()[-5:])
         return len(steps)
 
 

@@ -20,7 +20,7 @@ def extraction(folder):
     notes = {note["id"]: note for note in NOTES}
 
     def by_the_key(screen):
-        right = [c for c in notes[screen.desk.exhibit.view.id]["candidates"] if c["correct"]]
+        right = [c for c in notes[screen.controller.item.view.id]["candidates"] if c["correct"]]
         if right:
             screen.pick(repr(right[0]["fields"]), "Scripted: every value is in the note, in its own field.")
         else:
@@ -29,7 +29,7 @@ def extraction(folder):
     screen = Screen(folder=folder, who="script-1")
     screen.keys("1Scripted: a slip, to be undone.<enter>u")
     screen.keys("dScripted: left for a second look.<enter>")
-    while screen.desk.exhibit:
+    while screen.controller.item:
         by_the_key(screen)
     by_the_key(Screen("resolve", folder, "script-2"))
 

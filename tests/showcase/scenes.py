@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.segment import SegmentLines
 
 from kbest_tui import demo
+from kbest_tui.demo.session import open_demo
 from kbest_tui.ui.theme import segments
-from kbest_tui.workflows.demo import open_demo
 from tests.showcase.recordings import SAMPLES
 from tests.support.screen import Screen, seeded
 

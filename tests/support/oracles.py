@@ -24,7 +24,7 @@ def checked(candidates, *flags, code=0, **parts):
 def verdicts(set_id="x"):
     """The last oracle's verdict on each candidate, in input order."""
     with Session(Path("s")) as session:
-        return [given[-1] for given in session.case(set_id).verdicts.values()]
+        return [given[-1] for given in session.snapshot(set_id).verdicts.values()]
 
 
 def statuses(set_id="x"):
@@ -34,9 +34,11 @@ def statuses(set_id="x"):
 def ruling(set_id="x"):
     """The winner's input id, or the reason for deferring, or `open`."""
     with Session(Path("s")) as session:
-        case = session.case(set_id)
-    winner = case.standing.winner
-    return case.set.candidate(winner).id if winner else case.standing.reason or case.standing.state
+        snapshot = session.snapshot(set_id)
+    winner = snapshot.standing.winner
+    return (
+        snapshot.set.candidate(winner).id if winner else snapshot.standing.reason or snapshot.standing.state
+    )
 
 
 def script(name, text):

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from kbest_tui import candidate_index
+from kbest_tui.review.decide import Choice, decide, view_of
 from kbest_tui.session.store import Session
-from kbest_tui.workflows.decide import Choice, decide, view_of
 from tests.support.cli import exported, kbest
 
 
@@ -18,10 +18,10 @@ def nth(outputs):
 
 def person(set_id, outcome, content=None, *, who="ann", folder="s", equal=False):
     with Session(Path(folder)) as session:
-        case = session.case(set_id)
-        view = view_of(case, who)
+        snapshot = session.snapshot(set_id)
+        view = view_of(snapshot, who)
         label = next((pane.label for pane in view.panes if pane.content.original == content), "")
-        decide(session, case, view, who, Choice(outcome, label, equal, rationale="read it"), "review")
+        decide(session, snapshot, view, who, Choice(outcome, label, equal, rationale="read it"), "review")
 
 
 def steady(folder="s"):

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.shared import shared
+from tests.support.shared import CASES, shared
 
 
 def gsm8k():
@@ -44,5 +44,5 @@ def squad():
 
 
 def awkward(*ids):
-    with shared("cases/awkward.jsonl").open(encoding="utf-8", newline="\n") as lines:
+    with (CASES / "awkward.jsonl").open(encoding="utf-8", newline="\n") as lines:
         return [one for one in map(json.loads, lines) if not ids or one["id"] in ids]

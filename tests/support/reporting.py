@@ -5,8 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from kbest_tui.model.events import Judgement
+from kbest_tui.review.decide import Choice, decide, view_of
 from kbest_tui.session.store import Session
-from kbest_tui.workflows.decide import Choice, decide, view_of
 from tests.support.cli import add_sets, kbest
 
 NOTES = Path(str(files("kbest_tui.demo") / "notes.jsonl"))
@@ -35,25 +35,25 @@ def counts(rule):
 
 def say(session, set_id, who, what, job="review", *, seconds=0.0, why="scripted"):
     """`what` is a candidate's input id, a pane's position from 1, "none", "defer" or "equal"."""
-    case = session.case(set_id)
-    view = view_of(case, who, job)
+    snapshot = session.snapshot(set_id)
+    view = view_of(snapshot, who, job)
     if what in ("none", "defer", "equal"):
         choice = Choice("none" if what == "none" else "defer", "", what == "equal", why, seconds)
     else:
         panes = view.panes[what - 1 :] if isinstance(what, int) else view.panes
-        pane = next(p for p in panes if isinstance(what, int) or key_of(case, what) in p.keys)
+        pane = next(p for p in panes if isinstance(what, int) or key_of(snapshot, what) in p.keys)
         choice = Choice("pick", pane.label, False, why, seconds)
-    return decide(session, case, view, who, choice, job)
+    return decide(session, snapshot, view, who, choice, job)
 
 
 def advise(session, set_id, judge, what):
     """`what` is a candidate's input id, "none", "tie", "flip" or "error"."""
-    case = session.case(set_id)
+    snapshot = session.snapshot(set_id)
     outcome = {"none": "none", "tie": "tie", "flip": "tie", "error": "error"}.get(what, "pick")
-    winner = key_of(case, what) if outcome == "pick" else ""
-    about = {"who": judge, "by": "judge", "set": set_id, "compared": case.set.compared}
+    winner = key_of(snapshot, what) if outcome == "pick" else ""
+    about = {"who": judge, "by": "judge", "set": set_id, "compared": snapshot.set.compared}
     session.record(Judgement(**about, outcome=outcome, winner=winner, flipped=what == "flip"))
 
 
-def key_of(case, input_id):
-    return next(candidate.key for candidate in case.set.candidates if candidate.id == input_id)
+def key_of(snapshot, input_id):
+    return next(candidate.key for candidate in snapshot.set.candidates if candidate.id == input_id)

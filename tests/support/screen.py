@@ -6,13 +6,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kbest_tui.layout.rows import has_role, plain, width_of
+from kbest_tui.review.controller import ReviewController
+from kbest_tui.review.history import History
+from kbest_tui.review.queues import audit_queue, resolve_queue, review_queue
 from kbest_tui.session.store import Session
 from kbest_tui.ui.replay import Replay
 from kbest_tui.ui.review import Review
 from kbest_tui.ui.shell import Shell
-from kbest_tui.workflows.desk import Desk
-from kbest_tui.workflows.history import History
-from kbest_tui.workflows.queues import audit_queue, resolve_queue, review_queue
 
 QUEUES = {
     "review": review_queue,
@@ -37,8 +37,8 @@ class Screen:
         if job == "replay":
             self.page = Replay(self.shell, History(self.session))
         else:
-            self.desk = Desk(self.session, who, QUEUES[job](self.session, who))
-            self.page = Review(self.shell, self.desk, welcome)
+            self.controller = ReviewController(self.session, who, QUEUES[job](self.session, who))
+            self.page = Review(self.shell, self.controller, welcome)
         self.shell.push(self.page)
 
     def keys(self, script):
@@ -70,7 +70,7 @@ class Screen:
     @property
     def labels(self):
         self.shell.frame()
-        return list(self.page.stage.lineup.on_screen)
+        return list(self.page.stage.pane_state.on_screen)
 
     def digit(self, words):
         """The key of the pane on screen whose candidate holds these words."""

@@ -6,10 +6,10 @@ import traceback
 from pathlib import Path
 
 from kbest_tui.intake.native import arrival
+from kbest_tui.review.decide import Choice, decide, view_of
+from kbest_tui.session.add import add
+from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.store import Session
-from kbest_tui.workflows.add import add
-from kbest_tui.workflows.decide import Choice, decide, view_of
-from kbest_tui.workflows.declare import Declaration
 
 
 def plain(count, prefix="s"):
@@ -18,7 +18,7 @@ def plain(count, prefix="s"):
 
 def take(sets, folder="s", **options):
     """What adding them did."""
-    session, added = add(Path(folder), map(arrival, sets), Declaration(), **options)
+    session, added = add(Path(folder), map(arrival, sets), SettingsUpdate(), **options)
     session.close()
     return added
 
@@ -31,20 +31,20 @@ def opened(sets=(), folder="s", **options):
 
 def choose(session, set_id, who="ann", answer="c1", why="because", job="review"):
     """`answer` is a candidate's id, or else none, defer or equal."""
-    case = session.case(set_id)
-    view = view_of(case, who)
+    snapshot = session.snapshot(set_id)
+    view = view_of(snapshot, who)
     if answer in ("none", "defer", "equal"):
         choice = Choice("none" if answer == "none" else "defer", equal=answer == "equal", rationale=why)
     else:
-        [key] = [c.key for c in case.set.candidates if c.id == answer]
+        [key] = [c.key for c in snapshot.set.candidates if c.id == answer]
         choice = Choice("pick", view.label_of(key), rationale=why)
-    return decide(session, case, view, who, choice, job)
+    return decide(session, snapshot, view, who, choice, job)
 
 
 def states(session):
     """By set id, having checked that the index and the fold agree."""
     listed = {summary.id: summary.state for summary in session.sets}
-    assert listed == {case.set.id: case.standing.state for case in session.cases()}
+    assert listed == {snapshot.set.id: snapshot.standing.state for snapshot in session.snapshots()}
     return listed
 
 

@@ -1,9 +1,10 @@
-"""The public data and awkward cases kept beside the checkout. Tests skip where they are absent."""
+"""Where test inputs are: small cases in the project, and public data beside it, without which tests skip."""
 
 from pathlib import Path
 
 import pytest
 
+CASES = Path(__file__).resolve().parents[1] / "cases"
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 
 

@@ -118,7 +118,7 @@ def test_no_author_id_score_or_label_reaches_the_terminal_before_a_decision():
     assert [secret for secret in SECRETS if secret in output] == []
 
 
-@pytest.mark.parametrize("where", ["workflows.desk.decide", "ui.boxes.Box.top", "workflows.desk.view_of"])
+@pytest.mark.parametrize("where", ["review.controller.decide", "ui.boxes.Box.top", "review.controller.view_of"])
 def test_a_crash_exits_1_restores_the_terminal_and_prints_no_author(where):
     add_sets([SIGNED])
     module, _, name = f"kbest_tui.{where}".rpartition(".")
@@ -208,7 +208,7 @@ def test_the_last_decision_of_a_finished_review_can_be_undone_after_a_restart():
             terminal.wait_for(shown)
             terminal.finish(keys)
     with Session(Path("s")) as session:
-        assert (session.case("s1").standing.state, len(session.timeline())) == ("open", 2)
+        assert (session.snapshot("s1").standing.state, len(session.timeline())) == ("open", 2)
 
 
 def test_without_a_terminal_it_says_what_to_use_and_keeps_the_sets():

@@ -30,7 +30,7 @@ def test_pane_2_is_c1_everywhere_when_the_order_is_c3_c1_c2():
 
     row = exported()["s1"]
     assert (row["winner"], row["shown"], row["content"]) == ("c1", ["c3", "c1", "c2"], "apple")
-    [event] = logged(screen.desk.who)
+    [event] = logged(screen.controller.who)
     assert screen.session.set("s1").candidate(event["winner"]).id == "c1"
     assert event["rationale"] == "crisp"
     assert "picked B (c1" in kbest("replay", "s", "--text").stdout

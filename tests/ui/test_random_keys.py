@@ -2,11 +2,11 @@ import random
 
 import pytest
 
+from kbest_tui.demo.session import open_demo
 from kbest_tui.model.events import Decision
 from kbest_tui.ui.actions import keymap
 from kbest_tui.ui.replay import Replay
 from kbest_tui.ui.review import Review
-from kbest_tui.workflows.demo import open_demo
 from tests.support.cli import add_sets
 from tests.support.screen import Screen, seeded
 

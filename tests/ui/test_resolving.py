@@ -40,7 +40,7 @@ def test_a_resolution_settles_a_dispute_and_undoing_it_brings_the_dispute_back(r
     Screen(who="bob").pick("banana")
     screen = Screen("resolve", who="cat").pick("cherry", "neither")
     assert (exported()["s1"]["winner"], exported()["s1"]["rationale"]) == ("c3", "neither")
-    assert len(screen.session.case("s1").standing.decision.supersedes) == 2
+    assert len(screen.session.snapshot("s1").standing.decision.supersedes) == 2
     screen.keys("u")
     assert exported()["s1"]["state"] == "disputed"
 
@@ -70,7 +70,7 @@ def test_an_audit_hides_verdicts_resumes_and_feeds_the_report():
 
     screen = Screen("audit")
     assert "set 2 of 59" in screen.text
-    while screen.desk.exhibit:
+    while screen.controller.item:
         screen.pick("'due': 'Monday'")
     audit = json.loads(kbest("report", "s", "--json").stdout)["audit"]
     assert 59 in audit.values()
@@ -121,7 +121,7 @@ def test_a_set_opened_from_outside_the_sample_is_reviewed_not_audited(review):
     screen = review(note(1, "Monday", "Sunday"), note(2, "Monday", "Friday"), job="audit")
     assert "PASS" in screen.keys("Oj<enter>").text
     screen.keys("xbad<enter>")
-    assert type(screen.session.case("n2").standing.decision).__name__ == "Decision"
+    assert type(screen.session.snapshot("n2").standing.decision).__name__ == "Decision"
     assert "set 1 of 1   n1" in screen.text
     assert "n2" in screen.keys("u").text
 

@@ -3,8 +3,8 @@
 import pytest
 
 from kbest_tui import demo
+from kbest_tui.demo.session import open_demo
 from kbest_tui.ui.app import KbestApp
-from kbest_tui.workflows.demo import open_demo
 from tests.support.screen import Screen, seeded
 
 

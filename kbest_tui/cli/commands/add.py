@@ -8,7 +8,7 @@ from kbest_tui.cli.intake_options import intake_options
 from kbest_tui.cli.options import session_option
 from kbest_tui.cli.output import say, shell_path
 from kbest_tui.intake.options import Options
-from kbest_tui.workflows.declare import Declaration
+from kbest_tui.session.declare import SettingsUpdate
 
 
 @click.command("add")
@@ -24,7 +24,7 @@ def command(
     folder: Path | None,
     intake: Options,
     git: GitOptions,
-    declared: Declaration,
+    declared: SettingsUpdate,
     skip_known: bool,
     dry_run: bool,
 ) -> None:
@@ -33,11 +33,11 @@ def command(
     INPUT is a file of sets, - for stdin, or plain files or a folder that make one set. With --git,
     it is the branches, commits and worktrees to compare.
     """
-    from kbest_tui.cli.adding import rehearse, take_in
-    from kbest_tui.workflows.summary import summary
+    from kbest_tui.cli.adding import dry_run_import, import_inputs
+    from kbest_tui.review.summary import summary
 
     if dry_run:
-        rehearse(inputs, intake, declared, git)
+        dry_run_import(inputs, intake, declared, git)
         return
-    session = take_in(inputs, folder, intake, declared, git, skip_known=skip_known)
+    session = import_inputs(inputs, folder, intake, declared, git, skip_known=skip_known)
     say(f"{shell_path(session.path)} has {summary(session)}")

@@ -22,19 +22,19 @@ def command(
     folder: Path, set_id: str | None, commit: bool, message: str | None, repo: Path | None, who: str
 ) -> None:
     """Land the winning patch in your working tree, whole or not at all."""
+    from kbest_tui.agents.apply import apply, base_here, chosen_snapshot
     from kbest_tui.cli.outcome import changes_in, no_winner
-    from kbest_tui.workflows.apply import apply, base_here, chosen_case
 
     session = open_session(folder)
-    case = chosen_case(session, set_id)
-    if not (key := case.standing.winner):
-        say(no_winner(session, case))
+    snapshot = chosen_snapshot(session, set_id)
+    if not (key := snapshot.standing.winner):
+        say(no_winner(session, snapshot))
         sys.exit(Exit.NO_WINNER)
-    if (patch := case.set.candidate(key).patch) is None:
+    if (patch := snapshot.set.candidate(key).patch) is None:
         raise KbestError("the winner is not a patch. `kbest export` prints it.")
     if commit and message is None:
-        title = case.set.brief.strip().partition("\n")[0].lstrip("# ")
+        title = snapshot.set.brief.strip().partition("\n")[0].lstrip("# ")
         message = textwrap.shorten(title, 72, placeholder="...") or "Apply the winning patch"
-    base = base_here(session, case, repo)
-    apply(session, case, key, base, message, who)
+    base = base_here(session, snapshot, repo)
+    apply(session, snapshot, key, base, message, who)
     say(f"{'Applied' if message is None else 'Committed'} the winner in {base.repo}:\n{changes_in(patch)}")

@@ -19,8 +19,8 @@ def command(folder: Path, who: str, size: int) -> None:
 
     `kbest report` then says how often the rule is wrong, with no answer key.
     """
-    from kbest_tui.cli.reviewing import sit
-    from kbest_tui.workflows.queues import audit_queue
+    from kbest_tui.cli.reviewing import run_review
+    from kbest_tui.review.queues import audit_queue
 
     session = open_session(folder)
-    sit(session, who, audit_queue(session, who, size))
+    run_review(session, who, audit_queue(session, who, size))

@@ -7,7 +7,7 @@ from kbest_tui.cli.declare_options import check_options
 from kbest_tui.cli.git_options import repo_option
 from kbest_tui.cli.options import folder_argument, open_session
 from kbest_tui.cli.output import say, shell_path
-from kbest_tui.workflows.declare import Declaration, made_stale, without
+from kbest_tui.session.declare import SettingsUpdate, made_stale, without
 
 
 @click.command("check")
@@ -17,7 +17,7 @@ from kbest_tui.workflows.declare import Declaration, made_stale, without
 @click.option("--drop", multiple=True, metavar="NAME", help="Remove this oracle from the session.")
 @click.option("--again", is_flag=True, help="Run commands and functions afresh, whatever verdicts they have.")
 def command(
-    folder: Path, declared: Declaration, repo: Path | None, drop: tuple[str, ...], again: bool
+    folder: Path, declared: SettingsUpdate, repo: Path | None, drop: tuple[str, ...], again: bool
 ) -> None:
     """Run the session's oracles where a verdict is missing, then the rule.
 
@@ -25,7 +25,7 @@ def command(
     resume.
     """
     from kbest_tui.cli.checking import check_declared
-    from kbest_tui.workflows.summary import summary
+    from kbest_tui.review.summary import summary
 
     session = open_session(folder)
     session.configure(partial(without, drop))

@@ -17,16 +17,20 @@ def command(folder: Path, names: tuple[str, ...], repo: Path | None, who: str) -
 
     LABEL is the letter that the review screen and `kbest show` give you.
     """
-    from kbest_tui.workflows.apply import base_here, chosen_case
-    from kbest_tui.workflows.try_out import masked, patch_by_label, try_out
+    from kbest_tui.agents.apply import base_here, chosen_snapshot
+    from kbest_tui.agents.checkout import masked, patch_by_label, scratch_checkout
 
     if len(names) > 2:
         raise click.UsageError("Name one candidate.")
     session = open_session(folder)
-    case = chosen_case(session, names[0] if len(names) == 2 else None)
-    original = patch_by_label(case, who, names[-1])
-    patch = original if case.standing.winner and case.standing.by == "person" else masked(case, original)
-    emit(str(try_out(base_here(session, case, repo), patch)))
+    snapshot = chosen_snapshot(session, names[0] if len(names) == 2 else None)
+    original = patch_by_label(snapshot, who, names[-1])
+    patch = (
+        original
+        if snapshot.standing.winner and snapshot.standing.by == "person"
+        else masked(snapshot, original)
+    )
+    emit(str(scratch_checkout(base_here(session, snapshot, repo), patch)))
     if patch != original:
         say("Names that would give its author away are masked there, as on the screen.")
     say("`git diff` there shows the patch. Delete the folder when you are done.")

@@ -30,7 +30,7 @@ def command(
     who: str,
 ) -> None:
     """Decide one set with no screen, by the labels that `show` gave."""
-    from kbest_tui.workflows.decide import Choice, decide_by_label
+    from kbest_tui.review.decide import Choice, decide_by_label
 
     if (label is not None) + (defer or equal) + none != 1:
         raise click.UsageError("Give one of --pick, --defer, --equal and --none.")
@@ -38,4 +38,4 @@ def command(
     session = open_session(folder)
     decision = decide_by_label(session, set_id, who, choice, token, "resolve" if resolve else "review")
     override = " The winner had failed a check; the log marks the override." if decision.override else ""
-    say(f"Recorded. Set {set_id} is {session.case(set_id).standing.state}.{override}")
+    say(f"Recorded. Set {set_id} is {session.snapshot(set_id).standing.state}.{override}")

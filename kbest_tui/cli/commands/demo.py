@@ -11,11 +11,11 @@ from kbest_tui.cli.options import reviewer_option, session_option
 def command(folder: Path | None, who: str) -> None:
     """Review the bundled, model-written sets. Needs nothing."""
     from kbest_tui import demo
-    from kbest_tui.cli.reviewing import sit
-    from kbest_tui.workflows.demo import open_demo
-    from kbest_tui.workflows.queues import review_queue
+    from kbest_tui.cli.reviewing import run_review
+    from kbest_tui.demo.session import open_demo
+    from kbest_tui.review.queues import review_queue
 
     session = click.get_current_context().with_resource(open_demo(folder))
     queue = review_queue(session, who)
     first = queue.stages[0].first()
-    sit(session, who, queue, welcome=demo.WELCOME if first and first.number == 1 else "")
+    run_review(session, who, queue, welcome=demo.WELCOME if first and first.number == 1 else "")

@@ -12,8 +12,8 @@ from kbest_tui.model.standing import STATES
 from kbest_tui.text.cells import counted, visible
 
 if TYPE_CHECKING:
+    from kbest_tui.report.export_sets import Scope
     from kbest_tui.session.store import Session
-    from kbest_tui.workflows.report_export import Scope
 
 _FORMS = ("outcomes", "winners", "dpo", "csv", "markdown", "content")
 
@@ -50,7 +50,7 @@ def command(
     markdown  what was compared and why the winner won, for a pull request
     content   one set's winner, byte for byte; exits 3 if there is none
     """
-    from kbest_tui.workflows.report_export import Scope
+    from kbest_tui.report.export_sets import Scope
 
     if authors and form != "markdown":
         raise click.UsageError("--authors goes with --as markdown. `kbest report --authors` says who won.")
@@ -63,7 +63,7 @@ def command(
 
 def _write_winner(session: "Session", scope: "Scope") -> None:
     from kbest_tui.report.export import text_of, winner_of
-    from kbest_tui.workflows.report_export import only_set
+    from kbest_tui.report.export_sets import only_set
 
     case = only_set(session, scope)
     winner, standing = winner_of(case), case.standing
@@ -75,7 +75,7 @@ def _write_winner(session: "Session", scope: "Scope") -> None:
 
 
 def _write_all(session: "Session", scope: "Scope", form: str, who: str, authors: bool) -> None:
-    from kbest_tui.workflows.report_export import exported
+    from kbest_tui.report.export_sets import exported
 
     terminal, total = sys.stdout.isatty(), len(scope.sets) or session.sets.count()
     done = winners = 0

@@ -14,7 +14,7 @@ from kbest_tui.model.settings import Judge
 from kbest_tui.text.cells import counted
 
 if TYPE_CHECKING:
-    from kbest_tui.workflows.judge import Tally
+    from kbest_tui.judges.run import JudgeCounts
 
 _OUTCOMES = {
     "pick": "with a winner",
@@ -78,22 +78,23 @@ def command(
 
     Its advice stays hidden until you have decided. Run it again to resume: no call is made twice.
     """
+    from kbest_tui.check.config import read_config
     from kbest_tui.cli.checking import check_declared
     from kbest_tui.judges.methods import ASPECTS, BothOrders, Panel
-    from kbest_tui.workflows.config import read_config
-    from kbest_tui.workflows.declare import Declaration
-    from kbest_tui.workflows.judge import Plan, enlist, judge
+    from kbest_tui.judges.run import JudgeOptions, judge, register_judges
+    from kbest_tui.session.declare import SettingsUpdate
 
     session = open_session(folder)
-    declared = read_config(config) if config else Declaration()
+    declared = read_config(config) if config else SettingsUpdate()
     if config or criteria:
         check_declared(session, replace(declared, criteria=criteria or declared.criteria))
     judges = [
-        replace(one, timeout=timeout or one.timeout) for one in enlist(session, given or declared.judges)
+        replace(one, timeout=timeout or one.timeout)
+        for one in register_judges(session, given or declared.judges)
     ]
     method = Panel(aspects or tuple(ASPECTS)) if panel or aspects else BothOrders()
     with progress("Judging") as update:
-        tally = judge(session, Plan(judges, method, decide, everything, jobs), update)
+        tally = judge(session, JudgeOptions(judges, method, decide, everything, jobs), update)
     say("\n".join(_account(tally, decide)))
     if tally.failures:
         causes = [f"\n  {name}, {n:,}×: {why}" for (name, why), n in tally.failures.most_common(3)]
@@ -101,7 +102,7 @@ def command(
         raise KbestError(f"{failed} gave no reply, and will be made again on the next run.{''.join(causes)}")
 
 
-def _account(tally: "Tally", decide: bool) -> Iterator[str]:
+def _account(tally: "JudgeCounts", decide: bool) -> Iterator[str]:
     for name, outcomes in tally.outcomes.items():
         counts = ", ".join(f"{outcomes[key]:,} {words}" for key, words in _OUTCOMES.items() if outcomes[key])
         yield f"{name} judged {counted(outcomes.total(), 'set')}: {counts}."

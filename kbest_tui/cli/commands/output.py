@@ -17,24 +17,24 @@ def command(folder: Path, set_id: str | None, who: str) -> None:
     Once the set is decided, this names each agent and logs the reveal. Until then it shows only the tries
     that left nothing, unnamed.
     """
-    from kbest_tui.generate.agents import fault_of
+    from kbest_tui.agents.apply import chosen_snapshot
+    from kbest_tui.agents.attempt import fault_of
+    from kbest_tui.report.run import reveal
+    from kbest_tui.review.decide import view_of
     from kbest_tui.rules.answers import is_empty
-    from kbest_tui.workflows.apply import chosen_case
-    from kbest_tui.workflows.decide import view_of
-    from kbest_tui.workflows.report import reveal
 
     session = open_session(folder)
-    case = chosen_case(session, set_id)
-    tries = {candidate.key: candidate for candidate in case.set.candidates if "try" in candidate.meta}
+    snapshot = chosen_snapshot(session, set_id)
+    tries = {candidate.key: candidate for candidate in snapshot.set.candidates if "try" in candidate.meta}
     if not tries:
-        raise KbestError(f"set {case.set.id!r} did not come from `kbest run`.")
-    decided = case.standing.is_settled
+        raise KbestError(f"set {snapshot.set.id!r} did not come from `kbest run`.")
+    decided = snapshot.standing.is_settled
     if decided:
-        reveal(session, who, case.set.id)
-    for pane in view_of(case, who).panes:
+        reveal(session, who, snapshot.set.id)
+    for pane in view_of(snapshot, who).panes:
         for candidate in (tries[key] for key in pane.keys if key in tries):
             if decided or is_empty(candidate):
-                won = "the winner" * (candidate.key == case.standing.winner)
+                won = "the winner" * (candidate.key == snapshot.standing.winner)
                 facts = [f"Candidate {pane.label}", candidate.author * decided, won, fault_of(candidate)]
                 emit(f"== {', '.join(filter(None, facts))} ==")
                 emit(f"{candidate.meta.get('output', '').rstrip() or '(no output)'}\n")

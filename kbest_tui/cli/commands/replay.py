@@ -14,9 +14,9 @@ from kbest_tui.cli.output import emit, say
 def command(folder: Path, set_id: str | None, text: bool, by: str | None) -> None:
     """Step or play through the decisions, each as it was seen."""
     from kbest_tui.layout.transcript import transcript
+    from kbest_tui.review.history import History
     from kbest_tui.text.cells import one_line
     from kbest_tui.ui.launch import has_terminal, replay
-    from kbest_tui.workflows.history import History
 
     session = open_session(folder, read_only=True)
     history = History(session, by or "", set_id=set_id and session.set(set_id).id)

@@ -21,7 +21,7 @@ def command(
     """Measure a session: what was decided, how, and how well."""
     from kbest_tui.report.describe import describe
     from kbest_tui.report.gather import Request
-    from kbest_tui.workflows.report import report
+    from kbest_tui.report.run import report
 
     if as_json and markdown:
         raise click.UsageError("Give --json or --markdown, not both.")

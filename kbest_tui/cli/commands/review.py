@@ -8,7 +8,7 @@ from kbest_tui.cli.git_options import GitOptions, git_options
 from kbest_tui.cli.intake_options import intake_options
 from kbest_tui.cli.options import open_session, reviewer_option, session_option, shard_option
 from kbest_tui.intake.options import Options
-from kbest_tui.workflows.declare import Declaration
+from kbest_tui.session.declare import SettingsUpdate
 
 
 @click.command("review")
@@ -35,33 +35,33 @@ def command(
     ask: bool,
     intake: Options,
     git: GitOptions,
-    declared: Declaration,
+    declared: SettingsUpdate,
     dry_run: bool,
 ) -> None:
     """Choose between candidates, blind and side by side.
 
     INPUT is a session, or anything that `kbest add` takes. Run it again to resume.
     """
-    from kbest_tui.cli.reviewing import sit
+    from kbest_tui.cli.reviewing import run_review
+    from kbest_tui.review.queues import chosen_queue, review_queue
     from kbest_tui.session.folder import is_session
-    from kbest_tui.workflows.queues import chosen_queue, review_queue
 
     if len(inputs) == 1 and not git.git and is_session(Path(inputs[0])):
         if folder and folder.resolve() != Path(inputs[0]).resolve():
             raise click.UsageError(f"{inputs[0]} is a session itself, so leave out -s.")
         folder, inputs = Path(inputs[0]), ()
     if inputs:
-        from kbest_tui.cli.adding import rehearse, take_in
+        from kbest_tui.cli.adding import dry_run_import, import_inputs
 
         if dry_run:
-            rehearse(inputs, intake, declared, git)
+            dry_run_import(inputs, intake, declared, git)
             return
-        session = take_in(inputs, folder, intake, declared, git)
+        session = import_inputs(inputs, folder, intake, declared, git)
     elif git != GitOptions():
         raise click.UsageError("--git, --repo, --base and --exclude go with the work to compare. Name it.")
     elif folder and not dry_run:
         session = open_session(folder)
-        if (declared := replace(declared, criteria=intake.criteria)) != Declaration():
+        if (declared := replace(declared, criteria=intake.criteria)) != SettingsUpdate():
             from kbest_tui.cli.checking import check_declared
 
             check_declared(session, declared)
@@ -71,4 +71,4 @@ def command(
         queue = chosen_queue(session, who, [session.set(set_id).id for set_id in set_ids])
     else:
         queue = review_queue(session, who, everything=everything, shard=shard)
-    sit(session, who, queue, watch=watch, ask=ask)
+    run_review(session, who, queue, watch=watch, ask=ask)

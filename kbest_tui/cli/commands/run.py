@@ -10,7 +10,7 @@ from kbest_tui.cli.git_options import base_option, exclude_option, repo_option
 from kbest_tui.cli.options import reviewer_option, session_option
 from kbest_tui.model.candidates import MAX_CANDIDATES
 from kbest_tui.model.events import Race
-from kbest_tui.workflows.declare import Declaration
+from kbest_tui.session.declare import SettingsUpdate
 
 _COUNT = click.IntRange(1, MAX_CANDIDATES)
 _AT_ONCE = 8
@@ -92,18 +92,18 @@ def command(
     language: str,
     folder: Path | None,
     who: str,
-    declared: Declaration,
+    declared: SettingsUpdate,
 ) -> None:
     """Give one brief to several agents, each in a checkout of its own, and choose one patch.
 
     Checks choose first, and you review the rest blind. Run it again to resume. `kbest help agents` has
     recipes for the common agents.
     """
+    from kbest_tui.agents.attempt import Agent, AgentTask
+    from kbest_tui.agents.race import set_for
+    from kbest_tui.agents.schedule import line_up
     from kbest_tui.cli.racing import conclude, race
-    from kbest_tui.generate.agents import Agent, Task
-    from kbest_tui.generate.race import line_up
     from kbest_tui.git.repository import base_at, commit_of
-    from kbest_tui.workflows.run import set_for
 
     planned = cap if cap and not repeats else len(agents) * (repeats or len(set(framings)) or 1)
     cap = min(planned, cap or planned)
@@ -111,7 +111,7 @@ def command(
         raise click.UsageError(f"Allow one try for each agent, and at most {MAX_CANDIDATES:,} in all.")
     in_repository = not text or repo or base or commit_of(".", "HEAD")
     start = base_at(repo or Path(), base) if in_repository else None
-    task = Task(brief=brief, base=start, text=text, exclude=exclude, timeout=agent_timeout)
+    task = AgentTask(brief=brief, base=start, text=text, exclude=exclude, timeout=agent_timeout)
     empty = set_for(task, criteria, language)
     rule = Race(who=who, by="person", set=empty.id, cap=cap, first_pass=first_pass, patience=patience or 0)
     rounds = line_up([Agent(*agent) for agent in agents.items()], framings, cap)

@@ -19,7 +19,7 @@ def command(folder: Path, out: Path, everything: bool, states: tuple[str, ...]) 
 
     They run `kbest review OUT`, and you put the file from OUT/log/ into DIR/log/.
     """
-    from kbest_tui.workflows.share import share
+    from kbest_tui.session.share.write import share
 
     session = open_session(folder, read_only=True)
     wanted = session.sets.in_states(states)

@@ -16,13 +16,15 @@ from kbest_tui.model.standing import STATES
 def command(folder: Path, set_id: str | None, states: tuple[str, ...], resolve: bool, who: str) -> None:
     """Print the blind view of one set, or of all, as plain text."""
     from kbest_tui.layout.transcript import transcript
+    from kbest_tui.review.decide import view_of
+    from kbest_tui.review.item import review_item
     from kbest_tui.text.cells import one_line
-    from kbest_tui.workflows.decide import view_of
-    from kbest_tui.workflows.exhibit import exhibit_of
 
     session = open_session(folder)
-    cases = session.cases(session.sets.in_states(states)) if set_id is None else [session.case(set_id)]
-    for case in cases:
-        exhibit = exhibit_of(case, view_of(case, who), who, "resolve" if resolve else "review")
-        notes = [f"Note: {one_line(str(note))}" for note in exhibit.notes]
-        emit("\n".join([*transcript(exhibit.view, exhibit.status), "", *notes, *[""] * bool(notes)]))
+    snapshots = (
+        session.snapshots(session.sets.in_states(states)) if set_id is None else [session.snapshot(set_id)]
+    )
+    for snapshot in snapshots:
+        item = review_item(snapshot, view_of(snapshot, who), who, "resolve" if resolve else "review")
+        notes = [f"Note: {one_line(str(note))}" for note in item.notes]
+        emit("\n".join([*transcript(item.view, item.status), "", *notes, *[""] * bool(notes)]))

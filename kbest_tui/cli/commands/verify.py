@@ -15,7 +15,7 @@ def command(folder: Path) -> None:
 
     Prints FILE:LINE and what differs for each fault, and exits 1 if there is any. It changes nothing.
     """
-    from kbest_tui.workflows.verify import Verification
+    from kbest_tui.session.verify.decisions import Verification
 
     with progress("Verifying") as update:
         verification = Verification(folder, update)

@@ -1,0 +1,1 @@
+"""Races coding agents, compares existing branches, and lands a winning patch."""

@@ -1,0 +1,85 @@
+"""`k_best_guess` as users meet it: its types, and the sessions and screen that the decorator is handed."""
+
+from collections.abc import Callable, Coroutine, Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, overload
+
+from kbest_tui.decorator.options import CallOptions, Ties
+from kbest_tui.decorator.results import Result, Task
+from kbest_tui.decorator.wrap import decorate
+
+if TYPE_CHECKING:
+    from kbest_tui.session.store import Session
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class _Options(TypedDict, total=False):
+    check: Callable[..., object] | None
+    task: Callable[..., Task] | None
+    session: str | PathLike[str] | None
+    resume: bool
+    on_tie: Ties | None
+    min_score: float | None
+    stop_at: float | None
+    parallel: bool
+    max_workers: int | None
+    timeout: float | None
+
+
+class _GivesWinner(Protocol):
+    def __call__(self, function: Callable[P, R], /) -> Callable[P, R]: ...
+
+
+class _GivesResult(Protocol):
+    @overload
+    def __call__(  # type: ignore[overload-overlap]
+        self, function: Callable[P, Coroutine[Any, Any, R]], /
+    ) -> Callable[P, Coroutine[Any, Any, Result[R]]]: ...
+    @overload
+    def __call__(self, function: Callable[P, R], /) -> Callable[P, Result[R]]: ...
+
+
+class _GivesEither(Protocol):
+    def __call__(self, function: Callable[P, Any], /) -> Callable[P, Any]: ...
+
+
+@overload
+def k_best_guess(
+    k: int = 3, *, return_metadata: Literal[False] = False, **options: Unpack[_Options]
+) -> _GivesWinner: ...
+@overload
+def k_best_guess(
+    k: int = 3, *, return_metadata: Literal[True], **options: Unpack[_Options]
+) -> _GivesResult: ...
+@overload
+def k_best_guess(k: int = 3, *, return_metadata: bool, **options: Unpack[_Options]) -> _GivesEither: ...
+def k_best_guess(k: int = 3, *, return_metadata: bool = False, **options: Unpack[_Options]) -> object:
+    """Calls the function `k` times, and returns the result that `check` scores highest.
+
+    check: takes a result, and the Task too if it has a second parameter. Gives True, False or a number.
+    task: takes the call's arguments and gives a Task. Its source turns on the source check.
+    session: the folder in which every call is recorded, for `kbest resolve` and `open_session`.
+    resume: a task that the session already has is generated again only if all its candidates lost.
+    on_tie: "defer" (the default with a session) raises Deferred, "ask" opens the review screen, and
+        "first" (the default without one) takes the lowest index.
+    min_score: a lower score loses.
+    stop_at: the first candidate, by index, to reach this score is the last one made.
+    parallel, max_workers: whether the calls run at once, and how many. By default, all of them.
+    timeout: the seconds that one call and its check may take together.
+    return_metadata: gives a Result, and never raises NoWinner or Deferred.
+    """
+    plan = CallOptions.of(k, return_metadata, options)
+    if plan.session is None and plan.on_tie != "ask":
+        return lambda function: decorate(function, plan, None)
+
+    from kbest_tui.decorator.recorder import SessionRecorder
+
+    return lambda function: decorate(function, plan, SessionRecorder(plan, _review))
+
+
+def _review(session: "Session", who: str, set_ids: Sequence[str]) -> None:
+    from kbest_tui.ui.launch import review_sets
+
+    review_sets(session, who, set_ids)

@@ -1,0 +1,163 @@
+"""A session from Python: add sets, check them, and read what was decided."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self, get_args
+
+from msgspec.structs import replace
+
+from kbest_tui.check.run import check
+from kbest_tui.intake.native import SetReader
+from kbest_tui.intake.options import Options
+from kbest_tui.intake.summary import ImportSummary
+from kbest_tui.model.calls import CALL
+from kbest_tui.model.candidates import IncomingSet
+from kbest_tui.model.errors import Misuse
+from kbest_tui.model.events import By
+from kbest_tui.model.settings import OnTie, Oracle, OracleKind
+from kbest_tui.model.standing import STATES, State
+from kbest_tui.model.verdicts import Status
+from kbest_tui.report.export import outcome_of
+from kbest_tui.session.add import add
+from kbest_tui.session.declare import SettingsUpdate, from_flag
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.store import Added, Session, locked_session
+
+Place = str | os.PathLike[str]
+Input = Place | Mapping[str, Any] | Iterable[Place | Mapping[str, Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetOutcome:
+    """A line of `kbest export`, with the task that it answers."""
+
+    set: str
+    state: State
+    by: By | None
+    reason: str | None
+    rationale: str | None
+    reviewer: str | None
+    override: bool
+    peeked: bool
+    winner: str | None
+    """The winning candidate's id."""
+    content: Any
+    """The winner as it came; from a decorated function, all that it returned, as plain data."""
+    verdicts: dict[str, Status]
+    brief: str
+    source: str
+    meta: dict[str, Any]
+
+
+def open_session(path: Place) -> "OpenSession":
+    """Makes the session if it is not there yet. Opening runs nothing."""
+    opened = OpenSession(Path(path).expanduser().absolute())
+    with locked_session(opened.path, create=True):
+        return opened
+
+
+@dataclass(frozen=True)
+class OpenSession:
+    """Holds only the path, so every read is fresh and it may go to other threads and processes."""
+
+    path: Path
+
+    def add(self, *inputs: Input, skip_known: bool = False) -> Added:
+        """Sets as dicts, paths or lists of these, all or nothing. No stored command is run."""
+        session, added = add(self.path, _incoming_sets(inputs), SettingsUpdate(), skip_known=skip_known)
+        with session:
+            check(session, may_run=())
+        return added
+
+    def check(
+        self,
+        *,
+        command: str | None = None,
+        function: str | None = None,
+        schema: Place | None = None,
+        trust: str | None = None,
+        config: Place | None = None,
+        min_score: float | None = None,
+        timeout: float | None = None,
+        on_tie: OnTie | None = None,
+        jobs: int | None = None,
+    ) -> dict[str, Counter[Status]]:
+        """`kbest check`, with these oracles joining the session's. Counts each one's new verdicts."""
+        from kbest_tui.check.config import read_config, require_distinct, validate_oracle
+
+        if not isinstance(function, str | None):
+            raise Misuse('`function` runs in a process of its own, so name it as "FILE.py:NAME".')
+        if on_tie not in (None, *get_args(OnTie)):
+            raise Misuse(f"`on_tie` is {on_tie!r}. Give one of {', '.join(get_args(OnTie))}.")
+        if jobs is not None and jobs < 1:
+            raise Misuse(f"`jobs` is {jobs}. Give a whole number from 1 up.")
+        limits = {"min_score": min_score, "timeout": timeout}
+        tuning: dict[str, Any] = {name: float(limit) for name, limit in limits.items() if limit is not None}
+        validate_oracle(Oracle("given here", "command", "true", **tuning), Path())
+        targets: dict[OracleKind, Place | None]
+        targets = {"schema": schema, "reported": trust, "python": function, "command": command}
+        named = (
+            o for kind, at in targets.items() if at is not None for o in from_flag(kind, [os.fspath(at)])
+        )
+        filed = read_config(Path(config)) if config else SettingsUpdate()
+        oracles = (*filed.oracles, *(validate_oracle(oracle, Path()) for oracle in named))
+        require_distinct(oracles)
+        declared = replace(
+            filed, on_tie=on_tie or filed.on_tie, oracles=oracles, tuning=tuple(tuning.items())
+        )
+        with Session(self.path) as session:
+            session.configure(declared.apply)
+            return dict(check(session, jobs=jobs).counts)
+
+    def outcome(self, set_id: str | int) -> SetOutcome:
+        with locked_session(self.path) as session:
+            return _outcome(session.snapshot(str(set_id)))
+
+    def outcomes(self, *states: State) -> list[SetOutcome]:
+        """In input order: all of them, or those in any of these states."""
+        if unknown := [state for state in states if state not in STATES]:
+            raise Misuse(f"{unknown[0]!r} is not a state. The states are {', '.join(STATES)}.")
+        with Session(self.path) as session:
+            return [_outcome(snapshot) for snapshot in session.snapshots(session.sets.in_states(states))]
+
+    def __contains__(self, set_id: str | int) -> bool:
+        with locked_session(self.path) as session:
+            return session.sets.with_id(str(set_id)).count() > 0
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """There is nothing to close, but `with open_session(...)` is what many will write."""
+
+
+def _incoming_sets(inputs: Iterable[Input]) -> Iterator[IncomingSet]:
+    files = []
+    reader, number = SetReader(Options(), ImportSummary()), 0
+    for item in (item for given in inputs for item in _items(given)):
+        if isinstance(item, str | os.PathLike):
+            files.append(os.fspath(item))
+        else:
+            number += 1
+            yield reader.read(f"Set {number}", dict(item) if isinstance(item, Mapping) else item)
+    if files:
+        from kbest_tui.intake.reader import Intake
+
+        yield from Intake(files, Options())
+
+
+def _items(given: object) -> Iterable[object]:
+    return given if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+
+
+def _outcome(snapshot: SetSnapshot) -> SetOutcome:
+    meta = {name: value for name, value in snapshot.set.meta.items() if name != CALL}
+    row = outcome_of(snapshot)
+    row.update(brief=snapshot.set.brief, source=snapshot.set.source, meta=meta)
+    return SetOutcome(**{field.name: row[field.name] for field in fields(SetOutcome)})

@@ -1,0 +1,114 @@
+"""Reads a text as the eye does, whatever code points spell it, and maps offsets back."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from functools import cache, cached_property
+
+Span = tuple[int, int]
+
+_ASCII = bytes(range(128))
+_LETTERS_ONLY = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
+_PUNCTUATION = str.maketrans("‐‑‒–−‘’ʼ“”。、", "-----'''\"\".,")
+_LOOK_ALIKES = str.maketrans(
+    "АВЕКМНОРСТУХІЈЅԚԜӀаеорсухіјѕԁԛԝһӏΑΒΕΖΗΙΚΜΝΟΡΤΥΧαικνορυıɑɡ",
+    "ABEKMHOPCTYXIJSQWIaeopcyxijsdqwhlABEZHIKMNOPTYXaikvopuiag",
+)
+_ESCAPES = {"\x1b": r"\x1b\[[\d;]{0,30}m", "\\": r"\\[nt](?=[A-Z])"}
+"""Colour codes and quoted line breaks end in a letter that is no part of the next word."""
+_FEW_CHARACTERS = 40
+"""Up to here, one `str.replace` for each is faster than a `str.translate`."""
+
+
+class Offsets:
+    """Takes spans of an edited text back to the original. An edit is a span and the length it became."""
+
+    def __init__(self, edits: Iterable[tuple[Span, int]]) -> None:
+        self._old: list[Span] = [(0, 0)]
+        self._starts, self._ends = [0], [0]
+        for (start, end), length in edits:
+            self._starts.append(self._ends[-1] + start - self._old[-1][1])
+            self._ends.append(self._starts[-1] + length)
+            self._old.append((start, end))
+
+    def original(self, span: Span) -> Span:
+        start, end = span
+        first, last = bisect_right(self._starts, start) - 1, bisect_left(self._starts, end) - 1
+        past = start - self._ends[first]
+        return (
+            self._old[first][0] if past < 0 else self._old[first][1] + past,
+            self._old[last][1] + max(0, end - self._ends[last]),
+        )
+
+
+class NormalisedText:
+    """A text without accents, invisible characters or presentation forms. `lower` lines up with `text`."""
+
+    def __init__(self, original: str, changes: dict[str, str]) -> None:
+        self._original = original
+        self._resized = {old: len(new) for old, new in changes.items() if len(new) != 1}
+        if len(changes) > _FEW_CHARACTERS:
+            self.text = original.translate(str.maketrans(changes))
+        else:
+            self.text = original
+            for old, new in changes.items():
+                self.text = self.text.replace(old, new)
+        self.lower = self.text.lower().replace("ς", "σ")
+        self._letters = b" %b " % self.lower.encode("ascii", "replace").translate(_LETTERS_ONLY)
+
+    def words(self, among: frozenset[bytes]) -> frozenset[bytes]:
+        """One pass, however many words are looked for. A word is a run of Latin letters."""
+        return among.intersection(self._letters.split())
+
+    def holds(self, piece: str) -> bool:
+        # A search for one character is many times faster than one for two.
+        return piece[0] in self.lower and piece in self.lower
+
+    def find(self, word: bytes) -> Iterable[Span]:
+        padded, at = b" %b " % word, -1
+        while (at := self._letters.find(padded, at + 1)) >= 0:
+            yield at, at + len(word)
+
+    def original(self, span: Span) -> Span:
+        return self._offsets.original(span) if self._resized else span
+
+    @cached_property
+    def _offsets(self) -> Offsets:
+        resized = re.finditer(f"[{''.join(sorted(self._resized))}]", self._original)
+        return Offsets((match.span(), self._resized[match[0]]) for match in resized)
+
+
+def readings(text: str) -> list[NormalisedText]:
+    """A Cyrillic letter or a zero-width space may end a name or hide inside one, so both ways are read."""
+    for opening, pattern in _ESCAPES.items():
+        if opening in text:
+            text = re.sub(pattern, lambda match: " " * len(match[0]), text)
+    if text.isascii():
+        return [NormalisedText(text, {})]
+    foreign = set(text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass"))
+    plain, disguised = (
+        {old: new for old in foreign if (new := _fold(old, disguise)) != old} for disguise in (False, True)
+    )
+    return [NormalisedText(text, plain)] + ([NormalisedText(text, disguised)] if disguised != plain else [])
+
+
+def is_latin(character: str) -> bool:
+    """Whether it would continue a Latin word or a number."""
+    return character.isascii() and character.isalnum()
+
+
+@cache
+def _fold(character: str, disguise: bool) -> str:
+    category = unicodedata.category(character)
+    if character == "\u200b" and not disguise:
+        return " "
+    if category in ("Mn", "Me", "Cf"):
+        return ""
+    parts = unicodedata.normalize("NFKD", character)
+    plain = "".join(part for part in parts if unicodedata.category(part) != "Mn")
+    # A ligature is its letters, but ™, a footnote's ² and a Hangul syllable are not theirs.
+    if category == "No" or (len(plain) != 1 and not (category[0] == "L" and plain.isascii())):
+        return character
+    plain = plain.translate(_PUNCTUATION)
+    return plain.translate(_LOOK_ALIKES) if disguise else plain

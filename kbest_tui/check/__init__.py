@@ -1,0 +1,1 @@
+"""Runs a session's oracles, and records what the rule concludes from their verdicts."""

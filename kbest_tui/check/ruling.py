@@ -1,0 +1,64 @@
+"""Keeps the rule's decisions in the log true to the present verdicts and policy."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from kbest_tui.judges.decisions import withdrawal
+from kbest_tui.model.blind import shown_pane
+from kbest_tui.model.events import RULE, Decision, Undo
+from kbest_tui.rules.rule import apply_rule, tie_break
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.store import Session
+
+
+def sync_rule_decisions(session: Session, set_ids: Iterable[str]) -> None:
+    """Writes nothing for a set whose ruling already stands."""
+    with session.lock():
+        session.refresh()
+        if session.settings.shared:
+            return  # A blind copy has masked text and no oracles. Its sets are ruled on at home.
+        corrections: list[Decision | Undo] = []
+        judged: list[str] = []
+        for snapshot in map(session.snapshot, set_ids):
+            corrections += filter(None, [_correction(snapshot)])
+            judged += [snapshot.set.id] * (snapshot.standing.by == "judge")
+        session.record(*corrections)
+        for undo in filter(None, (withdrawal(session.snapshot(set_id)) for set_id in judged)):
+            session.record(undo)
+
+
+def _correction(snapshot: SetSnapshot) -> Decision | Undo | None:
+    standing = [decision for decision in snapshot.standing.live if decision.by == "rule"]
+    due = _due(snapshot)
+    if due is None:
+        # Those that were superseded go too, or they would come back to life.
+        earlier = tuple(decision.id for decision in snapshot.decisions if decision.by == "rule")
+        return Undo(who=RULE, by="rule", set=snapshot.set.id, supersedes=earlier) if standing else None
+    if standing and all(_grounds(decision) == _grounds(due) for decision in standing):
+        return None
+    return replace(due, supersedes=tuple(decision.id for decision in standing))
+
+
+def _due(snapshot: SetSnapshot) -> Decision | None:
+    if any(not check.oracle.advisory for check in snapshot.missing):
+        return None
+    on_tie = tie_break(snapshot.set, snapshot.settings.policy)
+    if not (ruling := apply_rule(snapshot.set, snapshot.verdicts, on_tie)):
+        return None
+    return Decision(
+        who=RULE,
+        by="rule",
+        set=snapshot.set.id,
+        outcome="pick" if ruling.winner else "defer",
+        winner=ruling.winner,
+        reason=ruling.reason,
+        rationale=ruling.why,
+        compared=snapshot.set.compared,
+        on_tie=on_tie,
+        shown=tuple(shown_pane((key,), verdicts) for key, verdicts in snapshot.verdicts.items()),
+    )
+
+
+def _grounds(decision: Decision) -> tuple[object, ...]:
+    return decision.winner, decision.reason, set(decision.shown)

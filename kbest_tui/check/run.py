@@ -1,0 +1,113 @@
+"""Runs the oracles where a verdict is missing, then the rule."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from kbest_tui.check.ruling import sync_rule_decisions
+from kbest_tui.check.tracker import BATCH, Checked, CheckTracker
+from kbest_tui.model.candidates import Base, CandidateSet
+from kbest_tui.model.checks import Check, base_check
+from kbest_tui.model.encoding import digest
+from kbest_tui.model.settings import Settings
+from kbest_tui.model.verdicts import Verdict
+from kbest_tui.oracles.baseline import against_base
+from kbest_tui.oracles.files import with_fingerprint
+from kbest_tui.oracles.runner import Runner
+from kbest_tui.session.index.queries import Selection
+from kbest_tui.session.store import Session
+
+
+def check(
+    session: Session,
+    set_ids: Iterable[str] | None = None,
+    *,
+    may_run: Collection[str] | None = None,
+    jobs: int | None = None,
+    repo: Path | None = None,
+    progress: Callable[[float, int], None] = lambda done, total: None,
+) -> Checked:
+    """`may_run` names the command and python oracles that may run; None lets all. `progress` counts sets."""
+    if _survey(session) or set_ids is None:
+        _withdraw_stale_picks(session)
+    if set_ids is None:
+        total = _unchecked(session).count()
+        set_ids = (summary.id for summary in _unchecked(session))
+    else:
+        set_ids = dict.fromkeys(set_ids)
+        total = len(set_ids)
+    tracker = CheckTracker(session, _stamp(session.settings), lambda done: progress(done, total))
+
+    @cache
+    def found(base: Base) -> Base:
+        """The repository may have moved, perhaps with the session in it."""
+        from kbest_tui.git.repository import located
+
+        return located(base, repo, Path(base.repo), Path(), session.path)
+
+    def slow_checks(runner: Runner) -> Iterator[Check]:
+        for set_id in set_ids:
+            for owed in tracker.open(session.snapshot(set_id), may_run):
+                if owed.oracle.runs_code:
+                    base = owed.set.base
+                    yield replace(owed, set=replace(owed.set, base=found(base))) if base else owed
+                else:
+                    tracker.enter(owed, runner.at_once(owed))
+
+    try:
+        with Runner(session.path, jobs or _cores()) as runner:
+            for done, verdict in runner.in_parallel(slow_checks(runner)):
+                tracker.enter(done, verdict)
+    finally:
+        tracker.save()
+    return tracker.checked
+
+
+def check_base(session: Session, task: CandidateSet, *, jobs: int | None = None) -> list[Verdict]:
+    """What each command and python oracle says of the untouched base. The task needs no candidate yet."""
+    if _survey(session):
+        _withdraw_stale_picks(session)
+    checks = [owed for oracle in session.settings.oracle if (owed := base_check(oracle, task))]
+    known = {v.id: v for v in session.verdicts([owed.id for owed in checks]) if v.status != "error"}
+    with Runner(session.path, jobs or _cores()) as runner:
+        for _, verdict in runner.in_parallel([owed for owed in checks if owed.id not in known]):
+            known[verdict.id] = against_base(verdict, verdict)
+            session.record_verdicts([known[verdict.id]])
+    return [known[owed.id] for owed in checks]
+
+
+def _survey(session: Session) -> bool:
+    """Brings the oracles' fingerprints up to date, and says whether any was not."""
+
+    def refreshed(settings: Settings) -> Settings:
+        return replace(
+            settings, oracle=tuple(with_fingerprint(oracle, session.path) for oracle in settings.oracle)
+        )
+
+    if refreshed(session.settings) == session.settings:
+        return False
+    session.configure(refreshed)
+    return True
+
+
+def _withdraw_stale_picks(session: Session) -> None:
+    """Comes first, so that none is left standing by a run that stops early."""
+    picked = (summary.id for summary in _unchecked(session).picked_by_rule())
+    while batch := list(islice(picked, BATCH)):
+        sync_rule_decisions(session, batch)
+
+
+def _stamp(settings: Settings) -> str:
+    return digest(settings.oracle, settings.policy.on_tie)
+
+
+def _unchecked(session: Session) -> Selection:
+    return session.sets.not_checked(_stamp(session.settings), any_oracle=bool(session.settings.oracle))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

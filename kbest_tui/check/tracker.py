@@ -1,0 +1,132 @@
+"""Keeps track of the sets whose checks are under way, and saves each once its last verdict is in."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from kbest_tui.check.ruling import sync_rule_decisions
+from kbest_tui.model.checks import Check, base_check
+from kbest_tui.model.verdicts import Status, Verdict
+from kbest_tui.oracles.baseline import against_base
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.store import Session
+
+BATCH = 200
+_SAVE_SECONDS = 0.5
+
+
+@dataclass
+class Checked:
+    """What one run did, by oracle name."""
+
+    counts: defaultdict[str, Counter[Status]] = field(default_factory=lambda: defaultdict(Counter))
+    examples: dict[tuple[str, Status], Verdict] = field(default_factory=dict)
+    passes_on_base: dict[str, Verdict] = field(default_factory=dict)
+    waiting: Counter[str] = field(default_factory=Counter)
+    """How many sets wait for each oracle that was not allowed to run."""
+
+
+@dataclass
+class _PendingSet:
+    snapshot: SetSnapshot
+    checks: dict[str, Check] = field(default_factory=dict)
+    share: float = 0.0
+    """The part of the set's work that each check is."""
+    complete: bool = True
+    """Another run would have nothing to do for the set."""
+    bases: dict[str, Check] = field(default_factory=dict)
+    on_base: dict[str, Verdict] = field(default_factory=dict)
+    held: defaultdict[str, list[Verdict]] = field(default_factory=lambda: defaultdict(list))
+    """Verdicts that wait for their oracle's verdict on the base."""
+
+
+class CheckTracker:
+    def __init__(self, session: Session, stamp: str, progress: Callable[[float], None]) -> None:
+        self.checked = Checked()
+        self._session, self._stamp, self._progress = session, stamp, progress
+        self._open: dict[str, _PendingSet] = {}
+        self._closed: list[_PendingSet] = []
+        self._unsaved: list[Verdict] = []
+        self._saved_at = time.monotonic()
+        self._done = 0.0
+
+    def open(self, snapshot: SetSnapshot, may_run: Collection[str] | None) -> list[Check]:
+        """The checks that the set is owed, each once. An oracle's check of the base comes first."""
+        pending = _PendingSet(snapshot)
+        barred = set()
+        for check in (*snapshot.missing, *snapshot.errored):
+            oracle = check.oracle
+            if oracle.runs_code and may_run is not None and oracle.name not in may_run:
+                barred.add(oracle.name)
+            elif oracle.kind != "recorded":
+                if oracle.name not in pending.bases and (base := base_check(oracle, snapshot.set)):
+                    self._owe_base(pending, base)
+                pending.checks.setdefault(check.id, check)
+        self.checked.waiting.update(barred)
+        pending.complete = not barred
+        pending.share = 1 / max(len(pending.checks), 1)
+        self._open[snapshot.set.id] = pending
+        if not pending.checks:
+            self._advance(pending)
+        return list(pending.checks.values())
+
+    def _owe_base(self, pending: _PendingSet, base: Check) -> None:
+        pending.bases[base.oracle.name] = base
+        if known := [verdict for verdict in self._session.verdicts([base.id]) if verdict.status != "error"]:
+            pending.on_base[base.oracle.name] = known[-1]
+        else:
+            pending.checks[base.id] = base
+
+    def enter(self, check: Check, verdict: Verdict) -> None:
+        pending, name = self._open[check.set.id], check.oracle.name
+        base = pending.bases.get(name)
+        if verdict.status == "error":
+            pending.complete = False
+        if not base:
+            self._count(verdict)
+            if verdict.status != "error" or verdict not in self._session.verdicts([check.id]):
+                self._unsaved.append(verdict)
+        elif base.id == check.id:
+            pending.on_base[name] = verdict
+            self._unsaved.append(against_base(verdict, verdict))
+            if verdict.status == "pass" and not verdict.bare:
+                self.checked.passes_on_base[name] = verdict
+        else:
+            pending.held[name].append(verdict)
+        if on_base := pending.on_base.get(name):
+            self._unsaved += [self._count(against_base(held, on_base)) for held in pending.held.pop(name, ())]
+        del pending.checks[check.id]
+        self._advance(pending)
+
+    def _count(self, verdict: Verdict) -> Verdict:
+        self.checked.counts[verdict.oracle][verdict.status] += 1
+        self.checked.examples.setdefault((verdict.oracle, verdict.status), verdict)
+        return verdict
+
+    def _advance(self, pending: _PendingSet) -> None:
+        if not pending.checks:
+            self._closed.append(self._open.pop(pending.snapshot.set.id))
+        self._done += pending.share
+        self._progress(self._done)
+        if len(self._closed) >= BATCH or time.monotonic() - self._saved_at > _SAVE_SECONDS:
+            self.save()
+
+    def save(self) -> None:
+        session = self._session
+        if self._unsaved or self._closed:
+            with session.lock():
+                session.record_verdicts(self._unsaved)
+                self._unsaved = []
+                sync_rule_decisions(session, [pending.snapshot.set.id for pending in self._closed])
+                session.mark_checked(
+                    [a.snapshot.set.id for a in self._closed if self._is_done(a)], self._stamp
+                )
+                self._closed = []
+        self._saved_at = time.monotonic()
+
+    def _is_done(self, pending: _PendingSet) -> bool:
+        """Another process may have given the set a candidate meanwhile."""
+        s = pending.snapshot.set
+        grew = self._session.has_grown(s.id) and self._session.set(s.id).compared != s.compared
+        return pending.complete and not grew

@@ -1,0 +1,1 @@
+"""Calls a decorated function k times, and selects among the results."""

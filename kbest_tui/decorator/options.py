@@ -1,0 +1,103 @@
+"""The decorator's arguments, refused at once where they cannot work."""
+
+import math
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from numbers import Real
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
+
+from kbest_tui.decorator.results import Task
+from kbest_tui.model.candidates import MAX_CANDIDATES
+from kbest_tui.model.errors import Misuse
+from kbest_tui.model.settings import TieBreak
+
+Ties = Literal["defer", "ask", "first"]
+
+
+@dataclass(frozen=True)
+class CallOptions:
+    k: int
+    return_metadata: bool
+    on_tie: Ties
+    check: Callable[..., object] | None = None
+    task: Callable[..., Task] | None = None
+    session: Path | None = None
+    resume: bool = False
+    min_score: float | None = None
+    stop_at: float | None = None
+    parallel: bool = True
+    max_workers: int | None = None
+    timeout: float | None = None
+
+    @classmethod
+    def of(cls, k: int, return_metadata: bool, options: Mapping[str, Any]) -> Self:
+        if callable(k):
+            raise Misuse("k_best_guess takes arguments. Write @k_best_guess(k=3, check=...).")
+        known = [option.name for option in fields(cls)]
+        if unknown := [name for name in options if name not in known]:
+            raise Misuse(f"k_best_guess has no option `{unknown[0]}`. It has {', '.join(known)}.")
+        given = {name: value for name, value in options.items() if value is not None}
+        given |= {"k": k, "return_metadata": return_metadata}
+        for name, value in given.items():
+            wanted, fits = _KINDS[name]
+            if not fits(value):
+                raise Misuse(f"`{name}` is {value!r}. Give {wanted}.")
+        given |= {name: float(given[name]) for name in ("min_score", "stop_at", "timeout") if name in given}
+        if "session" in given:
+            given["session"] = Path(given["session"]).expanduser().absolute()
+        given.setdefault("on_tie", "defer" if "session" in given else "first")
+        return cls(**given)
+
+    def __post_init__(self) -> None:
+        for name in ("min_score", "stop_at"):
+            if getattr(self, name) is not None and self.check is None:
+                raise Misuse(f"`{name}` needs a `check` to give the scores.")
+        if not self.parallel and (self.max_workers or 1) > 1:
+            raise Misuse("`max_workers` is over 1, but `parallel` is off. Leave out one of them.")
+        if self.resume and not (self.session and self.task):
+            raise Misuse("`resume` needs a `session`, and a `task` to know each call by.")
+        somebody = self.on_tie == "ask" or (self.on_tie == "defer" and self.session)
+        if self.check is None and self.task is None and not somebody:
+            raise Misuse(
+                "nothing would choose among the candidates: that is sampling, not selection. Give a `check`,"
+                ' a `task` with a source, a `session` to defer to, or on_tie="ask".'
+            )
+
+    @property
+    def width(self) -> int:
+        """How many calls run at once."""
+        return (self.max_workers or self.k) if self.parallel else 1
+
+    @property
+    def threaded(self) -> bool:
+        """Off, the user's code stays in the caller's thread, with its connections and thread-locals."""
+        return self.parallel or self.timeout is not None
+
+    @property
+    def tie_break(self) -> TieBreak:
+        return "first" if self.on_tie == "first" else "best"
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _is_count(value: Any) -> bool:
+    return type(value) is int and value > 0
+
+
+_KINDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "k": (f"a whole number from 1 to {MAX_CANDIDATES:,}", lambda k: _is_count(k) and k <= MAX_CANDIDATES),
+    "max_workers": ("a whole number from 1 up", _is_count),
+    "check": ("a function of the result", callable),
+    "task": ("a function of the call's arguments, such as lambda doc: Task(doc.id, ...)", callable),
+    "session": ("the path of a folder", lambda path: isinstance(path, str | os.PathLike) and path != ""),
+    "on_tie": ('"defer", "ask" or "first"', lambda name: name in get_args(Ties)),
+    "timeout": ("a number of seconds above 0", lambda seconds: _is_number(seconds) and seconds > 0),
+    **dict.fromkeys(("min_score", "stop_at"), ("a finite number", _is_number)),
+    **dict.fromkeys(
+        ("parallel", "resume", "return_metadata"), ("True or False", lambda on: isinstance(on, bool))
+    ),
+}

@@ -1,0 +1,70 @@
+"""Runs a contest on the caller's event loop. A call that no longer counts is cancelled."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
+from typing import Any
+
+from kbest_tui.decorator.running_call import FinishedCall, RunningCall, Work
+from kbest_tui.decorator.scheduler import Scheduler
+from kbest_tui.decorator.threads import Done, spawn
+
+_GRACE = 0.25
+"""The seconds that cancelled calls get to clean up, so that one which will not stop holds up nobody."""
+
+
+async def run(scheduler: Scheduler, *, threaded_check: bool) -> None:
+    running: dict[asyncio.Task[FinishedCall], RunningCall] = {}
+    try:
+        while not scheduler.over:
+            for trial in scheduler.due():
+                play = _play(trial, scheduler.work, threaded_check)
+                running[asyncio.create_task(play, context=trial.context)] = trial
+            done, _ = await asyncio.wait(running, timeout=scheduler.patience, return_when="FIRST_COMPLETED")
+            for task in done:
+                trial = running.pop(task)
+                scheduler.finish(
+                    trial.raised(asyncio.CancelledError()) if task.cancelled() else task.result()
+                )
+            late = scheduler.expire()
+            for task, trial in running.items():
+                if trial in late:
+                    task.cancel()
+    finally:
+        scheduler.abandon()
+        for task in running:
+            if not task.cancelling():
+                task.cancel()
+        if running:
+            await asyncio.wait(running, timeout=_GRACE)
+
+
+async def in_thread(work: Callable[[], object]) -> Any:
+    """Unlike `asyncio.to_thread`, work that hangs does not keep the loop from closing."""
+    loop = asyncio.get_running_loop()
+    future: asyncio.Future[Done] = loop.create_future()
+
+    def deliver(done: Done) -> None:
+        if not future.cancelled():
+            future.set_result(done)
+
+    def report(done: Done) -> None:
+        with suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+            loop.call_soon_threadsafe(deliver, done)
+
+    spawn(copy_context(), work, report)
+    return (await future).get()
+
+
+async def _play(trial: RunningCall, work: Work, threaded_check: bool) -> FinishedCall:
+    try:
+        result = await work.call()
+        if entry := trial.took(result):
+            return entry
+        value = await in_thread(partial(work.check, result)) if threaded_check else work.check(result)
+        return trial.checked(await value if inspect.isawaitable(value) else value)
+    except Exception as error:  # noqa: BLE001 - whatever the user's code raises, its candidate loses
+        return trial.raised(error)

@@ -1,1 +1,0 @@
-"""Makes candidates: by calling a decorated function, or by running agents."""

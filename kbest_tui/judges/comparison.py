@@ -1,0 +1,77 @@
+"""One judge's look at one blind set: the calls that it takes, and the judgement that comes of them."""
+
+import tempfile
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+
+from kbest_tui.judges.methods import Method
+from kbest_tui.judges.prompts import read_reply
+from kbest_tui.model.blind import BlindSet
+from kbest_tui.model.encoding import digest
+from kbest_tui.model.events import AnyEvent, Judgement, Reply
+from kbest_tui.model.settings import Judge
+from kbest_tui.oracles.command_parser import anchored
+from kbest_tui.process.command import run
+
+TIMEOUT = 300.0
+_KEPT = 2_000
+"""Characters from the end of a reply that go into the log."""
+
+
+class JudgeComparison:
+    """`earlier` holds the set's events. A question that one of them answers is not asked again."""
+
+    def __init__(
+        self, judge: Judge, method: Method, view: BlindSet, earlier: Iterable[AnyEvent], *, own_vendor: bool
+    ) -> None:
+        self.judge = judge
+        self.view = view
+        self._method = method
+        self._own_vendor = own_vendor
+        self._who = judge.name + method.suffix
+        questions = method.questions(view)
+        self._asked = [digest(judge.command, question.prompt) for question in questions]
+        self._questions = dict(zip(self._asked, questions, strict=True))
+        self._replies = {e.asked: e for e in earlier if isinstance(e, Reply) and e.who == self._who}
+
+    @property
+    def unanswered(self) -> list[str]:
+        return [asked for asked in self._questions if asked not in self._replies]
+
+    def ask(self, asked: str, cancel: threading.Event) -> Reply | str:
+        """The reply, or why there is none."""
+        line = anchored(
+            self.judge.command, lambda w: w.is_run_by_path or (w.role == "argument" and "." in w.text)
+        )
+        question = self._questions[asked]
+        prompt, timeout = question.prompt.encode(errors="backslashreplace"), self.judge.timeout or TIMEOUT
+        with tempfile.TemporaryDirectory(prefix="kbest-judge-", ignore_cleanup_errors=True) as empty:
+            finished = run(
+                line, cwd=Path(empty), stdin=prompt, timeout=timeout, merge_stderr=False, cancel=cancel
+            )
+        if finished.timed_out:
+            return f"no reply in {timeout:g} s"
+        if finished.code or finished.cancelled:
+            complaint = finished.stderr.decode(errors="replace").strip().rpartition("\n")[2][:300]
+            return f"exit {finished.code}: {complaint}".removesuffix(": ")
+        vote, text = read_reply(finished.stdout.decode(errors="replace"), question.prompt, question.votes)
+        text = text if len(text) <= _KEPT else f"…{text[-_KEPT:]}"
+        return Reply(who=self._who, by="judge", set=self.view.id, asked=asked, vote=vote, text=text)
+
+    def hear(self, reply: Reply) -> None:
+        self._replies[reply.asked] = reply
+
+    def judgement(self) -> Judgement:
+        """Once nothing is unanswered."""
+        finding = self._method.finding(self.view, [self._replies[asked] for asked in self._asked])
+        return Judgement(
+            who=self._who,
+            by="judge",
+            set=self.view.id,
+            compared=self.view.compared,
+            order=tuple(pane.keys[0] for pane in self.view.panes),
+            own_vendor=self._own_vendor,
+            basis=digest(self._asked),
+            **finding._asdict(),
+        )

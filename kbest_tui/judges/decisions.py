@@ -1,0 +1,61 @@
+"""When a judge's advice may become a decision, and when such a decision no longer holds."""
+
+from msgspec.structs import replace
+
+from kbest_tui.model.blind import BlindSet
+from kbest_tui.model.events import Decision, Judgement, Undo
+from kbest_tui.model.verdicts import overall
+from kbest_tui.rules.test_changes import touches_tests
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.text.patch import parse
+
+_REASONS = {"tie": "judge-tie", "none": "judge-none"}
+
+
+def decision_for(snapshot: SetSnapshot, view: BlindSet, judgement: Judgement) -> Decision | None:
+    """None where the set is not a judge's to decide, or the judge has said nothing that can be relied on."""
+    standing = snapshot.standing
+    if view.compared != snapshot.set.compared or standing.by == "person" or standing.state == "picked":
+        return None
+    decision = Decision(
+        who=judgement.who,
+        by="judge",
+        set=view.id,
+        outcome="pick",
+        winner=judgement.winner,
+        rationale=judgement.rationale,
+        compared=view.compared,
+        supersedes=tuple(earlier.id for earlier in standing.live if earlier.by == "judge"),
+        criteria=view.criteria,
+        shared=snapshot.settings.shared,
+        masks=view.masks,
+        shown=view.shown,
+    )
+    if judgement.outcome == "pick":
+        return decision if awaits_no_oracle(snapshot) and _may_win(snapshot, judgement.winner) else None
+    # A deferral that is there already has a reason of more use to a reviewer.
+    if standing.state != "open" or judgement.flipped or judgement.outcome == "error":
+        return None
+    return replace(decision, outcome="defer", reason=_REASONS[judgement.outcome])
+
+
+def withdrawal(snapshot: SetSnapshot) -> Undo | None:
+    """A judge outranks the rule, so its decision has to go once the oracles speak against it."""
+    decision = snapshot.standing.decision
+    if not decision or decision.by != "judge":
+        return None
+    if _may_win(snapshot, decision.winner) if decision.winner else not snapshot.ruling:
+        return None
+    # Those that were superseded go too, or they would come back to life.
+    judged = tuple(earlier.id for earlier in snapshot.decisions if earlier.by == "judge")
+    return Undo(who=decision.who, by="judge", set=snapshot.set.id, supersedes=judged)
+
+
+def awaits_no_oracle(snapshot: SetSnapshot) -> bool:
+    """A recorded verdict that is not there will never come."""
+    return all(check.oracle.advisory or check.oracle.kind == "recorded" for check in snapshot.missing)
+
+
+def _may_win(snapshot: SetSnapshot, key: str) -> bool:
+    tampers = touches_tests(parse(snapshot.set.candidate(key).patch or "") or ())
+    return overall(snapshot.verdicts[key]) in ("pass", None) and not tampers

@@ -1,0 +1,161 @@
+"""Puts the sets that are still undecided to model judges."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from kbest_tui.blind.view import blind
+from kbest_tui.judges.comparison import JudgeComparison
+from kbest_tui.judges.decisions import awaits_no_oracle, decision_for
+from kbest_tui.judges.methods import BothOrders, Method
+from kbest_tui.judges.shortlist import shortlist
+from kbest_tui.judges.vendors import choose_judge
+from kbest_tui.model.errors import KbestError
+from kbest_tui.model.events import Judgement, Reply
+from kbest_tui.model.settings import Judge
+from kbest_tui.process.pool import Pool
+from kbest_tui.rules.answers import answer_key
+from kbest_tui.session.disk import Lock
+from kbest_tui.session.folder import LOGS
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.store import Session
+
+_PATIENCE = 10
+"""Calls in a row that may fail before a judge is left alone for the rest of the run."""
+
+Call = tuple[JudgeComparison, str]
+
+
+@dataclass(frozen=True)
+class JudgeOptions:
+    judges: Sequence[Judge]
+    method: Method = field(default_factory=BothOrders)
+    decide: bool = False
+    everything: bool = False
+    """Ask about settled sets too, to measure the judge against them."""
+    jobs: int = 4
+
+
+@dataclass
+class JudgeCounts:
+    """Counts only: a winner must stay hidden from whoever is yet to review."""
+
+    outcomes: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    """By judge. A tie that came of a flip counts as `flipped`."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    failures: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """Calls that gave no reply, by judge and cause."""
+    calls: int = 0
+    own_vendor: int = 0
+    picked: int = 0
+    withheld: int = 0
+
+
+def register_judges(session: Session, given: Sequence[Judge]) -> list[Judge]:
+    """The judges to use. The session keeps new ones, and one with no command is looked up by its name."""
+    with session.lock():
+        session.refresh()
+        known = {judge.name: judge for judge in session.settings.judge}
+        for judge in reversed(given):
+            old = known.get(judge.name)
+            if not (old or judge.command):
+                raise KbestError(f"the session has no judge {judge.name!r}. Write --judge NAME='COMMAND'.")
+            if not old:
+                known = {judge.name: judge, **known}  # Ahead of an earlier one, which may have been mistyped.
+            elif judge.command not in ("", old.command):
+                known[judge.name] = judge
+        if not known:
+            raise KbestError("the session has no judge. Give --judge NAME='COMMAND', or --config FILE.")
+        session.configure(lambda settings: replace(settings, judge=tuple(known.values())))
+    return [known[judge.name] for judge in given] or list(known.values())
+
+
+def judge(
+    session: Session, plan: JudgeOptions, progress: Callable[[int, int], None] = lambda *_: None
+) -> JudgeCounts:
+    (session.path / LOGS).mkdir(exist_ok=True)
+    with ExitStack() as stack:
+        try:
+            # Two runs at once would each pay for the same calls.
+            stack.enter_context(Lock(session.path / LOGS)(wait=False))
+        except BlockingIOError:
+            raise KbestError("another `kbest judge` is at work on this session. Let it finish.") from None
+        return _Run(session, plan, stack.enter_context(Pool(plan.jobs))).finish(progress)
+
+
+class _Run:
+    def __init__(self, session: Session, plan: JudgeOptions, pool: Pool) -> None:
+        self._session = session
+        self._plan = plan
+        self._pool = pool
+        self._tally = JudgeCounts()
+        self._failing: Counter[str] = Counter()
+
+    def finish(self, progress: Callable[[int, int], None]) -> JudgeCounts:
+        for (comparison, _), reply in self._pool.map(self._ask, self._calls(progress)):
+            if isinstance(reply, str):
+                self._failing[comparison.judge.name] += 1
+                self._tally.failures[comparison.judge.name, reply] += 1
+                continue
+            self._failing[comparison.judge.name] = 0
+            self._tally.calls += 1
+            comparison.hear(reply)
+            if not comparison.unanswered:
+                self._conclude(comparison)
+        return self._tally
+
+    def _ask(self, call: Call) -> Reply | str:
+        """Records on the worker's thread, which an interrupt waits for."""
+        comparison, asked = call
+        reply = comparison.ask(asked, self._pool.cancel)
+        return reply if isinstance(reply, str) else self._session.record(reply)[0]
+
+    def _calls(self, progress: Callable[[int, int], None]) -> Iterator[Call]:
+        total = self._session.sets.count()
+        for done, snapshot in enumerate(self._session.snapshots()):
+            progress(done, total)
+            comparison = self._comparison(snapshot)
+            if isinstance(comparison, str):
+                self._tally.skipped[comparison] += 1
+            elif not comparison.unanswered:
+                self._conclude(comparison)
+            elif self._failing[comparison.judge.name] >= _PATIENCE:
+                self._tally.skipped["whose judge kept failing"] += 1
+            else:
+                yield from ((comparison, asked) for asked in comparison.unanswered)
+
+    def _comparison(self, snapshot: SetSnapshot) -> JudgeComparison | str:
+        """Or why the set gets none."""
+        plan, candidates = self._plan, snapshot.set.candidates
+        if snapshot.standing.is_settled and not plan.everything:
+            return "already settled (--all includes them)"
+        if not awaits_no_oracle(snapshot):
+            return "waiting for `kbest check`"
+        chosen, own_vendor = choose_judge(plan.judges, {candidate.author for candidate in candidates})
+        view = blind(snapshot.set, snapshot.verdicts, snapshot.settings, chosen.name)
+        view = shortlist(view, {candidate.key: answer_key(candidate) for candidate in candidates})
+        if len(view.panes) < plan.method.fewest:
+            return "with one answer left (--panel takes them)" if view.panes else "with no answer left"
+        return JudgeComparison(chosen, plan.method, view, snapshot.events, own_vendor=own_vendor)
+
+    def _conclude(self, comparison: JudgeComparison) -> None:
+        judgement, tally = comparison.judgement(), self._tally
+        tally.outcomes[judgement.who]["flipped" if judgement.flipped else judgement.outcome] += 1
+        tally.own_vendor += judgement.own_vendor
+        # People and oracles may have moved on while the judge was thinking.
+        with self._session.lock():
+            self._session.refresh()
+            snapshot = self._session.snapshot(judgement.set)
+            given = [(e.who, e.compared, e.basis) for e in snapshot.events if isinstance(e, Judgement)]
+            if (judgement.who, judgement.compared, judgement.basis) not in given:
+                self._session.record(judgement)
+            if not self._plan.decide:
+                return
+            if decision := decision_for(snapshot, comparison.view, judgement):
+                self._session.record(decision)
+            if judgement.winner and snapshot.standing.state != "picked":
+                tally.picked += bool(decision)
+                tally.withheld += not decision

@@ -1,0 +1,76 @@
+"""What each pane holds, as sections that line up among panes of one kind."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from kbest_tui.layout.evidence import Evidence
+from kbest_tui.layout.fields import field_sections
+from kbest_tui.layout.lines import Line
+from kbest_tui.layout.prose import text_section
+from kbest_tui.layout.sections import Section, Table
+from kbest_tui.model.blind import BlindSet, Pane
+from kbest_tui.text.fields import leaves
+from kbest_tui.text.patch import parse
+
+
+class PaneContent:
+    def __init__(self, view: BlindSet) -> None:
+        self.evidence = Evidence(view)
+        self._language = view.language
+        self._parse = cache(parse)
+        self._text = cache(text_section)
+
+    def groups(self, panes: Sequence[Pane]) -> list[list[Pane]]:
+        """Panes that can be compared with each other. An empty one would leave nothing in common."""
+        groups: dict[str, list[Pane]] = {}
+        for pane in panes:
+            groups.setdefault(self.kind(pane), []).append(pane)
+        return list(groups.values())
+
+    def kind(self, pane: Pane) -> str:
+        content = pane.content
+        if content.fields:
+            return "fields"
+        if content.patch and self._parse(content.patch):
+            return "patch"
+        return "text" if (content.text or content.patch or "").strip() else "empty"
+
+    def table(self, group: Sequence[Pane], *, whole: bool = False, rendered_at: int = 0) -> Table:
+        """`whole` leaves nothing out: not a patch's context, nor the text that fields were read from.
+        `rendered_at` is a width for Markdown."""
+        table: Table = []
+        if any(pane.content.answer is not None for pane in group):
+            answers = [
+                {} if pane.content.answer is None else {"answer": pane.content.answer} for pane in group
+            ]
+            table += [field_sections("answer", answers), _blank(group)]
+        kind = self.kind(group[0])
+        if kind == "fields":
+            table.append(
+                field_sections("fields", [dict(leaves(pane.content.fields or {})) for pane in group])
+            )
+            if whole and any(pane.content.text for pane in group):
+                table += [_blank(group), tuple(self._body(pane, 0) for pane in group)]
+        elif kind == "patch":
+            from kbest_tui.layout.patches import patch_table
+
+            table += patch_table(
+                [self._parse(pane.content.patch or "") or () for pane in group], compact=not whole
+            )
+        elif kind == "text":
+            table.append(tuple(self._body(pane, rendered_at) for pane in group))
+        else:
+            table.append((Section.of("text", [Line("(empty)", roles="muted em")]),) * len(group))
+        return [*table, tuple(self.evidence.quotes(pane) for pane in group)]
+
+    def _body(self, pane: Pane, rendered_at: int) -> Section:
+        text = pane.content.text or pane.content.patch or ""
+        if rendered_at:
+            from kbest_tui.layout.markdown import markdown_section
+
+            return markdown_section(text, rendered_at)
+        return self._text(text, "diff" if pane.content.patch else self._language)
+
+
+def _blank(group: Sequence[Pane]) -> tuple[Section, ...]:
+    return (Section.of("gap", [Line()]),) * len(group)

@@ -1,0 +1,207 @@
+"""A track is panes that stay level and scroll as one. It lays out only the blocks that are looked at."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import accumulate, zip_longest
+from math import ceil
+from typing import NamedTuple
+
+from kbest_tui.layout.blocks import block_lines, part_of, stride
+from kbest_tui.layout.lines import Line, Span, unwrapped, wrapped
+from kbest_tui.layout.regions import DiffRegion, whole
+from kbest_tui.layout.rows import Row, has_role
+from kbest_tui.layout.sections import Section
+from kbest_tui.model.blind import PLACEHOLDER
+
+_CACHED_BLOCKS = 512
+_MASK = re.compile(re.escape(PLACEHOLDER))
+
+
+class Viewport(NamedTuple):
+    """How a track is being looked at."""
+
+    width: int
+    height: int
+    panes: tuple[int, ...] = (0,)
+    peers: tuple[int, ...] = ()
+    """The panes of its bands that are on screen, in this track or beside it."""
+    wrap: bool = True
+    shift: int = 0
+    search: str = ""
+
+
+class Position(NamedTuple):
+    block: int = 0
+    row: int = 0
+
+
+class Window(NamedTuple):
+    """What shows of one pane. Its rows may fall short of the height."""
+
+    rows: list[Row]
+    above: int
+    below: int
+    """Lines out of sight, counting one that is partly so."""
+
+
+class ScrollGroup:
+    """`panes` are positions in the bands. A track of one pane flows without gaps for the others."""
+
+    def __init__(self, bands: Sequence[DiffRegion], panes: Sequence[int], *, marked: bool = False) -> None:
+        self.panes = tuple(panes)
+        self.position = Position()
+        self.mark: Position | None = None
+        """Where the last jump aimed, until the next scroll."""
+        self._marked = marked
+        self._bands = [band for band in bands if any(band.ranges[pane] for pane in panes)]
+        self._strides = list(map(stride, self._bands))
+        sizes = (max(len(band.ranges[pane]) for pane in panes) for band in self._bands)
+        self._blocks = list(accumulate(map(_blocks_in, sizes, self._strides), initial=0))
+        self._lines = cache(self._count_lines)
+        self._rows = lru_cache(_CACHED_BLOCKS)(self._make_rows)
+
+    @classmethod
+    def of(cls, section: Section) -> "ScrollGroup":
+        return cls(whole([(section,)]), [0])
+
+    def height(self, viewport: Viewport) -> int:
+        """How many rows it takes, up to the lens's height."""
+        rows = block = 0
+        while rows < viewport.height and block < self._blocks[-1]:
+            rows, block = rows + self._height(block, viewport), block + 1
+        return min(rows, viewport.height)
+
+    def windows(self, viewport: Viewport) -> list[Window]:
+        """One for each of the lens's panes."""
+        self.position = top = self._clamped(self.position, viewport)
+        bottom = self._moved(top, viewport.height, viewport)
+        blocks = range(top.block, bottom.block + bool(bottom.row))
+        blank = [(" " * viewport.width, "")]
+        windows = []
+        for at, pane in enumerate(viewport.panes):
+            rows: list[Row] = []
+            for block in blocks:
+                own = self._laid(block, viewport)[at]
+                rows += [*own, *[blank] * (self._height(block, viewport) - len(own))]
+            above, seen = (self._lines_before(edge, at, viewport) for edge in (top, bottom))
+            shown = rows[top.row : top.row + viewport.height]
+            windows.append(Window(shown, ceil(above), ceil(self._lines(pane)[-1] - seen)))
+        return windows
+
+    def scroll(self, rows: int, viewport: Viewport) -> None:
+        self.position, self.mark = self._clamped(self._moved(self.position, rows, viewport), viewport), None
+
+    def to_end(self, *, last: bool) -> None:
+        self.position, self.mark = Position(self._blocks[-1] if last else 0), None
+
+    def show(self, position: Position, viewport: Viewport, *, lead: int = 2) -> None:
+        """Scrolls it to `lead` rows from the top."""
+        self.position, self.mark = self._clamped(self._moved(position, -lead, viewport), viewport), position
+
+    def is_in_view(self, position: Position, viewport: Viewport) -> bool:
+        return self.position <= position < self._moved(self.position, viewport.height, viewport)
+
+    def rows_with(self, block: int, role: str, viewport: Viewport) -> list[Position]:
+        """Where each stretch of rows with that role begins."""
+        level = zip_longest(*self._laid(block, viewport), fillvalue=())
+        lit = [any(has_role(row, role) for row in rows) for rows in level]
+        if lit and role == "lit" and len(set(map(len, self._block(block).ranges))) > 1:
+            lit[0] = True  # Lines that a pane lacks are a difference, though no word of them is lit.
+        return [Position(block, at) for at, on in enumerate(lit) if on and not (at and lit[at - 1])]
+
+    def differences(self) -> list[int]:
+        return [
+            start for start, band in zip(self._blocks, self._bands, strict=False) if band.kind == "changed"
+        ]
+
+    def matches(self, words: str, panes: Sequence[int]) -> list[int]:
+        found, words = set[int](), words.lower()
+        for start, band, step in zip(self._blocks, self._bands, self._strides, strict=False):
+            for pane in panes:
+                lines = band.sections[pane].lowered[band.ranges[pane].start : band.ranges[pane].stop]
+                found.update([start + at // step for at, line in enumerate(lines) if words in line])
+        return sorted(found)
+
+    def top(self, pane: int) -> tuple[str, int]:
+        """The section and line at the top, by which `seek` finds the same place in another view."""
+        if not self._bands:
+            return "", 0
+        band = self._block(min(self.position.block, self._blocks[-1] - 1))
+        return band.sections[pane].name, band.ranges[pane].start
+
+    def seek(self, pane: int, name: str, line: int) -> None:
+        for start, band, step in zip(self._blocks, self._bands, self._strides, strict=False):
+            if band.sections[pane].name == name and line in band.ranges[pane]:
+                self.position = Position(start + (line - band.ranges[pane].start) // step)
+                return
+
+    def _locate(self, block: int) -> tuple[int, int]:
+        """Its band, and the line in that at which it starts."""
+        at = bisect_right(self._blocks, block) - 1
+        return at, (block - self._blocks[at]) * self._strides[at]
+
+    def _block(self, block: int) -> DiffRegion:
+        at, line = self._locate(block)
+        return part_of(self._bands[at], line, self._strides[at])
+
+    def _height(self, block: int, viewport: Viewport) -> int:
+        return max(map(len, self._laid(block, viewport)))
+
+    def _laid(self, block: int, viewport: Viewport) -> list[list[Row]]:
+        return self._rows(block, viewport._replace(height=0))
+
+    def _make_rows(self, block: int, viewport: Viewport) -> list[list[Row]]:
+        panes = block_lines(self._block(block), viewport.panes, viewport.peers, marked=self._marked)
+        return [list(_lay(lines, viewport)) for lines in panes]
+
+    def _moved(self, position: Position, rows: int, viewport: Viewport) -> Position:
+        block, row = position.block, position.row + rows
+        while row < 0 and block > 0:
+            block -= 1
+            row += self._height(block, viewport)
+        while block < self._blocks[-1] and row >= (height := self._height(block, viewport)):
+            block, row = block + 1, row - height
+        return Position(block, max(row, 0) if block < self._blocks[-1] else 0)
+
+    def _clamped(self, position: Position, viewport: Viewport) -> Position:
+        """No further down than still fills the window."""
+        position, end = self._moved(position, 0, viewport), Position(self._blocks[-1])
+        if position != Position() and self._moved(position, viewport.height - 1, viewport) == end:
+            return self._moved(end, -viewport.height, viewport)
+        return position
+
+    def _count_lines(self, pane: int) -> list[int]:
+        """How many of the pane's lines come before each band. A fold is one."""
+        sizes = (1 if band.kind == "fold" else len(band.ranges[pane]) for band in self._bands)
+        return list(accumulate(sizes, initial=0))
+
+    def _lines_before(self, position: Position, at: int, viewport: Viewport) -> float:
+        """Inside a block this is an estimate, from the share of its rows that have gone by."""
+        counts = self._lines(viewport.panes[at])
+        if position.block == self._blocks[-1]:
+            return counts[-1]
+        band, line = self._locate(position.block)
+        start = min(counts[band] + line, counts[band + 1])
+        size = min(self._strides[band], counts[band + 1] - start)
+        rows = len(self._laid(position.block, viewport)[at]) if position.row else 0
+        return start + size * min(position.row / rows, 1) if rows else start
+
+
+def _blocks_in(lines: int, step: int) -> int:
+    return ceil(lines / step)
+
+
+def _lay(lines: Sequence[Line], viewport: Viewport) -> Iterator[Row]:
+    search = re.compile(re.escape(viewport.search), re.IGNORECASE) if viewport.search else None
+    for line in lines:
+        for pattern, role in ((_MASK, "masked"), (search, "found")):
+            line = line.lit(
+                [Span(*found.span(), role) for found in pattern.finditer(line.text)] if pattern else ()
+            )
+        yield from (
+            wrapped(line, viewport.width)
+            if viewport.wrap
+            else unwrapped(line, viewport.width, viewport.shift)
+        )

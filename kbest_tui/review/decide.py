@@ -1,0 +1,134 @@
+"""Turns what a person chose, among what they were shown, into a decision in the log."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from kbest_tui.blind.view import blind
+from kbest_tui.model.blind import BlindSet
+from kbest_tui.model.errors import KbestError
+from kbest_tui.model.events import (
+    EQUAL,
+    UNSURE,
+    Audit,
+    Decision,
+    Event,
+    Outcome,
+    Peek,
+    Resolution,
+    Reveal,
+    Undo,
+)
+from kbest_tui.model.verdicts import overall
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.store import Session
+
+Job = Literal["review", "resolve", "audit"]
+
+
+class Choice(Struct, frozen=True):
+    outcome: Outcome
+    label: str = ""
+    equal: bool = False
+    rationale: str = ""
+    seconds: float = 0.0
+
+    @property
+    def settles(self) -> bool:
+        return self.outcome != "defer" or self.equal
+
+
+def view_of(snapshot: SetSnapshot, who: str, job: Job = "review") -> BlindSet:
+    return blind(snapshot.set, {} if job == "audit" else snapshot.verdicts, snapshot.settings, who)
+
+
+def decide_by_label(
+    session: Session, set_id: str, who: str, choice: Choice, token: str, job: Job
+) -> Decision:
+    """For a reviewer who read the labels at some earlier time, when they may have meant something else."""
+    with session.lock():
+        session.refresh()
+        snapshot = session.snapshot(set_id)
+        view = view_of(snapshot, who, job)
+        if token and token != view.token:
+            raise KbestError(
+                f"set {set_id!r} does not look as it did in view {token}. Run `kbest show` again."
+            )
+        if not token and session.has_grown(snapshot.set.id):
+            raise KbestError(
+                f"set {set_id!r} has gained candidates, so its labels may have moved."
+                " Run `kbest show` and pass the --view token that it prints."
+            )
+        return decide(session, snapshot, view, who, choice, job)
+
+
+def decide(
+    session: Session, snapshot: SetSnapshot, view: BlindSet, who: str, choice: Choice, job: Job
+) -> Decision:
+    """Supersedes only what `case` knew of, so a decision made elsewhere in the meantime is not lost."""
+    if session.settings.policy.require_rationale and not choice.rationale.strip():
+        raise KbestError("a rationale is required: say why in a few words.")
+    winner = key_of(view, choice.label) if choice.outcome == "pick" else ""
+    facts: dict[str, Any] = {
+        "who": who,
+        "by": "person",
+        "set": view.id,
+        "outcome": choice.outcome,
+        "winner": winner,
+        "reason": "" if choice.outcome != "defer" else EQUAL if choice.equal else UNSURE,
+        "rationale": choice.rationale,
+        "override": overall(snapshot.verdicts.get(winner, ())) == "fail",
+        "peeked": any(isinstance(e, Peek | Reveal) and e.who == who for e in session.events_of(view.id)),
+        "resolving": job == "resolve",
+        "seconds": round(choice.seconds, 1),
+        "compared": view.compared,
+        "supersedes": tuple(d.id for d in snapshot.standing.live if _supersedes(d, who, choice, job)),
+        "criteria": view.criteria,
+        "shared": snapshot.settings.shared,
+        "masks": view.masks,
+        "shown": view.shown,
+    }
+    if job == "audit" and snapshot.ruling:
+        return session.record(Audit(audited=snapshot.ruling.id, **facts))[0]
+    return session.record(Resolution(**facts) if job == "resolve" and choice.settles else Decision(**facts))[
+        0
+    ]
+
+
+def job_of(decision: Decision) -> Job:
+    return "audit" if isinstance(decision, Audit) else "resolve" if decision.resolving else "review"
+
+
+def last_decision(
+    session: Session, who: str, only: Callable[[Decision], bool] = lambda _: True
+) -> Decision | None:
+    """The one that an undo would take back."""
+    undone: set[str] = set()
+    for event in session.events_by(who):
+        if isinstance(event, Undo):
+            undone.update(event.supersedes)
+        elif isinstance(event, Decision) and event.id not in undone and only(event):
+            return event
+    return None
+
+
+def undo(session: Session, event: Event) -> None:
+    session.record(Undo(who=event.who, by=event.by, set=event.set, supersedes=(event.id,)))
+
+
+def key_of(view: BlindSet, label: str) -> str:
+    for pane in view.panes:
+        if pane.label == label.strip().upper():
+            return pane.keys[0]
+    labels = ", ".join(pane.label for pane in view.panes)
+    raise KbestError(f"set {view.title!r} has no candidate {label!r}. Its labels are {labels}.")
+
+
+def _supersedes(earlier: Decision, who: str, choice: Choice, job: Job) -> bool:
+    if earlier.by != "person":
+        return False
+    if job != "resolve":
+        return earlier.who == who
+    # Deferring a dispute again must not withdraw one's own pick, which would hand the set to the other side.
+    return choice.settles or (earlier.who == who and earlier.outcome == "defer")

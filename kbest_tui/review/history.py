@@ -1,0 +1,154 @@
+"""A session's events in order, each with the set as it was then seen."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from kbest_tui.blind.view import as_seen, without_markers
+from kbest_tui.model.blind import BlindSet
+from kbest_tui.model.errors import KbestError
+from kbest_tui.model.events import AnyEvent, Apply, Audit, Decision, Judgement, Peek, Race, Resolution, Undo
+from kbest_tui.model.verdicts import Verdict
+from kbest_tui.review.item import did
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.store import Session
+
+
+class EventSummary(NamedTuple):
+    """One event, at a glance. `kind` is a decision's outcome, or else the event's name."""
+
+    at: datetime
+    who: str
+    kind: str
+    set: str
+    rationale: str
+
+
+class ReplayFrame(NamedTuple):
+    moment: EventSummary
+    words: str
+    view: BlindSet | None = None
+    winner: str = ""
+    """A label."""
+
+
+class History:
+    def __init__(self, session: Session, by: str = "", words: str = "", set_id: str | None = None) -> None:
+        self.name = session.path.name
+        self.by = by
+        self.words = words
+        self._session = session
+        self._set_id = set_id
+        self._handles = session.timeline(by, words, set_id)
+
+    def __len__(self) -> int:
+        return len(self._handles)
+
+    def __iter__(self) -> Iterator[ReplayFrame]:
+        return map(self.step, range(len(self)))
+
+    def narrowed(self, by: str, words: str) -> "History":
+        return History(self._session, by, words, self._set_id)
+
+    def place_of(self, other: "History", at: int) -> int:
+        """Where an event of another filter's history is in this one, or 0 if it is not."""
+        handle = other._handles[at] if other else None
+        return self._handles.index(handle) if handle is not None and handle in self._handles else 0
+
+    def moment(self, at: int) -> EventSummary:
+        return self._moment(self._session.event(self._handles[at]))
+
+    def step(self, at: int) -> ReplayFrame:
+        event = self._session.event(self._handles[at])
+        moment = self._moment(event)
+        if isinstance(event, Race):
+            return ReplayFrame(moment, f"declared a stopping rule: {_stopping_rule(event)}")
+        if not event.set:
+            return ReplayFrame(moment, "revealed the session's authors")
+        try:
+            return self._on_a_set(event, moment, self._session.snapshot(event.set))
+        except KbestError as error:
+            return ReplayFrame(moment, f"made an event that cannot be shown: {error}")
+
+    def _moment(self, event: AnyEvent) -> EventSummary:
+        plain = type(event) is Decision
+        kind = event.outcome if plain and isinstance(event, Decision) else type(event).__name__.lower()
+        rationale = event.rationale if isinstance(event, Decision) else ""
+        return EventSummary(
+            event.at, event.who, kind, without_markers(event.set, self._session.settings), rationale
+        )
+
+    def _on_a_set(self, event: AnyEvent, moment: EventSummary, snapshot: SetSnapshot) -> ReplayFrame:
+        if isinstance(event, Decision):
+            view = self._as_seen(snapshot, event)
+            return ReplayFrame(moment, _decision(snapshot, event, view), view, view.label_of(event.winner))
+        if isinstance(event, Undo):
+            undone = [e for e in snapshot.events if isinstance(e, Decision) and e.id in event.supersedes]
+            if not undone:
+                return ReplayFrame(moment, "took that back")
+            view = self._as_seen(snapshot, undone[-1])
+            return ReplayFrame(moment, f"undid the decision that {did(undone[-1], view)}", view)
+        if isinstance(event, Apply):
+            return ReplayFrame(moment, "applied the winner to a working tree")
+        if isinstance(event, Judgement):
+            return ReplayFrame(moment, _advice(snapshot, event))
+        return ReplayFrame(
+            moment, "peeked before deciding" if isinstance(event, Peek) else "looked at the authors"
+        )
+
+    def _as_seen(self, snapshot: SetSnapshot, decision: Decision) -> BlindSet:
+        if not {key for pane in decision.shown for key in pane.keys} <= snapshot.verdicts.keys():
+            raise KbestError("a candidate is missing. `kbest verify` says more.")
+        stored = self._session.verdicts([v.id for pane in decision.shown for v in pane.verdicts if v.id])
+        by_id = {(verdict.id, verdict.status): verdict for verdict in reversed(stored)}
+        verdicts = {}
+        for pane in decision.shown:
+            # Reported checks have no id, and those of a blind copy mean nothing here.
+            by_name = {(v.oracle, v.status): v for v in snapshot.verdicts[pane.keys[0]]}
+            verdicts[pane.keys[0]] = tuple(
+                replace(
+                    by_id.get((v.id, v.status))
+                    or by_name.get((v.oracle, v.status))
+                    or Verdict(v.status, oracle=v.oracle),
+                    role=v.role,
+                )
+                for v in pane.verdicts
+            )
+        return as_seen(snapshot.set, decision, verdicts, snapshot.settings)
+
+
+def _decision(snapshot: SetSnapshot, decision: Decision, view: BlindSet) -> str:
+    prefix = {Resolution: "resolved it and ", Audit: "audited it and "}.get(type(decision), "")
+    asides = [
+        decision.winner and _input_id(snapshot, decision.winner),
+        decision.by == "rule" and decision.reason,
+        decision.override and "overriding a failed check",
+        decision.peeked and "having seen the authors",
+        decision.seconds and f"after {decision.seconds:g} s",
+        decision not in snapshot.decisions and "later undone",
+    ]
+    said = ", ".join(aside for aside in asides if isinstance(aside, str) and aside)
+    return f"{prefix}{did(decision, view)}{f' ({said})' if said else ''}"
+
+
+def _input_id(snapshot: SetSnapshot, key: str) -> str:
+    """A replay cannot log a reveal, so it withholds an id that would name an author."""
+    winner = snapshot.set.candidate(key)
+    name, author = winner.id.casefold(), winner.author.casefold()
+    return "" if author and (author in name or name in author) else winner.id
+
+
+def _advice(snapshot: SetSnapshot, judgement: Judgement) -> str:
+    if not any(decision.by == "person" for decision in snapshot.decisions):
+        return "gave advice, which is hidden until a person has decided"
+    if not judgement.winner:
+        return f"gave no pick ({judgement.outcome})"
+    return f"advised picking {_input_id(snapshot, judgement.winner) or 'a candidate'}"
+
+
+def _stopping_rule(race: Race) -> str:
+    rules = [f"at most {race.cap} tries", race.first_pass and "the first pass"]
+    rules.append(race.patience > 0 and f"{race.patience} tries with nothing new")
+    return ", or ".join(rule for rule in rules if isinstance(rule, str))

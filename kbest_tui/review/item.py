@@ -1,0 +1,84 @@
+"""A set as it is put before a reviewer: the blind view, and what they may know of its history."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from kbest_tui.model.blind import BlindSet, label
+from kbest_tui.model.events import EQUAL, Decision
+from kbest_tui.review.decide import Job, job_of
+from kbest_tui.session.snapshot import SetSnapshot
+
+
+class Note(Struct, frozen=True):
+    who: str
+    did: str
+    """In the reader's labels."""
+    rationale: str
+    """As written, so in its writer's labels."""
+    legend: str = ""
+
+    def __str__(self) -> str:
+        said = f"{self.who} {self.did}{': ' * bool(self.rationale)}{self.rationale}"
+        return f"{said}  ({self.legend})" if self.legend else said
+
+
+class ReviewItem(Struct, frozen=True):
+    view: BlindSet
+    status: str = ""
+    notes: tuple[Note, ...] = ()
+
+
+def review_item(snapshot: SetSnapshot, view: BlindSet, who: str, job: Job) -> ReviewItem:
+    """Only a resolver reads other people's notes. Judges' are advice, and stay hidden until the decision."""
+    readable = [d for d in snapshot.decisions if d.by == "person" and (job == "resolve" or d.who == who)]
+    notes = tuple(_note(decision, snapshot, view, who) for decision in readable if job != "audit")
+    return ReviewItem(view, _status(snapshot, job), (*notes, *_undone(snapshot, view, who, job)))
+
+
+def did(decision: Decision, view: BlindSet) -> str:
+    if decision.outcome == "pick":
+        return f"picked {view.label_of(decision.winner)}"
+    if decision.outcome == "none":
+        return "found none right"
+    return "found them equally good" if decision.reason == EQUAL else "deferred"
+
+
+def legend(whose: str, order: Iterable[str], view: BlindSet, words: str) -> str:
+    """Translates the labels of someone who saw these keys in this order: those in their words, or all."""
+    labels = ((label(position), view.label_of(key)) for position, key in enumerate(order))
+    moved = {then: now for then, now in labels if then != now}
+    named = [then for then in moved if then in re.findall(r"\w+", words)]
+    return ", ".join(f"{whose} {then} is your {moved[then]}" for then in named or moved)
+
+
+def _status(snapshot: SetSnapshot, job: Job) -> str:
+    standing, ruling = snapshot.standing, snapshot.ruling
+    if job == "audit":
+        return "audit: verdicts hidden"
+    if job == "resolve" and standing.state == "disputed":
+        return "disputed: the answers differ"
+    if ruling:
+        return "the rule has a pick" if ruling.winner else f"deferred: {ruling.rationale}"
+    if job == "resolve" and standing.state == "deferred":
+        return f"deferred by a {standing.by}"
+    return "checks are yet to run" if snapshot.missing else ""
+
+
+def _undone(snapshot: SetSnapshot, view: BlindSet, who: str, job: Job) -> Iterator[Note]:
+    """An undo stays in sight until the set is decided again, since one can be pressed by accident."""
+    own = [e for e in snapshot.events if isinstance(e, Decision) and e.by == "person" and e.who == who]
+    if own and own[-1] not in snapshot.decisions and job_of(own[-1]) == job:
+        yield Note("you", f"{did(own[-1], view)}, and undid it", own[-1].rationale)
+
+
+def _note(decision: Decision, snapshot: SetSnapshot, view: BlindSet, who: str) -> Note:
+    aside = ""
+    if decision.compared != view.compared:
+        aside = " (before more candidates came)"
+    elif decision not in snapshot.standing.live:
+        aside = " (superseded)"
+    writer, whose = ("you", "your earlier") if decision.who == who else (decision.who, "their")
+    key = legend(whose, (pane.keys[0] for pane in decision.shown), view, decision.rationale)
+    return Note(writer, did(decision, view) + aside, decision.rationale, key)

@@ -1,0 +1,52 @@
+"""Who wrote what, and all else that is kept from a reviewer until they have decided. Looking is logged."""
+
+from collections.abc import Iterator
+
+from kbest_tui.model.blind import BlindSet, Pane
+from kbest_tui.model.events import Decision, Peek, Reveal
+from kbest_tui.review.item import legend
+from kbest_tui.rules.answers import answer_key
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.store import Session
+
+
+def reveal(session: Session, view: BlindSet, who: str) -> str:
+    """The look is on disk before anything is returned."""
+    snapshot = session.snapshot(view.id)
+    own = own_decision(snapshot, view, who)
+    session.record((Reveal if own else Peek)(who=who, by="person", set=view.id))
+    answers = {candidate.key: answer_key(candidate) for candidate in snapshot.set.candidates}
+    lines = [line for pane in view.panes for line in _credits(snapshot, pane, answers, own)]
+    return "\n".join([*lines, *_advice(snapshot, view), *_outputs(snapshot, view)])
+
+
+def own_decision(snapshot: SetSnapshot, view: BlindSet, who: str) -> Decision | None:
+    own = (d for d in reversed(snapshot.decisions) if d.by == "person" and d.who == who)
+    return next((decision for decision in own if decision.compared == view.compared), None)
+
+
+def _credits(
+    snapshot: SetSnapshot, pane: Pane, answers: dict[str, str], own: Decision | None
+) -> Iterator[str]:
+    yield f"Candidate {pane.label}{'   ← your pick' if own and own.winner in pane.keys else ''}"
+    for candidate in map(snapshot.set.candidate, pane.keys):
+        facts = [candidate.author or "no author given", f"id {candidate.id}"]
+        facts += [] if candidate.score is None else [f"score {candidate.score:g}"]
+        facts += [f"{v.oracle} {v.score:g}" for v in snapshot.verdicts[candidate.key] if v.score is not None]
+        yield f"    {'   '.join(facts)}"
+    votes = list(answers.values()).count(answers[pane.keys[0]])
+    yield f"    {votes} of {len(answers)} candidates gave this answer\n"
+
+
+def _advice(snapshot: SetSnapshot, view: BlindSet) -> Iterator[str]:
+    for judge, said in snapshot.advice(view.compared).items():
+        yield f"Judge {judge}: {f'picks {view.label_of(said.winner)}' if said.winner else said.outcome}"
+        yield f"    {said.rationale}"
+        yield f"    {legend('its', said.order, view, said.rationale)}\n"
+
+
+def _outputs(snapshot: SetSnapshot, view: BlindSet) -> Iterator[str]:
+    for pane in view.panes:
+        for candidate in map(snapshot.set.candidate, pane.keys):
+            if output := candidate.meta.get("output"):
+                yield f"Output of {candidate.author or candidate.id} ({pane.label})\n\n{output}\n"

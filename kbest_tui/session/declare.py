@@ -1,0 +1,113 @@
+"""Changes to a session's settings that come with a command."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kbest_tui.model.checks import SOURCE
+from kbest_tui.model.encoding import encodable
+from kbest_tui.model.errors import KbestError
+from kbest_tui.model.settings import Judge, OnTie, Oracle, OracleKind, Settings
+
+_FLAG_NAMES: dict[OracleKind, str] = {"command": "check", "python": "check-fn", "schema": "schema"}
+
+
+class SettingsUpdate(Struct, frozen=True):
+    """What is left empty stays as the session has it. Amending twice is the same as amending once."""
+
+    markers: tuple[str, ...] = ()
+    criteria: str = ""
+    require_rationale: bool | None = None
+    on_tie: OnTie | None = None
+    oracles: tuple[Oracle, ...] = ()
+    """Each takes the place of the session's oracle of that name."""
+    judges: tuple[Judge, ...] = ()
+    advisory: tuple[str, ...] = ()
+    tuning: tuple[tuple[str, Any], ...] = ()
+    """Fields of the command and python oracles declared here or, if there are none, of the session's."""
+    jobs: int | None = None
+
+    @property
+    def trusted(self) -> tuple[str, ...]:
+        return tuple(oracle.target for oracle in self.oracles if oracle.kind == "reported")
+
+    def apply(self, settings: Settings) -> Settings:
+        policy = {
+            "criteria": encodable(self.criteria) or None,
+            "require_rationale": self.require_rationale,
+            "on_tie": self.on_tie,
+        }
+        return replace(
+            settings,
+            markers=tuple(dict.fromkeys((*settings.markers, *map(encodable, self.markers)))),
+            policy=replace(settings.policy, **{name: v for name, v in policy.items() if v is not None}),
+            oracle=self._oracles(settings.oracle),
+            judge=tuple({judge.name: judge for judge in (*settings.judge, *self.judges)}.values()),
+        )
+
+    def _oracles(self, before: tuple[Oracle, ...]) -> tuple[Oracle, ...]:
+        # A corrected flag must not leave the mistyped oracle behind, failing every candidate.
+        given_again = {oracle.kind for oracle in self.oracles if _named_by_flag(oracle)}
+        names = {oracle.name for oracle in self.oracles}
+        oracles = {
+            oracle.name: oracle
+            for oracle in before
+            if oracle.name in names or not (oracle.kind in given_again and _named_by_flag(oracle))
+        }
+        for oracle in self.oracles:
+            oracles[oracle.name] = _succeeding(oracles.get(oracle.name), oracle)
+        if SOURCE.name in self.advisory:
+            oracles.setdefault(SOURCE.name, SOURCE)
+        require_known(self.advisory, oracles.values())
+        for name in self.advisory:
+            oracles[name] = replace(oracles[name], advisory=True)
+        tuned = [o.name for o in self.oracles if o.runs_code] or [
+            n for n, o in oracles.items() if o.runs_code
+        ]
+        if self.tuning and not tuned:
+            flag = self.tuning[0][0].replace("_", "-")
+            raise KbestError(f"--{flag} is for an oracle that runs code. Add --check or --check-fn.")
+        for name in tuned:
+            oracles[name] = replace(oracles[name], **dict(self.tuning))
+        return tuple(oracles.values())
+
+
+def from_flag(kind: OracleKind, targets: Iterable[str]) -> Iterator[Oracle]:
+    """Named after the flag: check, check-2 and so on. A trusted result keeps its own name."""
+    for number, target in enumerate(dict.fromkeys(targets), 1):
+        name = target if kind == "reported" else _FLAG_NAMES[kind] + f"-{number}" * (number > 1)
+        yield Oracle(name, kind, target)
+
+
+def _named_by_flag(oracle: Oracle) -> bool:
+    if oracle.kind == "reported":
+        return oracle.name == oracle.target
+    return _FLAG_NAMES.get(oracle.kind) == re.sub(r"-\d+$", "", oracle.name)
+
+
+def _succeeding(old: Oracle | None, new: Oracle) -> Oracle:
+    """The same oracle, declared again, keeps its verdicts unless its files have changed."""
+    if old is None or (old.kind, old.target) != (new.kind, new.target):
+        return new
+    elsewhere = tuple(name for name in old.files if name.startswith("/") and name in new.target)
+    return replace(new, revision=old.revision, fingerprint=old.fingerprint, files=elsewhere)
+
+
+def require_known(names: Iterable[str], oracles: Iterable[Oracle]) -> None:
+    known = [oracle.name for oracle in oracles]
+    for name in names:
+        if name not in known:
+            raise KbestError(f"no oracle is named {name}. The session has {', '.join(known) or 'none'}.")
+
+
+def without(names: tuple[str, ...], settings: Settings) -> Settings:
+    require_known(names, settings.oracle)
+    return replace(settings, oracle=tuple(oracle for oracle in settings.oracle if oracle.name not in names))
+
+
+def made_stale(settings: Settings) -> Settings:
+    oracles = (replace(o, revision=o.revision + 1) if o.runs_code else o for o in settings.oracle)
+    return replace(settings, oracle=tuple(oracles))

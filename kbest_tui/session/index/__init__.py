@@ -1,0 +1,1 @@
+"""The disposable SQLite index over a session's files."""

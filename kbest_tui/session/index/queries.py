@@ -1,0 +1,168 @@
+"""Selections of sets, answered by the index without reading any set."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import msgspec
+
+from kbest_tui.model.encoding import encodable
+from kbest_tui.model.events import EQUAL
+from kbest_tui.model.standing import State
+from kbest_tui.session.index.rows import LIST, listed
+from kbest_tui.session.index.sync import Index
+
+_PAGE = 500
+
+
+class Summary(NamedTuple):
+    """A set in a list. `number` is its place in input order, from 1."""
+
+    number: int
+    id: str
+    state: State
+    by: str
+    reason: str
+    gist: str
+
+
+class _Where(NamedTuple):
+    sql: str = "1"
+    values: tuple[object, ...] = ()
+
+    def also(self, sql: str, *values: object) -> "_Where":
+        return _Where(f"{self.sql} AND {sql}", self.values + values)
+
+
+_ALL = _Where()
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Sets in input order. Each method named for a condition gives a narrower selection.
+
+    Conditions on how sets stand cost the same however many sets there are; the others look at each.
+    """
+
+    _index: Index
+    _standings: _Where = _ALL
+    _sets: _Where = _ALL
+    _named: bool = False
+    """The sets are listed, so looking each up is the quickest way to them."""
+    _left_out: frozenset[str] = frozenset()
+
+    def in_states(self, states: Sequence[str]) -> "Selection":
+        return self._standing(f"state IN {LIST}", listed(states)) if states else self
+
+    def with_id(self, set_id: str) -> "Selection":
+        return self.among([set_id])
+
+    def among(self, set_ids: Collection[str], wanted: bool = True) -> "Selection":
+        if not wanted:
+            return replace(self, _left_out=self._left_out.union(set_ids))
+        return replace(self._each(f"id IN {LIST}", listed(map(encodable, set_ids))), _named=True)
+
+    def numbered(self, numbers: Iterable[int]) -> "Selection":
+        return replace(self._each(f"n IN {LIST}", listed(numbers)), _named=True)
+
+    def with_reason(self, reason: str) -> "Selection":
+        return self._standing("reason = ?", reason) if reason else self
+
+    def containing(self, words: str) -> "Selection":
+        """In the id, or near the start of the brief or source. Case is folded for ASCII letters."""
+        pattern = "%" + "".join(f"\\{c}" if c in "%_\\" else c for c in encodable(words)) + "%"
+        like = "LIKE ? ESCAPE '\\'"
+        found = f"(id {like} OR (SELECT gist FROM gists WHERE gists.n = sets.n) {like})"
+        return self._each(found, pattern, pattern) if words else self
+
+    def unresolved(self) -> "Selection":
+        return self.in_states(("deferred", "disputed"))._standing("reason != ?", EQUAL)
+
+    def picked_by_rule(self, wanted: bool = True) -> "Selection":
+        return self._standing("(rule = 'pick') = ?", wanted)
+
+    def ruled_on_by(self, who: str, wanted: bool = True) -> "Selection":
+        return self._standing("(? IN (SELECT value FROM json_each(ruled))) = ?", encodable(who), wanted)
+
+    def decided_by_others(self, who: str, wanted: bool = True) -> "Selection":
+        """By people, of whom this is not one."""
+        others = "by = 'person' AND ? NOT IN (SELECT value FROM json_each(ruled))"
+        return self._standing(f"({others}) = ?", encodable(who), wanted)
+
+    def deferred_by(self, who: str, wanted: bool = True) -> "Selection":
+        return self._standing("(? IN (SELECT value FROM json_each(deferred))) = ?", encodable(who), wanted)
+
+    def shard(self, part: int, parts: int) -> "Selection":
+        return self._each("(n - 1) % ? = ?", parts, part - 1) if parts > 1 else self
+
+    def after(self, number: int) -> "Selection":
+        return self._each("n > ?", number)
+
+    def not_checked(self, stamp: str, *, any_oracle: bool) -> "Selection":
+        """Leaves out what `Session.mark_checked` marked, and sets that no oracle or rule has to do with."""
+        ruled = "standing IN (SELECT standing FROM standings WHERE rule != '')"
+        return self._each(f"checked != ? AND (? OR quoted OR {ruled})", stamp, any_oracle)
+
+    def count(self) -> int:
+        return sum(count for *_, count in self.tally())
+
+    def tally(self) -> list[tuple[State, str, str, int]]:
+        """How many sets have each state, reason and `by`."""
+        whole = replace(self, _left_out=frozenset())
+        counts = whole._counts()
+        if self._left_out:
+            counts -= whole.among(self._left_out)._counts()
+        return [(*standing, count) for standing, count in sorted(counts.items()) if count]
+
+    def numbers(self) -> list[int]:
+        if self == Selection(self._index):
+            return list(range(1, self.count() + 1))
+        [(numbers,)] = self._rows("SELECT json_group_array(n) {}")
+        return sorted(msgspec.json.decode(numbers, type=list[int]))
+
+    def page(self, size: int) -> list[Summary]:
+        tables = "sets CROSS JOIN gists USING (n) CROSS JOIN standings USING (standing)"
+        chosen = f"SELECT n {{}} ORDER BY n LIMIT {size:d}"
+        sql = f"SELECT n, id, state, by, reason, gist FROM {tables} WHERE n IN ({chosen}) ORDER BY n"
+        return [Summary(*row) for row in self._rows(sql)]
+
+    def first(self) -> Summary | None:
+        return next(iter(self.page(1)), None)
+
+    def __iter__(self) -> Iterator[Summary]:
+        """A page at a time, so memory is flat and the session may be written to meanwhile."""
+        last = 0
+        while page := self.after(last).page(_PAGE):
+            yield from page
+            last = page[-1].number
+
+    def _standing(self, sql: str, *values: object) -> "Selection":
+        return replace(self, _standings=self._standings.also(sql, *values))
+
+    def _each(self, sql: str, *values: object) -> "Selection":
+        return replace(self, _sets=self._sets.also(sql, *values))
+
+    def _counts(self) -> Counter[tuple[State, str, str]]:
+        if self._sets == _ALL:
+            where = self._standings.sql
+            sql = f"SELECT state, reason, by, sum(size) FROM standings WHERE {where} GROUP BY 1, 2, 3"
+            rows = self._index.read(lambda tables: tables.rows(sql, *self._standings.values))
+        else:
+            sizes = "SELECT standing, count(*) AS sets {} GROUP BY standing"
+            joined = f"({sizes}) JOIN standings USING (standing)"
+            rows = self._rows(f"SELECT state, reason, by, sum(sets) FROM {joined} GROUP BY 1, 2, 3")
+        return Counter({(state, reason, by): count for state, reason, by, count in rows})
+
+    def _rows(self, sql: str) -> list[Any]:
+        """In `sql`, {} stands for the FROM and WHERE that give the selected sets."""
+        where, table = self._sets, "sets"
+        if self._left_out:
+            where = where.also(f"id NOT IN {LIST}", listed(map(encodable, self._left_out)))
+        if self._standings != _ALL:
+            alike = f"standing IN (SELECT standing FROM standings WHERE size AND {self._standings.sql})"
+            # The plus keeps SQLite off the index.
+            where = where.also(f"+{alike}" if self._named else alike, *self._standings.values)
+            table = table if self._named else "sets INDEXED BY sets_by_standing"
+        sql = sql.format(f"FROM {table} WHERE {where.sql}")
+        return self._index.read(lambda tables: tables.rows(sql, *where.values))

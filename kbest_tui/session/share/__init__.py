@@ -1,0 +1,1 @@
+"""Blind copies of a session, for outside reviewers."""

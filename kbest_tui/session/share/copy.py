@@ -1,0 +1,107 @@
+"""What a blind copy holds of a session's settings and of each set. It is built up, so nothing rides along."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from kbest_tui.blind.masker import Masker
+from kbest_tui.blind.view import blind, masker_for
+from kbest_tui.model.blind import PLACEHOLDER, Pane
+from kbest_tui.model.candidates import Candidate, CandidateSet, Content, ReportedCheck
+from kbest_tui.model.checks import SOURCE, checks_for
+from kbest_tui.model.settings import FORMAT, Oracle, Policy, Settings
+from kbest_tui.model.verdicts import Verdict
+from kbest_tui.session.joining import candidate_key, task_digest
+from kbest_tui.session.snapshot import SetSnapshot
+
+_FOLDERS = re.compile(r"(?<![\w.:/<-])~?(?:/[\w.@+-]+)+/(?=[\w.@+-])")
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[bfnrt])")
+
+
+def blind_settings(settings: Settings, seed: str) -> Settings:
+    oracles = tuple(_stand_in(oracle, settings) for oracle in settings.oracle)
+    policy = Policy(require_rationale=settings.policy.require_rationale)
+    return Settings(FORMAT, seed, shared=True, policy=policy, oracle=oracles)
+
+
+def blind_copy(snapshot: SetSnapshot, settings: Settings) -> tuple[CandidateSet, list[Verdict]]:
+    """`settings` are the copy's. The keys stay, so that a decision made there holds here."""
+    view = blind(snapshot.set, snapshot.verdicts, replace(snapshot.settings, seed=settings.seed), who="")
+    masker = masker_for(snapshot.set, snapshot.settings)
+    copy = CandidateSet(
+        id=view.id,
+        brief=view.brief,
+        source=view.source,
+        criteria=view.criteria,
+        language=view.language,
+        candidates=(),
+    )
+    task = task_digest(settings.seed, copy)
+    candidates, found = [], {}
+    for pane in view.panes:
+        carried = dict(_carried(pane, snapshot))
+        c = _without_escaped_names(pane.content, masker)
+        reports = [
+            ReportedCheck(name, v.status, v.detail) for name, v in carried.items() if name != SOURCE.name
+        ]
+        reports += [_report(verdict, snapshot) for verdict in pane.verdicts if verdict.role == "reported"]
+        for key in pane.keys:
+            candidate = Candidate(
+                c.text, c.fields, c.patch, c.answer, c.quotes, key=key, checks=tuple(reports)
+            )
+            candidates.append(replace(candidate, id=checksum(task, candidate)))
+            found[key] = carried
+    copy = replace(copy, candidates=tuple(candidates))
+    verdicts: dict[str, Verdict] = {}
+    for check in checks_for(copy, settings):
+        if verdict := found[check.candidate.key].get(check.oracle.name):
+            verdicts.setdefault(check.id, replace(verdict, id=check.id))
+    return copy, list(verdicts.values())
+
+
+def checksum(task: str, candidate: Candidate) -> str:
+    """A candidate's id in the copy. It checks the text, as the key cannot without the original."""
+    return candidate_key(task, replace(candidate, id=candidate.key))
+
+
+def _stand_in(oracle: Oracle, settings: Settings) -> Oracle:
+    """It runs nothing, and only repeats what the real one found."""
+    if oracle.kind == "source":
+        return replace(SOURCE, advisory=oracle.advisory)
+    name = f"oracle {settings.oracle.index(oracle) + 1}"
+    return Oracle(name, "reported", target=name, advisory=oracle.advisory)
+
+
+def _carried(pane: Pane, snapshot: SetSnapshot) -> Iterator[tuple[str, Verdict]]:
+    """By stand-in. An oracle's full output stays behind: it may hold a score, a path or anything else."""
+    given = {verdict.id: verdict for verdict in pane.verdicts}
+    for check in (check for check in snapshot.checks if check.candidate.key == pane.keys[0]):
+        name = _stand_in(check.oracle, snapshot.settings).name
+        v = given.get(check.id) or Verdict("error", "had not run when this copy was made", oracle=name)
+        detail = v.detail if check.oracle.kind == "source" else _impersonal(v.detail, snapshot)
+        shown = name if v.oracle != _impersonal(v.oracle, snapshot) else v.oracle
+        yield name, Verdict(v.status, detail, bare=v.bare, weak=v.weak, oracle=shown)
+
+
+def _report(verdict: Verdict, snapshot: SetSnapshot) -> ReportedCheck:
+    return ReportedCheck(
+        _impersonal(verdict.oracle, snapshot), verdict.status, _impersonal(verdict.detail, snapshot)
+    )
+
+
+def _impersonal(text: str, snapshot: SetSnapshot) -> str:
+    """Without the oracles' commands, and without this machine's folders."""
+    private = [line for o in snapshot.settings.oracle if o.kind != "reported" for line in (o.target, o.setup)]
+    for secret in [*private, snapshot.set.base.repo if snapshot.set.base else ""]:
+        if " " in secret or "/" in secret:
+            text = text.replace(secret, PLACEHOLDER)
+    return _FOLDERS.sub("…/", text)
+
+
+def _without_escaped_names(content: Content, masker: Masker) -> Content:
+    r"""JSON can spell a name so that no mask fits, as in "Hi\nChatGPT". The fields then stand alone."""
+    if content.fields is None or not content.text or "\\" not in content.text:
+        return content
+    decoded = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "\n", content.text)
+    return replace(content, text=None) if masker.spans(decoded) else content

@@ -1,0 +1,73 @@
+"""Everything that a session knows about one set."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from kbest_tui.model.candidates import CandidateSet
+from kbest_tui.model.checks import Check, checks_for
+from kbest_tui.model.events import AnyEvent, Decision, Judgement
+from kbest_tui.model.settings import Settings
+from kbest_tui.model.verdicts import Verdict, Verdicts
+from kbest_tui.session.fold import fold, not_undone
+
+
+class SetSnapshot:
+    """A snapshot, which later changes do not reach. It holds authors, so no screen gets one."""
+
+    def __init__(
+        self,
+        candidate_set: CandidateSet,
+        events: list[AnyEvent],
+        settings: Settings,
+        stored: Callable[[list[str]], list[Verdict]],
+    ) -> None:
+        self.set = candidate_set
+        self.events = events
+        self.settings = settings
+        self.standing = fold(candidate_set, events)
+        self.checks = list(checks_for(candidate_set, settings))
+        found = stored([check.id for check in self.checks]) if self.checks else []
+        # An error only says that nothing was learnt, so it never displaces a finding.
+        self._found = {verdict.id: verdict for verdict in sorted(found, key=lambda v: v.status != "error")}
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        """The present oracles' verdicts, then any results that the input reported and nobody trusted."""
+        given: dict[str, list[Verdict]] = {candidate.key: [] for candidate in self.set.candidates}
+        for check in self.checks:
+            if verdict := self._found.get(check.id):
+                given[check.candidate.key].append(
+                    replace(verdict, role="advisory") if check.oracle.advisory else verdict
+                )
+        trusted = {oracle.target for oracle in self.settings.oracle if oracle.kind == "reported"}
+        for candidate in self.set.candidates:
+            given[candidate.key] += [
+                Verdict(report.status, report.detail, oracle=report.name, role="reported")
+                for report in candidate.checks
+                if report.name not in trusted
+            ]
+        return {key: tuple(verdicts) for key, verdicts in given.items()}
+
+    def advice(self, compared: str) -> dict[str, Judgement]:
+        """Each judge's latest word on those candidates."""
+        return {e.who: e for e in self.events if isinstance(e, Judgement) and e.compared == compared}
+
+    @property
+    def missing(self) -> list[Check]:
+        return [check for check in self.checks if check.id not in self._found]
+
+    @property
+    def errored(self) -> list[Check]:
+        return [c for c in self.checks if c.id in self._found and self._found[c.id].status == "error"]
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """Those not undone, oldest first, including superseded ones and those on fewer candidates."""
+        return not_undone(self.events)
+
+    @property
+    def ruling(self) -> Decision | None:
+        """The rule's present decision, even where a person has outranked it."""
+        return next((decision for decision in self.standing.live if decision.by == "rule"), None)

@@ -1,0 +1,1 @@
+"""Checks a session's files against each other, without the index."""

@@ -1,0 +1,115 @@
+"""Checks that a session's files agree with each other, and that the rule's decisions follow from them."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from kbest_tui.model.candidates import CandidateSet
+from kbest_tui.model.events import AnyEvent, Audit, Decision, Judgement, ShownVerdict, Undo
+from kbest_tui.model.verdicts import Verdict
+from kbest_tui.rules.rule import apply_rule
+from kbest_tui.session.folder import SETS, VERDICTS, read_settings
+from kbest_tui.session.verify.files import Files, Finding
+
+
+class Verification:
+    """Iterating does the work. It never opens the index, which could be wrong or could not be written."""
+
+    def __init__(self, folder: Path, progress: Callable[[int, int], None] = lambda *_: None) -> None:
+        self._settings = read_settings(folder)
+        self.files = Files(folder, self._settings, progress)
+        self.recomputed = 0
+
+    def __iter__(self) -> Iterator[Finding]:
+        files = self.files
+        yield from files.read_sets()
+        yield from files.read_verdicts()
+        references: list[tuple[str, int, str]] = []
+        for name in files.logs:
+            for item in files.read_log(name):
+                if isinstance(item, Finding):
+                    yield item
+                    continue
+                line, event = item
+                references += [
+                    (name, line, target) for target in _referred_to(event) if not files.events[target]
+                ]
+                for what in self._faults(event):
+                    yield Finding(name, line, f"event {event.id} on set {event.set!r}: {what}")
+        yield from files.strays()
+        for name, line, target in references:
+            if not files.events[target]:
+                yield Finding(
+                    name, line, f"event {target} is missing: this one refers to it, and no log has it"
+                )
+
+    def _faults(self, event: AnyEvent) -> Iterator[str]:
+        if not isinstance(event, Decision | Judgement):
+            return
+        if not self.files.sets[event.set]:
+            yield f"the set is missing from {SETS}"
+            return
+        stored = self.files.stored_set(event.set)
+        keys = event.order if isinstance(event, Judgement) else [k for pane in event.shown for k in pane.keys]
+        present = {candidate.key: candidate for candidate in stored.candidates}
+        if absent := [key for key in dict.fromkeys([*keys, event.winner]) if key and key not in present]:
+            yield from (f"candidate {key} is missing from {SETS}" for key in absent)
+        elif isinstance(event, Decision):
+            yield from self._decision_faults(
+                event, replace(stored, candidates=tuple(present[k] for k in keys))
+            )
+
+    def _decision_faults(self, decision: Decision, compared: CandidateSet) -> Iterator[str]:
+        """`compared` is the set as the decision knew it, without the candidates that came later."""
+        if decision.outcome == "pick" and all(c.key != decision.winner for c in compared.candidates):
+            yield "its winner is not among the candidates that it shows"
+        # A judge is shown only the candidates that are still in the running.
+        if decision.by != "judge" and compared.compared != decision.compared:
+            yield "the candidates that it shows are not the ones that it compared"
+        if decision.shared and not self._settings.shared:
+            return  # It names the verdicts of the blind copy.
+        named = dict.fromkeys(shown for pane in decision.shown for shown in pane.verdicts if shown.id)
+        if lacking := [shown for shown in named if not self._stored(shown)]:
+            yield from map(self._lack, lacking)
+        elif decision.by == "rule" and decision.set not in self.files.changed:
+            yield from self._rule_faults(decision, compared)
+
+    def _stored(self, shown: ShownVerdict) -> list[Verdict]:
+        """One check has several verdicts after a retry, or if two clones both ran it."""
+        stored = self.files.verdicts[shown.id]
+        return [replace(verdict, role=shown.role) for _, verdict in stored if verdict.status == shown.status]
+
+    def _lack(self, shown: ShownVerdict) -> str:
+        if stored := self.files.verdicts[shown.id]:
+            line, verdict = stored[-1]
+            return f"it saw {shown.oracle!r} say {shown.status}, but {VERDICTS}:{line} says {verdict.status}"
+        return f"verdict {shown.id} of {shown.oracle!r} is missing from {VERDICTS}"
+
+    def _rule_faults(self, decision: Decision, compared: CandidateSet) -> Iterator[str]:
+        self.recomputed += 1
+        versions = {
+            key: [self._stored(shown) for shown in pane.verdicts if shown.id]
+            for pane in decision.shown
+            for key in pane.keys
+        }
+        logged = _spelled(decision.winner, decision.reason)
+        due = ""
+        # Each run of the oracles may have given other scores, and the decision need follow from only one.
+        for run in range(max((len(runs) for own in versions.values() for runs in own), default=1)):
+            verdicts = {key: tuple(runs[: run + 1][-1] for runs in own) for key, own in versions.items()}
+            ruling = apply_rule(compared, verdicts, decision.on_tie)
+            due = _spelled(ruling.winner, ruling.reason) if ruling else "no decision"
+            if due == logged and (decision.outcome == "pick") == bool(decision.winner):
+                return
+        yield f"the rule's decision, {logged}, does not follow from its verdicts: they give {due}"
+
+
+def _referred_to(event: AnyEvent) -> tuple[str, ...]:
+    if isinstance(event, Audit):
+        return (*event.supersedes, event.audited)
+    return event.supersedes if isinstance(event, Decision | Undo) else ()
+
+
+def _spelled(winner: str, reason: str) -> str:
+    return f"a pick of candidate {winner}" if winner else f"a deferral ({reason})"
