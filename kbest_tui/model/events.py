@@ -53,6 +53,13 @@ class ShownPane(Struct, frozen=True, omit_defaults=True):
     verdicts: tuple[ShownVerdict, ...] = ()
 
 
+class PairPick(Struct, frozen=True):
+    """One pick of the two-at-a-time view, by candidate key."""
+
+    winner: str
+    loser: str
+
+
 class Decision(Event, frozen=True, kw_only=True):
     outcome: Outcome
     winner: str = ""
@@ -74,6 +81,15 @@ class Decision(Event, frozen=True, kw_only=True):
     """Made in a blind copy, whose text came already masked."""
     masks: tuple[Mask, ...] = ()
     shown: tuple[ShownPane, ...]
+    unseen: tuple[int, ...] = ()
+    """The positions in `shown` of the panes that never came on screen."""
+    pair_picks: tuple[PairPick, ...] = ()
+
+    @property
+    def seen(self) -> list[ShownPane]:
+        """The panes that the decider really saw, which are all that a pick says anything about."""
+        unseen = set(self.unseen)
+        return [pane for position, pane in enumerate(self.shown) if position not in unseen]
 
 
 class Resolution(Decision, frozen=True):

@@ -15,6 +15,7 @@ from kbest_tui.model.events import (
     Decision,
     Event,
     Outcome,
+    PairPick,
     Peek,
     Resolution,
     Reveal,
@@ -33,6 +34,10 @@ class Choice(Struct, frozen=True):
     equal: bool = False
     rationale: str = ""
     seconds: float = 0.0
+    unseen: tuple[str, ...] = ()
+    """The labels of the panes that never came on screen."""
+    pair_picks: tuple[tuple[str, str], ...] = ()
+    """The winner's and the loser's label, for each pick of the two-at-a-time view."""
 
     @property
     def settles(self) -> bool:
@@ -70,6 +75,7 @@ def decide(
     if session.settings.policy.require_rationale and not choice.rationale.strip():
         raise KbestError("a rationale is required: say why in a few words.")
     winner = key_of(view, choice.label) if choice.outcome == "pick" else ""
+    unseen = set(choice.unseen) - {view.label_of(winner)}
     facts: dict[str, Any] = {
         "who": who,
         "by": "person",
@@ -88,6 +94,8 @@ def decide(
         "shared": snapshot.settings.shared,
         "masks": view.masks,
         "shown": view.shown,
+        "unseen": tuple(position for position, pane in enumerate(view.panes) if pane.label in unseen),
+        "pair_picks": tuple(PairPick(key_of(view, a), key_of(view, b)) for a, b in choice.pair_picks),
     }
     if job == "audit" and snapshot.ruling:
         return session.record(Audit(audited=snapshot.ruling.id, **facts))[0]
