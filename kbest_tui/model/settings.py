@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 only adds fields and event kinds, so format 1 is read as it stands."""
 
 OnTie = Literal["defer", "simplest", "best"]
 TieBreak = Literal[OnTie, "first"]

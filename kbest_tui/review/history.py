@@ -2,14 +2,26 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from msgspec.structs import replace
 
 from kbest_tui.blind.view import as_seen, without_markers
 from kbest_tui.model.blind import BlindSet
 from kbest_tui.model.errors import KbestError
-from kbest_tui.model.events import AnyEvent, Apply, Audit, Decision, Judgement, Peek, Race, Resolution, Undo
+from kbest_tui.model.events import (
+    AnyEvent,
+    Apply,
+    Audit,
+    Decision,
+    Judgement,
+    Peek,
+    Race,
+    Reply,
+    Resolution,
+    Reveal,
+    Undo,
+)
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.review.item import did
 from kbest_tui.session.snapshot import SetSnapshot
@@ -27,14 +39,18 @@ class EventSummary(NamedTuple):
 
 
 class ReplayFrame(NamedTuple):
+    """One step of a replay: the event, what its maker did in words, and the set as they saw it."""
+
     moment: EventSummary
     words: str
     view: BlindSet | None = None
     winner: str = ""
-    """A label."""
+    """The label of the winning pane."""
 
 
 class History:
+    """A session's events, oldest first, filtered by kind of maker, by words or by set."""
+
     def __init__(self, session: Session, by: str = "", words: str = "", set_id: str | None = None) -> None:
         self.name = session.path.name
         self.by = by
@@ -58,45 +74,55 @@ class History:
         return self._handles.index(handle) if handle is not None and handle in self._handles else 0
 
     def moment(self, at: int) -> EventSummary:
-        return self._moment(self._session.event(self._handles[at]))
+        return self._summary(self._session.event(self._handles[at]))
 
     def step(self, at: int) -> ReplayFrame:
         event = self._session.event(self._handles[at])
-        moment = self._moment(event)
-        if isinstance(event, Race):
-            return ReplayFrame(moment, f"declared a stopping rule: {_stopping_rule(event)}")
-        if not event.set:
-            return ReplayFrame(moment, "revealed the session's authors")
+        summary = self._summary(event)
         try:
-            return self._on_a_set(event, moment, self._session.snapshot(event.set))
+            return self._frame(event, summary)
         except KbestError as error:
-            return ReplayFrame(moment, f"made an event that cannot be shown: {error}")
+            return ReplayFrame(summary, f"made an event that cannot be shown: {error}")
 
-    def _moment(self, event: AnyEvent) -> EventSummary:
-        plain = type(event) is Decision
-        kind = event.outcome if plain and isinstance(event, Decision) else type(event).__name__.lower()
+    def _summary(self, event: AnyEvent) -> EventSummary:
+        kind = event.outcome if type(event) is Decision else type(event).__name__.lower()
         rationale = event.rationale if isinstance(event, Decision) else ""
         return EventSummary(
             event.at, event.who, kind, without_markers(event.set, self._session.settings), rationale
         )
 
-    def _on_a_set(self, event: AnyEvent, moment: EventSummary, snapshot: SetSnapshot) -> ReplayFrame:
-        if isinstance(event, Decision):
-            view = self._as_seen(snapshot, event)
-            return ReplayFrame(moment, _decision(snapshot, event, view), view, view.label_of(event.winner))
-        if isinstance(event, Undo):
-            undone = [e for e in snapshot.events if isinstance(e, Decision) and e.id in event.supersedes]
-            if not undone:
-                return ReplayFrame(moment, "took that back")
-            view = self._as_seen(snapshot, undone[-1])
-            return ReplayFrame(moment, f"undid the decision that {did(undone[-1], view)}", view)
-        if isinstance(event, Apply):
-            return ReplayFrame(moment, "applied the winner to a working tree")
-        if isinstance(event, Judgement):
-            return ReplayFrame(moment, _advice(snapshot, event))
-        return ReplayFrame(
-            moment, "peeked before deciding" if isinstance(event, Peek) else "looked at the authors"
-        )
+    def _frame(self, event: AnyEvent, summary: EventSummary) -> ReplayFrame:  # noqa: C901, RUF100
+        match event:
+            case Decision():
+                snapshot = self._session.snapshot(event.set)
+                view = self._as_seen(snapshot, event)
+                words = _decision(snapshot, event, view)
+                return ReplayFrame(summary, words, view, view.label_of(event.winner))
+            case Undo():
+                return self._undo_frame(event, summary)
+            case Judgement():
+                words = _advice(self._session.snapshot(event.set), event)
+            case Reply():
+                words = "answered a question"
+            case Peek():
+                words = "peeked before deciding"
+            case Reveal():
+                words = "looked at the authors" if event.set else "revealed the session's authors"
+            case Race():
+                words = f"declared a stopping rule: {_stopping_rule(event)}"
+            case Apply():
+                words = "applied the winner to a working tree"
+            case _:
+                assert_never(event)
+        return ReplayFrame(summary, words)
+
+    def _undo_frame(self, undo: Undo, summary: EventSummary) -> ReplayFrame:
+        snapshot = self._session.snapshot(undo.set)
+        undone = [e for e in snapshot.events if isinstance(e, Decision) and e.id in undo.supersedes]
+        if not undone:
+            return ReplayFrame(summary, "took that back")
+        view = self._as_seen(snapshot, undone[-1])
+        return ReplayFrame(summary, f"undid the decision that {did(undone[-1], view)}", view)
 
     def _as_seen(self, snapshot: SetSnapshot, decision: Decision) -> BlindSet:
         if not {key for pane in decision.shown for key in pane.keys} <= snapshot.verdicts.keys():

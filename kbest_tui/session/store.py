@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Self, TypeVar, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from kbest_tui.model.candidates import CandidateSet, IncomingSet
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import AnyEvent
-from kbest_tui.model.settings import Settings
+from kbest_tui.model.settings import FORMAT, Settings
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.session import folder
 from kbest_tui.session.disk import Lock, writing
@@ -131,6 +132,7 @@ class Session:
             before = folder.read_settings(self.path)
             if (after := change(before)) != before:
                 self._require_writable()
+                after = replace(after, format=FORMAT)
                 folder.write_settings(self.path, after)
             self.settings = after
 
@@ -181,6 +183,9 @@ class Session:
     def _write(self, name: str, work: Callable[[Writer], T]) -> T:
         with writing(self.path / name), self.lock():
             self._require_writable()
+            if self.settings.format < FORMAT:
+                # An older kbest must refuse the session, or it would take new fields for damage.
+                self.configure(lambda settings: replace(settings, format=FORMAT))
             return self._index.write(name, work)
 
     def _require_writable(self) -> None:

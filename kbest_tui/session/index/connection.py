@@ -11,7 +11,7 @@ from kbest_tui.model.errors import KbestError
 from kbest_tui.session.disk import stamp
 
 # The version is in the name, so two releases of kbest can share a session.
-_FILE = "3.sqlite"
+_FILE = "4.sqlite"
 _PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -8000"
 
 # Sets that stand alike share a row of `standings`, which counts them. A queue is a few of those rows, so
