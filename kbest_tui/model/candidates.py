@@ -67,11 +67,25 @@ class Candidate(Content, frozen=True, omit_defaults=True):
     meta: dict[str, Any] = {}
 
 
-class Base(Struct, frozen=True):
-    """The commit that a set's patches apply to."""
+class Base(Struct, frozen=True, omit_defaults=True):
+    """The state of a repository that a set's patches apply to."""
 
     repo: str
     commit: str
+    folder: str = ""
+    """Where agents and checks start, relative to the repository's top."""
+    carry: tuple[str, ...] = ()
+    """Globs of the ignored files that each checkout gets, besides those in `.worktreeinclude`."""
+    uncommitted: str = ""
+    """The user's uncommitted work, as a patch on the commit. Candidates apply on top of it."""
+    start: str = ""
+    """The patch of an earlier round that the agents started from. Every candidate includes it."""
+
+    @property
+    def identity(self) -> str:
+        """The same for two bases whose checkouts are alike, wherever the repository is."""
+        extras = (self.folder, self.carry, self.uncommitted, self.start)
+        return digest(self.commit, extras) if any(extras) else self.commit
 
 
 class CandidateSet(Struct, frozen=True, omit_defaults=True, kw_only=True):

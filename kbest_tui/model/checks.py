@@ -46,10 +46,10 @@ def checks_for(candidate_set: CandidateSet, settings: Settings) -> Iterator[Chec
 
 
 def base_check(oracle: Oracle, candidate_set: CandidateSet) -> Check | None:
-    """The oracle put to the untouched base, which is what an empty patch leaves."""
+    """The oracle put to the tree that the candidates' authors started from."""
     has_patches = not candidate_set.candidates or any(c.patch is not None for c in candidate_set.candidates)
     if oracle.runs_code and candidate_set.base and has_patches:
-        return next(_checks(oracle, candidate_set, (Candidate(patch=""),)))
+        return next(_checks(oracle, candidate_set, (Candidate(patch=candidate_set.base.start),)))
     return None
 
 
@@ -63,7 +63,7 @@ def _applies(oracle: Oracle, s: CandidateSet, settings: Settings) -> bool:
 
 def _checks(oracle: Oracle, s: CandidateSet, candidates: tuple[Candidate, ...]) -> Iterator[Check]:
     itself = replace(oracle, advisory=False, folder="", files=())
-    task = digest(itself, s.id, s.brief, s.source, s.meta, s.base and s.base.commit)
+    task = digest(itself, s.id, s.brief, s.source, s.meta, s.base and s.base.identity)
     if oracle.kind == "command":
         task += s.language  # It gives the candidate's file its suffix.
     for candidate in candidates:
