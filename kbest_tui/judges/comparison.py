@@ -20,7 +20,10 @@ _KEPT = 2_000
 
 
 class JudgeComparison:
-    """`earlier` holds the set's events. A question that one of them answers is not asked again."""
+    """The calls that one judge makes on one blind set.
+
+    `earlier` holds the set's events. A prompt that one of them replies to is not sent again.
+    """
 
     def __init__(
         self, judge: Judge, method: Method, view: BlindSet, earlier: Iterable[AnyEvent], *, own_vendor: bool
@@ -30,22 +33,22 @@ class JudgeComparison:
         self._method = method
         self._own_vendor = own_vendor
         self._who = judge.name + method.suffix
-        questions = method.questions(view)
-        self._asked = [digest(judge.command, question.prompt) for question in questions]
-        self._questions = dict(zip(self._asked, questions, strict=True))
+        prompts = method.prompts(view)
+        self._asked = [digest(judge.command, sent.prompt) for sent in prompts]
+        self._prompts = dict(zip(self._asked, prompts, strict=True))
         self._replies = {e.asked: e for e in earlier if isinstance(e, Reply) and e.who == self._who}
 
     @property
     def unanswered(self) -> list[str]:
-        return [asked for asked in self._questions if asked not in self._replies]
+        return [asked for asked in self._prompts if asked not in self._replies]
 
     def ask(self, asked: str, cancel: threading.Event) -> Reply | str:
-        """The reply, or why there is none."""
+        """Send one prompt to the judge, and return its reply or the reason that there is none."""
         line = anchored(
             self.judge.command, lambda w: w.is_run_by_path or (w.role == "argument" and "." in w.text)
         )
-        question = self._questions[asked]
-        prompt, timeout = question.prompt.encode(errors="backslashreplace"), self.judge.timeout or TIMEOUT
+        sent = self._prompts[asked]
+        prompt, timeout = sent.prompt.encode(errors="backslashreplace"), self.judge.timeout or TIMEOUT
         with tempfile.TemporaryDirectory(prefix="kbest-judge-", ignore_cleanup_errors=True) as empty:
             finished = run(
                 line, cwd=Path(empty), stdin=prompt, timeout=timeout, merge_stderr=False, cancel=cancel
@@ -55,16 +58,16 @@ class JudgeComparison:
         if finished.code or finished.cancelled:
             complaint = finished.stderr.decode(errors="replace").strip().rpartition("\n")[2][:300]
             return f"exit {finished.code}: {complaint}".removesuffix(": ")
-        vote, text = read_reply(finished.stdout.decode(errors="replace"), question.prompt, question.votes)
+        vote, text = read_reply(finished.stdout.decode(errors="replace"), sent.prompt, sent.votes)
         text = text if len(text) <= _KEPT else f"…{text[-_KEPT:]}"
         return Reply(who=self._who, by="judge", set=self.view.id, asked=asked, vote=vote, text=text)
 
-    def hear(self, reply: Reply) -> None:
+    def add_reply(self, reply: Reply) -> None:
         self._replies[reply.asked] = reply
 
     def judgement(self) -> Judgement:
-        """Once nothing is unanswered."""
-        finding = self._method.finding(self.view, [self._replies[asked] for asked in self._asked])
+        """Sum up the replies. Every prompt must have one."""
+        conclusion = self._method.conclusion(self.view, [self._replies[asked] for asked in self._asked])
         return Judgement(
             who=self._who,
             by="judge",
@@ -73,5 +76,5 @@ class JudgeComparison:
             order=tuple(pane.keys[0] for pane in self.view.panes),
             own_vendor=self._own_vendor,
             basis=digest(self._asked),
-            **finding._asdict(),
+            **conclusion._asdict(),
         )

@@ -13,7 +13,7 @@ _REASONS = {"tie": "judge-tie", "none": "judge-none"}
 
 
 def decision_for(snapshot: SetSnapshot, view: BlindSet, judgement: Judgement) -> Decision | None:
-    """None where the set is not a judge's to decide, or the judge has said nothing that can be relied on."""
+    """Turn advice into a decision, unless the set is not a judge's to decide or the advice is unreliable."""
     standing = snapshot.standing
     if view.compared != snapshot.set.compared or standing.by == "person" or standing.state == "picked":
         return None
@@ -40,7 +40,7 @@ def decision_for(snapshot: SetSnapshot, view: BlindSet, judgement: Judgement) ->
 
 
 def withdrawal(snapshot: SetSnapshot) -> Undo | None:
-    """A judge outranks the rule, so its decision has to go once the oracles speak against it."""
+    """Return an undo of a judge's decision that the oracles now contradict, since it outranks the rule."""
     decision = snapshot.standing.decision
     if not decision or decision.by != "judge":
         return None
@@ -52,7 +52,7 @@ def withdrawal(snapshot: SetSnapshot) -> Undo | None:
 
 
 def awaits_no_oracle(snapshot: SetSnapshot) -> bool:
-    """A recorded verdict that is not there will never come."""
+    """Whether every hard verdict that can still come is in. A missing recorded one never comes."""
     return all(check.oracle.advisory or check.oracle.kind == "recorded" for check in snapshot.missing)
 
 

@@ -1,11 +1,11 @@
-"""The two ways to put a set to a judge: the questions of each, and what the replies add up to."""
+"""The two ways to put a set to a judge: the prompts of each, and what the replies add up to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from kbest_tui.judges.prompts import APPROVE, NONE, REJECT, comparison, inspection
-from kbest_tui.model.blind import BlindSet
+from kbest_tui.model.blind import BlindSet, Pane
 from kbest_tui.model.events import Reply
 
 ASPECTS = {
@@ -16,11 +16,15 @@ ASPECTS = {
 
 
 class JudgePrompt(NamedTuple):
+    """One call's prompt, and the last lines that count as a reply to it."""
+
     prompt: str
     votes: tuple[str, ...]
 
 
 class Conclusion(NamedTuple):
+    """What a judge's replies on one set add up to."""
+
     outcome: Literal["pick", "none", "tie", "error"]
     rationale: str
     winner: str = ""
@@ -28,26 +32,36 @@ class Conclusion(NamedTuple):
 
 
 class BothOrders:
-    """Compares all the candidates, then compares them again in reverse."""
+    """Compares all the candidates, then compares them again in an order that moves every one."""
 
     suffix = ""
     fewest = 2
     """A lone candidate stands first in both orders."""
 
-    def questions(self, view: BlindSet) -> list[JudgePrompt]:
-        contents = [pane.content for pane in view.panes]
+    def prompts(self, view: BlindSet) -> list[JudgePrompt]:
         votes = (*(pane.label for pane in view.panes), NONE)
-        return [JudgePrompt(comparison(view, order), votes) for order in (contents, contents[::-1])]
+        return [
+            JudgePrompt(comparison(view, [pane.content for pane in order]), votes)
+            for order in _two_orders(view.panes)
+        ]
 
-    def finding(self, view: BlindSet, replies: Sequence[Reply]) -> Conclusion:
-        forward, backward = replies
+    def conclusion(self, view: BlindSet, replies: Sequence[Reply]) -> Conclusion:
         if unread := [reply for reply in replies if not reply.vote]:
             return Conclusion("error", f"A reply did not end with a WINNER line:\n{unread[0].text}")
-        labels, keys = [pane.label for pane in view.panes], [pane.keys[0] for pane in view.panes]
-        winner = dict(zip(labels, keys, strict=True)).get(forward.vote, "")
-        if winner != dict(zip(labels, reversed(keys), strict=True)).get(backward.vote, ""):
-            return Conclusion("tie", "It changed its answer when the order was reversed.", flipped=True)
-        return Conclusion("pick" if winner else "none", forward.text, winner)
+        places = {pane.label: place for place, pane in enumerate(view.panes)}
+        winner, second_winner = (
+            order[places[reply.vote]].keys[0] if reply.vote in places else ""
+            for order, reply in zip(_two_orders(view.panes), replies, strict=True)
+        )
+        if winner != second_winner:
+            return Conclusion("tie", "It changed its answer when the order changed.", flipped=True)
+        return Conclusion("pick" if winner else "none", replies[0].text, winner)
+
+
+def _two_orders(panes: Sequence[Pane]) -> tuple[Sequence[Pane], Sequence[Pane]]:
+    """Return the order given and its reverse, or a rotation where reversing would leave a middle pane."""
+    half = len(panes) // 2
+    return panes, [*panes[half:], *panes[:half]] if len(panes) % 2 else panes[::-1]
 
 
 @dataclass(frozen=True)
@@ -59,14 +73,14 @@ class Panel:
     suffix = " panel"
     fewest = 1
 
-    def questions(self, view: BlindSet) -> list[JudgePrompt]:
+    def prompts(self, view: BlindSet) -> list[JudgePrompt]:
         return [
             JudgePrompt(inspection(view, pane.content, f"{name}. {question}".strip()), (APPROVE, REJECT))
             for pane in view.panes
             for name, question in self._described().items()
         ]
 
-    def finding(self, view: BlindSet, replies: Sequence[Reply]) -> Conclusion:
+    def conclusion(self, view: BlindSet, replies: Sequence[Reply]) -> Conclusion:
         given = iter(replies)
         votes = [{name: next(given).vote for name in self._described()} for _ in view.panes]
         rationale = "\n".join(

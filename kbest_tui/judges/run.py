@@ -31,6 +31,8 @@ Call = tuple[JudgeComparison, str]
 
 @dataclass(frozen=True)
 class JudgeOptions:
+    """Which judges to ask, how, and whether their advice may decide a set."""
+
     judges: Sequence[Judge]
     method: Method = field(default_factory=BothOrders)
     decide: bool = False
@@ -41,7 +43,7 @@ class JudgeOptions:
 
 @dataclass
 class JudgeCounts:
-    """Counts only: a winner must stay hidden from whoever is yet to review."""
+    """What a run of the judges did. It names no winner, since sets may be waiting for a reviewer."""
 
     outcomes: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     """By judge. A tie that came of a flip counts as `flipped`."""
@@ -55,7 +57,7 @@ class JudgeCounts:
 
 
 def register_judges(session: Session, given: Sequence[Judge]) -> list[Judge]:
-    """The judges to use. The session keeps new ones, and one with no command is looked up by its name."""
+    """Store new judges in the session, and return those to use. One with no command is looked up by name."""
     with session.lock():
         session.refresh()
         known = {judge.name: judge for judge in session.settings.judge}
@@ -74,7 +76,7 @@ def register_judges(session: Session, given: Sequence[Judge]) -> list[Judge]:
 
 
 def judge(
-    session: Session, plan: JudgeOptions, progress: Callable[[int, int], None] = lambda *_: None
+    session: Session, options: JudgeOptions, progress: Callable[[int, int], None] = lambda *_: None
 ) -> JudgeCounts:
     (session.path / LOGS).mkdir(exist_ok=True)
     with ExitStack() as stack:
@@ -83,32 +85,32 @@ def judge(
             stack.enter_context(Lock(session.path / LOGS)(wait=False))
         except BlockingIOError:
             raise KbestError("another `kbest judge` is at work on this session. Let it finish.") from None
-        return _Run(session, plan, stack.enter_context(Pool(plan.jobs))).finish(progress)
+        return _JudgeRun(session, options, stack.enter_context(Pool(options.jobs))).finish(progress)
 
 
-class _Run:
-    def __init__(self, session: Session, plan: JudgeOptions, pool: Pool) -> None:
+class _JudgeRun:
+    def __init__(self, session: Session, options: JudgeOptions, pool: Pool) -> None:
         self._session = session
-        self._plan = plan
+        self._options = options
         self._pool = pool
-        self._tally = JudgeCounts()
+        self._counts = JudgeCounts()
         self._failing: Counter[str] = Counter()
 
     def finish(self, progress: Callable[[int, int], None]) -> JudgeCounts:
         for (comparison, _), reply in self._pool.map(self._ask, self._calls(progress)):
             if isinstance(reply, str):
                 self._failing[comparison.judge.name] += 1
-                self._tally.failures[comparison.judge.name, reply] += 1
+                self._counts.failures[comparison.judge.name, reply] += 1
                 continue
             self._failing[comparison.judge.name] = 0
-            self._tally.calls += 1
-            comparison.hear(reply)
+            self._counts.calls += 1
+            comparison.add_reply(reply)
             if not comparison.unanswered:
                 self._conclude(comparison)
-        return self._tally
+        return self._counts
 
     def _ask(self, call: Call) -> Reply | str:
-        """Records on the worker's thread, which an interrupt waits for."""
+        """Make one call and log its reply, on the worker's thread so that an interrupt waits for it."""
         comparison, asked = call
         reply = comparison.ask(asked, self._pool.cancel)
         return reply if isinstance(reply, str) else self._session.record(reply)[0]
@@ -119,32 +121,32 @@ class _Run:
             progress(done, total)
             comparison = self._comparison(snapshot)
             if isinstance(comparison, str):
-                self._tally.skipped[comparison] += 1
+                self._counts.skipped[comparison] += 1
             elif not comparison.unanswered:
                 self._conclude(comparison)
             elif self._failing[comparison.judge.name] >= _PATIENCE:
-                self._tally.skipped["whose judge kept failing"] += 1
+                self._counts.skipped["whose judge kept failing"] += 1
             else:
                 yield from ((comparison, asked) for asked in comparison.unanswered)
 
     def _comparison(self, snapshot: SetSnapshot) -> JudgeComparison | str:
-        """Or why the set gets none."""
-        plan, candidates = self._plan, snapshot.set.candidates
-        if snapshot.standing.is_settled and not plan.everything:
+        """Return the comparison to make of a set, or the reason for skipping it."""
+        options, candidates = self._options, snapshot.set.candidates
+        if snapshot.standing.is_settled and not options.everything:
             return "already settled (--all includes them)"
         if not awaits_no_oracle(snapshot):
             return "waiting for `kbest check`"
-        chosen, own_vendor = choose_judge(plan.judges, {candidate.author for candidate in candidates})
+        chosen, own_vendor = choose_judge(options.judges, {candidate.author for candidate in candidates})
         view = blind(snapshot.set, snapshot.verdicts, snapshot.settings, chosen.name)
         view = shortlist(view, {candidate.key: answer_key(candidate) for candidate in candidates})
-        if len(view.panes) < plan.method.fewest:
+        if len(view.panes) < options.method.fewest:
             return "with one answer left (--panel takes them)" if view.panes else "with no answer left"
-        return JudgeComparison(chosen, plan.method, view, snapshot.events, own_vendor=own_vendor)
+        return JudgeComparison(chosen, options.method, view, snapshot.events, own_vendor=own_vendor)
 
     def _conclude(self, comparison: JudgeComparison) -> None:
-        judgement, tally = comparison.judgement(), self._tally
-        tally.outcomes[judgement.who]["flipped" if judgement.flipped else judgement.outcome] += 1
-        tally.own_vendor += judgement.own_vendor
+        judgement, counts = comparison.judgement(), self._counts
+        counts.outcomes[judgement.who]["flipped" if judgement.flipped else judgement.outcome] += 1
+        counts.own_vendor += judgement.own_vendor
         # People and oracles may have moved on while the judge was thinking.
         with self._session.lock():
             self._session.refresh()
@@ -152,10 +154,10 @@ class _Run:
             given = [(e.who, e.compared, e.basis) for e in snapshot.events if isinstance(e, Judgement)]
             if (judgement.who, judgement.compared, judgement.basis) not in given:
                 self._session.record(judgement)
-            if not self._plan.decide:
+            if not self._options.decide:
                 return
             if decision := decision_for(snapshot, comparison.view, judgement):
                 self._session.record(decision)
             if judgement.winner and snapshot.standing.state != "picked":
-                tally.picked += bool(decision)
-                tally.withheld += not decision
+                counts.picked += bool(decision)
+                counts.withheld += not decision

@@ -247,3 +247,11 @@ def test_a_mistyped_judge_does_not_stand_in_the_way_of_the_next():
     kbest("judge", "s", "--judge", "typo=no-such-judge", code=1)
     kbest("judge", "s", "--judge", "sound=echo WINNER: none")
     assert "sound judged 1 set" in kbest("judge", "s").stderr
+
+
+@pytest.mark.parametrize("count", [3, 4, 5])
+def test_a_taste_for_any_one_position_is_a_flip(count):
+    add_sets([{"id": "p", "candidates": [f"answer {n}" for n in range(count)]}])
+    for label in "ABCDE"[:count]:
+        kbest("judge", "s", *scripted(f"print('WINNER: {label}')", label))
+    assert [judgement.get("flipped") for judgement in logged("judgement")] == [True] * count
