@@ -5,6 +5,7 @@ TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from kbest_tui.api.decorator import k_best_guess
+    from kbest_tui.api.queue import QueueItem, QueuePane, QueueQuestion
     from kbest_tui.api.session import OpenSession, SetOutcome, open_session
     from kbest_tui.decorator.results import Attempt, Deferred, NoWinner, Result, Task
     from kbest_tui.decorator.running_call import candidate_index
@@ -28,6 +29,9 @@ __all__ = [
     "KbestError",
     "NoWinner",
     "OpenSession",
+    "QueueItem",
+    "QueuePane",
+    "QueueQuestion",
     "Result",
     "SetOutcome",
     "Task",
@@ -41,5 +45,6 @@ _HOMES = {
     "k_best_guess": ".api.decorator",
     "KbestError": ".model.errors",
     **dict.fromkeys(("Attempt", "Deferred", "NoWinner", "Result", "Task"), ".decorator.results"),
+    **dict.fromkeys(("QueueItem", "QueuePane", "QueueQuestion"), ".api.queue"),
     **dict.fromkeys(("OpenSession", "SetOutcome", "open_session"), ".api.session"),
 }

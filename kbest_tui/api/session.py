@@ -1,6 +1,7 @@
 """A session from Python: add sets, check them, and read what was decided."""
 
 import os
+import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
@@ -9,6 +10,7 @@ from typing import Any, Self, get_args
 
 from msgspec.structs import replace
 
+from kbest_tui.api.queue import QueueItem, queue_items
 from kbest_tui.check.run import check
 from kbest_tui.intake.native import SetReader
 from kbest_tui.intake.options import Options
@@ -21,6 +23,9 @@ from kbest_tui.model.settings import OnTie, Oracle, OracleKind
 from kbest_tui.model.standing import STATES, State
 from kbest_tui.model.verdicts import Status
 from kbest_tui.report.export import outcome_of
+from kbest_tui.review.controller import ReviewController
+from kbest_tui.review.queues import review_queue
+from kbest_tui.review.reviewer import reviewer_name
 from kbest_tui.session.add import add
 from kbest_tui.session.declare import SettingsUpdate, from_flag
 from kbest_tui.session.snapshot import SetSnapshot
@@ -53,7 +58,7 @@ class SetOutcome:
 
 
 def open_session(path: Place) -> "OpenSession":
-    """Makes the session if it is not there yet. Opening runs nothing."""
+    """Open the session in this folder, making it if need be. Opening runs nothing."""
     opened = OpenSession(Path(path).expanduser().absolute())
     with locked_session(opened.path, create=True):
         return opened
@@ -61,12 +66,15 @@ def open_session(path: Place) -> "OpenSession":
 
 @dataclass(frozen=True)
 class OpenSession:
-    """Holds only the path, so every read is fresh and it may go to other threads and processes."""
+    """A session folder, for use from Python.
+
+    It holds only the path, so every read is fresh and it may go to other threads and processes.
+    """
 
     path: Path
 
     def add(self, *inputs: Input, skip_known: bool = False) -> Added:
-        """Sets as dicts, paths or lists of these, all or nothing. No stored command is run."""
+        """Add sets, given as dicts, paths or lists of these, all or nothing. No stored command is run."""
         session, added = add(self.path, _incoming_sets(inputs), SettingsUpdate(), skip_known=skip_known)
         with session:
             check(session, may_run=())
@@ -85,7 +93,7 @@ class OpenSession:
         on_tie: OnTie | None = None,
         jobs: int | None = None,
     ) -> dict[str, Counter[Status]]:
-        """`kbest check`, with these oracles joining the session's. Counts each one's new verdicts."""
+        """Run `kbest check`, with these oracles joining the session's, and count each one's new verdicts."""
         from kbest_tui.check.config import read_config, require_distinct, validate_oracle
 
         if not isinstance(function, str | None):
@@ -112,12 +120,21 @@ class OpenSession:
             session.configure(declared.apply)
             return dict(check(session, jobs=jobs).counts)
 
+    def queue(self, *, reviewer: str | None = None) -> Iterator[QueueItem]:
+        """The sets that wait for this reviewer, blind, as `kbest review` would show them."""
+        who = reviewer_name(reviewer)
+        session = Session(self.path)
+        controller = ReviewController(session, who, review_queue(session, who))
+        # An item may be decided after the loop has ended, so the session is open for as long as one is held.
+        weakref.finalize(controller, session.close)
+        return queue_items(controller)
+
     def outcome(self, set_id: str | int) -> SetOutcome:
         with locked_session(self.path) as session:
             return _outcome(session.snapshot(str(set_id)))
 
     def outcomes(self, *states: State) -> list[SetOutcome]:
-        """In input order: all of them, or those in any of these states."""
+        """The outcomes of all sets, or of those in any of these states, in input order."""
         if unknown := [state for state in states if state not in STATES]:
             raise Misuse(f"{unknown[0]!r} is not a state. The states are {', '.join(STATES)}.")
         with Session(self.path) as session:
@@ -134,7 +151,7 @@ class OpenSession:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """There is nothing to close, but `with open_session(...)` is what many will write."""
+        """Do nothing: no resource is held, but many will write `with open_session(...)`."""
 
 
 def _incoming_sets(inputs: Iterable[Input]) -> Iterator[IncomingSet]:

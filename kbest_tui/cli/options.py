@@ -1,7 +1,6 @@
 """Arguments and flags that several commands share."""
 
 import functools
-import getpass
 import re
 import threading
 from collections.abc import Callable
@@ -13,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from kbest_tui.cli.output import say
-from kbest_tui.model.encoding import encodable
-from kbest_tui.model.errors import KbestError
+from kbest_tui.model.errors import KbestError, Misuse
+from kbest_tui.review.reviewer import reviewer_name
 
 if TYPE_CHECKING:
     from kbest_tui.session.store import Session
@@ -56,12 +55,9 @@ session_option = click.option(
 
 def _reviewer(_context: click.Context, _option: click.Parameter, name: str | None) -> str:
     try:
-        name = getpass.getuser() if name is None else name.strip()
-    except (KeyError, OSError):
-        name = ""
-    if not name:
-        raise click.BadParameter("give your name, so that the log can say who decided.")
-    return encodable(name)
+        return reviewer_name(name)
+    except Misuse as error:
+        raise click.BadParameter(str(error)) from None
 
 
 reviewer_option = click.option(

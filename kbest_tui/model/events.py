@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from kbest_tui.model.questions import Answer
 from kbest_tui.model.settings import TieBreak
 from kbest_tui.model.verdicts import Role, Status
 
@@ -84,6 +85,8 @@ class Decision(Event, frozen=True, kw_only=True):
     unseen: tuple[int, ...] = ()
     """The positions in `shown` of the panes that never came on screen."""
     pair_picks: tuple[PairPick, ...] = ()
+    answers: tuple[Answer, ...] = ()
+    """The reviewer's answers to the set's questions, in the order given."""
 
     @property
     def seen(self) -> list[ShownPane]:

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from kbest_tui.model.questions import OutputTable
+
 Status = Literal["pass", "fail", "error"]
 Role = Literal["hard", "advisory", "reported"]
 
@@ -24,6 +26,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     oracle: str = ""
     role: Role = "hard"
     id: str = ""
+    table: OutputTable | None = None
+    """Set only in a record of a whole set's outputs, which is no candidate's verdict."""
 
 
 Verdicts = Mapping[str, tuple[Verdict, ...]]

@@ -1,33 +1,31 @@
-"""One reviewer's sitting: the flow from set to set. Screens drive it, and so can a test."""
+"""One reviewer's sitting: the flow from set to set. Screens drive it, and so do the library and tests."""
 
 from itertools import islice
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from kbest_tui.model.blind import BlindSet
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Decision
-from kbest_tui.review.decide import Choice, Job, decide, job_of, last_decision, undo, view_of
-from kbest_tui.review.item import ReviewItem, review_item
+from kbest_tui.model.questions import QuestionState, Response
+from kbest_tui.review.decide import Choice, decide, job_of, last_decision, undo, view_of
+from kbest_tui.review.item import ReviewItem
+from kbest_tui.review.open_set import OpenSet
 from kbest_tui.review.overview import Overview
 from kbest_tui.review.queues import Queue
 from kbest_tui.review.reveal import own_decision, reveal
 from kbest_tui.session.index.queries import Selection, Summary
-from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
 _RECENT = 50
 """How many events back to look for rationales to offer again."""
 
 
-class _OpenSet(NamedTuple):
-    number: int
-    job: Job
-    snapshot: SetSnapshot
-    item: ReviewItem
-
-
 class ReviewController:
-    """Hands out blind values only: the session and its cases stay in here."""
+    """Takes one reviewer through a queue: opens each set, asks its questions and records the decision.
+
+    A screen gets only blind values from it. The session and its snapshots stay in here.
+    """
 
     def __init__(self, session: Session, who: str, queue: Queue) -> None:
         self.who = who
@@ -36,27 +34,33 @@ class ReviewController:
         self.overview = Overview(session, who, sees_all=queue.job == "resolve")
         self.skipped: set[str] = set()
         self.done_count = 0
-        """The sets of the queue that are done or skipped."""
+        """How many sets of the queue are done or skipped."""
         self.waiting = 0
+        """How many sets of the queue are neither."""
+        self.open_set: OpenSet | None = None
+        """The set before the reviewer. It holds authors, so a screen reads `item` and `questions`."""
         self._session = session
         self._queue = queue
         self._decision_ids: set[str] = set()
         self._finished_sets: set[str] = set()
-        self._open: _OpenSet | None = None
-        self._ahead: _OpenSet | None = None
-        self._before: _OpenSet | None = None
-        self._last: BlindSet | None = None
-        self._recount()
-        self._show(self._next())
+        self._prefetched: OpenSet | None = None
+        self._previous: OpenSet | None = None
+        self._last_decided: BlindSet | None = None
+        self._advance()
 
     @property
     def item(self) -> ReviewItem | None:
-        """None once the queue is empty."""
-        return self._open.item if self._open else None
+        """The open set as the reviewer sees it, or None once the queue is empty."""
+        return self.open_set.item if self.open_set else None
+
+    @property
+    def questions(self) -> QuestionState:
+        """The open set's next question, the answers so far, and the panes that they leave standing."""
+        return self._current().questionnaire.state
 
     @property
     def decided(self) -> int:
-        """In this sitting, less what was undone."""
+        """How many decisions were made in this sitting and not undone."""
         return len(self._decision_ids)
 
     @property
@@ -65,105 +69,138 @@ class ReviewController:
 
     @property
     def can_undo(self) -> bool:
+        """Whether there is a decision for `undo` to take back."""
         return self._to_undo() is not None
-
-    def recent_rationales(self) -> list[str]:
-        events = islice(self._session.events_by(self.who), _RECENT)
-        return list(dict.fromkeys(e.rationale for e in events if isinstance(e, Decision) and e.rationale))
-
-    def record(self, choice: Choice) -> Decision:
-        """If this raises, nothing was recorded. Otherwise `move_on` comes next."""
-        current = self._current()
-        return decide(self._session, current.snapshot, current.item.view, self.who, choice, current.job)
-
-    def move_on(self, decision: Decision) -> None:
-        self._decision_ids.add(decision.id)
-        self._last = self._current().item.view
-        self.skipped.discard(decision.set)
-        if self.job == job_of(decision) != "review" and self.counts(decision):
-            self._finished_sets.add(decision.set)
-        self._recount()
-        self._show(self._next())
-
-    def skip(self) -> None:
-        if self.is_waiting:
-            self.skipped.add(self._current().snapshot.set.id)
-            self._recount()
-        self._show(self._next())
-
-    def undo(self) -> Decision:
-        """Takes back this reviewer's last decision in this job, of whichever sitting, and opens its set."""
-        self._session.refresh()
-        if not (decision := self._to_undo()):
-            raise KbestError("You have no decision to undo here.")
-        undo(self._session, decision)
-        self._decision_ids.discard(decision.id)
-        self._last = None
-        self._finished_sets.discard(decision.set)
-        self.open(decision.set)
-        return decision
-
-    def open(self, set_id: str) -> None:
-        """Any set, in the queue or not."""
-        self.skipped.discard(set_id)
-        self._recount()
-        self._show(self._session.sets.with_id(set_id).first())
-
-    def take_up_skipped(self) -> None:
-        self.skipped.clear()
-        self._recount()
-        self._show(self._next())
-
-    def poll(self) -> bool:
-        """Takes in others' work. The open set stays as it is, so that no label moves under a finger."""
-        if changed := self._session.refresh(wait=False):
-            self._recount()
-            if not self._open:
-                self._show(self._next())
-        return changed
-
-    def change_notice(self) -> str:
-        """What has happened to the open set since it was opened, if it bears on deciding it."""
-        if not self._open:
-            return ""
-        then, now = self._open.snapshot, self._session.snapshot(self._open.snapshot.set.id)
-        if now.set.compared != then.set.compared:
-            return "New candidates have joined this set, so a decision on these will not count. R shows them."
-        if self.job == "resolve" and now.standing.state != then.standing.state and not self.is_waiting:
-            return "Someone else has settled this set meanwhile. s moves on; R shows their note."
-        if own_decision(now, self._open.item.view, self.who) not in (None, *then.decisions):
-            return "You have decided this set in another terminal. s moves on."
-        return ""
-
-    def counts(self, decision: Decision) -> bool:
-        """Not if its set had gained candidates by the time it was made."""
-        return self._session.set(decision.set).compared == decision.compared
-
-    def look_ahead(self) -> ReviewItem | None:
-        """Gets the next set ready. This may run on another thread."""
-        summary, current = self._next(), self._open
-        if summary and current and summary.number != current.number:
-            self._ahead = self._prepare(summary)
-            return self._ahead.item
-        return None
-
-    def reveal(self, *, peek: bool) -> tuple[str, str]:
-        """A title and text on the open set, for a peek or once it is decided, or else on the one before."""
-        current = self._current() if peek else self._open
-        decided = peek or (current and own_decision(current.snapshot, current.item.view, self.who))
-        if not (view := current.item.view if current and decided else self._last):
-            raise KbestError("Authors show once you have decided a set. P peeks now, and the log says so.")
-        return view.title, reveal(self._session, view, self.who)
 
     @property
     def is_waiting(self) -> bool:
         """Whether the open set is in the queue."""
         return any(stage.numbered([self._current().number]).count() for stage in self._stages())
 
-    def _current(self) -> _OpenSet:
-        if self._open is None:
+    def recent_rationales(self) -> list[str]:
+        """The rationales that this reviewer typed lately, newest first, to offer again."""
+        events = islice(self._session.events_by(self.who), _RECENT)
+        typed = (event.rationale for event in events if isinstance(event, Decision) and not event.answers)
+        return list(dict.fromkeys(filter(None, typed)))
+
+    def answer(self, response: Response) -> None:
+        """Answer the open question. Answers are logged with the decision, and not before."""
+        self._current().questionnaire.answer(response)
+
+    def take_back_answer(self) -> None:
+        self._current().questionnaire.take_back()
+
+    def record(self, choice: Choice) -> Decision:
+        """Log a decision on the open set, with the answers given. `move_on` comes next.
+
+        If this raises, nothing was recorded.
+        """
+        current = self._current()
+        choice = replace(choice, answers=current.answers)
+        return decide(self._session, current.snapshot, current.view, self.who, choice, current.job)
+
+    def move_on(self, decision: Decision) -> None:
+        """Count the decision that `record` gave, and open the next set."""
+        self._decision_ids.add(decision.id)
+        self._last_decided = self._current().view
+        self.skipped.discard(decision.set)
+        # A review's queue drops a decided set by itself. A set that is deferred again stays in the others.
+        if self.job != "review" and job_of(decision) == self.job and self.counts(decision):
+            self._finished_sets.add(decision.set)
+        self._advance()
+
+    def skip(self) -> None:
+        """Leave the open set for later, and open the next."""
+        if self.is_waiting:
+            self.skipped.add(self._current().view.id)
+        self._advance()
+
+    def undo(self) -> Decision:
+        """Take back this reviewer's last decision in this job, of whichever sitting.
+
+        Its set opens again, with the answers that led to the decision.
+        """
+        self._session.refresh()
+        if not (decision := self._to_undo()):
+            raise KbestError("You have no decision to undo here.")
+        undo(self._session, decision)
+        self._decision_ids.discard(decision.id)
+        self._last_decided = None
+        self._finished_sets.discard(decision.set)
+        self.open(decision.set)
+        if decision.answers:
+            self._current().questionnaire.repeat(decision.answers)
+        return decision
+
+    def open(self, set_id: str) -> None:
+        """Open any set of the session, in the queue or not."""
+        self.skipped.discard(set_id)
+        self._recount()
+        self._show(self._session.sets.with_id(set_id).first())
+
+    def return_to(self, open_set: OpenSet) -> None:
+        """Go back to a set as it was left, with its labels and answers."""
+        self.open_set = open_set
+
+    def take_up_skipped(self) -> None:
+        """Put the skipped sets back in the queue."""
+        self.skipped.clear()
+        self._advance()
+
+    def poll(self) -> bool:
+        """Take in others' work, and say whether there was any.
+
+        The open set stays as it is, so that its labels do not move while the reviewer reads it.
+        """
+        if changed := self._session.refresh(wait=False):
+            self._recount()
+            if not self.open_set:
+                self._show(self._next())
+        return changed
+
+    def change_notice(self) -> str:
+        """What has happened to the open set since it was opened, if it bears on deciding it."""
+        if not self.open_set:
+            return ""
+        then, now = self.open_set.snapshot, self._session.snapshot(self.open_set.view.id)
+        if now.set.compared != then.set.compared:
+            return "New candidates have joined this set, so a decision on these will not count. R shows them."
+        if self.job == "resolve" and now.standing.state != then.standing.state and not self.is_waiting:
+            return "Someone else has settled this set meanwhile. s moves on; R shows their note."
+        if own_decision(now, self.open_set.view, self.who) not in (None, *then.decisions):
+            return "You have decided this set in another terminal. s moves on."
+        return ""
+
+    def counts(self, decision: Decision) -> bool:
+        """Whether the decision counts. It does not if its set had gained candidates by then."""
+        return self._session.set(decision.set).compared == decision.compared
+
+    def look_ahead(self) -> ReviewItem | None:
+        """Prepare the next set, and give its item. This may run on another thread."""
+        summary, current = self._next(), self.open_set
+        if summary and current and summary.number != current.number:
+            self._prefetched = self._prepare(summary)
+            return self._prefetched.item
+        return None
+
+    def reveal(self, *, peek: bool) -> tuple[str, str]:
+        """A title and a text that name the authors: of the open set, or else of the last one decided.
+
+        The open set's are told once it is decided, or with `peek`.
+        """
+        current = self._current() if peek else self.open_set
+        if current and (peek or own_decision(current.snapshot, current.view, self.who)):
+            view = current.view
+        elif self._last_decided:
+            view = self._last_decided
+        else:
+            raise KbestError("Authors show once you have decided a set. P peeks now, and the log says so.")
+        return view.title, reveal(self._session, view, self.who)
+
+    def _current(self) -> OpenSet:
+        if self.open_set is None:
             raise KbestError("No set is open.")
-        return self._open
+        return self.open_set
 
     def _to_undo(self) -> Decision | None:
         return last_decision(
@@ -173,29 +210,27 @@ class ReviewController:
     def _stages(self) -> list[Selection]:
         return [stage.among(self.skipped | self._finished_sets, False) for stage in self._queue.stages]
 
+    def _advance(self) -> None:
+        self._recount()
+        self._show(self._next())
+
     def _recount(self) -> None:
-        finished = (
-            self._queue.finished.among(self._finished_sets, False).count() if self._queue.finished else 0
-        )
+        earlier = self._queue.finished
+        finished = earlier.among(self._finished_sets, False).count() if earlier else 0
         self.done_count = finished + len(self.skipped | self._finished_sets)
         self.waiting = sum(stage.count() for stage in self._stages())
 
     def _next(self) -> Summary | None:
-        after = self._open.number if self._open else 0
+        after = self.open_set.number if self.open_set else 0
         found = (stage.after(after).first() or stage.first() for stage in self._stages())
         return next(filter(None, found), None)
 
     def _show(self, summary: Summary | None) -> None:
-        self._before, self._open = self._open, self._prepare(summary) if summary else None
+        self._previous, self.open_set = self.open_set, self._prepare(summary) if summary else None
 
-    def _prepare(self, summary: Summary) -> _OpenSet:
-        """Masking a long set takes a while, so the view is kept from a set that is as it was."""
+    def _prepare(self, summary: Summary) -> OpenSet:
+        """Open a set afresh. Masking a long one takes a while, so a view that still holds is used again."""
         snapshot, job = self._session.snapshot(summary.id), self._queue.job_for(summary.number)
-        near = [other for other in (self._ahead, self._open, self._before) if other and other.job == job]
-        view = next((other.item.view for other in near if _looks(other.snapshot) == _looks(snapshot)), None)
-        view = view or view_of(snapshot, self.who, job)
-        return _OpenSet(summary.number, job, snapshot, review_item(snapshot, view, self.who, job))
-
-
-def _looks(snapshot: SetSnapshot) -> tuple[object, ...]:
-    return snapshot.set, snapshot.settings, snapshot.verdicts
+        recent = filter(None, (self._prefetched, self.open_set, self._previous))
+        view = next((other.view for other in recent if other.looks_like(snapshot, job)), None)
+        return OpenSet(snapshot, self.who, job, view or view_of(snapshot, self.who, job), summary.number)

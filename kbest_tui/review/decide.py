@@ -21,7 +21,9 @@ from kbest_tui.model.events import (
     Reveal,
     Undo,
 )
+from kbest_tui.model.questions import Answer
 from kbest_tui.model.verdicts import overall
+from kbest_tui.rules.rationale import draft_rationale
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
@@ -29,6 +31,8 @@ Job = Literal["review", "resolve", "audit"]
 
 
 class Choice(Struct, frozen=True):
+    """What a reviewer chose on one set, in the labels that they saw."""
+
     outcome: Outcome
     label: str = ""
     equal: bool = False
@@ -38,20 +42,30 @@ class Choice(Struct, frozen=True):
     """The labels of the panes that never came on screen."""
     pair_picks: tuple[tuple[str, str], ...] = ()
     """The winner's and the loser's label, for each pick of the two-at-a-time view."""
+    answers: tuple[Answer, ...] = ()
+    """The answers to the set's questions. They draft the rationale, if none is given."""
 
     @property
     def settles(self) -> bool:
         return self.outcome != "defer" or self.equal
 
+    @property
+    def reason(self) -> str:
+        """The reason that a deferral is logged with."""
+        if self.outcome != "defer":
+            return ""
+        return EQUAL if self.equal else UNSURE
+
 
 def view_of(snapshot: SetSnapshot, who: str, job: Job = "review") -> BlindSet:
+    """The set's blind view for this reviewer. An audit's has no verdicts."""
     return blind(snapshot.set, {} if job == "audit" else snapshot.verdicts, snapshot.settings, who)
 
 
 def decide_by_label(
     session: Session, set_id: str, who: str, choice: Choice, token: str, job: Job
 ) -> Decision:
-    """For a reviewer who read the labels at some earlier time, when they may have meant something else."""
+    """Record a choice whose labels were read earlier, or refuse it if they may have moved since."""
     with session.lock():
         session.refresh()
         snapshot = session.snapshot(set_id)
@@ -71,8 +85,12 @@ def decide_by_label(
 def decide(
     session: Session, snapshot: SetSnapshot, view: BlindSet, who: str, choice: Choice, job: Job
 ) -> Decision:
-    """Supersedes only what `case` knew of, so a decision made elsewhere in the meantime is not lost."""
-    if session.settings.policy.require_rationale and not choice.rationale.strip():
+    """Record the choice as a decision.
+
+    It supersedes only what the snapshot knew of, so a decision made elsewhere in the meantime is not lost.
+    """
+    rationale = choice.rationale if choice.rationale.strip() else draft_rationale(choice.answers)
+    if session.settings.policy.require_rationale and not rationale:
         raise KbestError("a rationale is required: say why in a few words.")
     winner = key_of(view, choice.label) if choice.outcome == "pick" else ""
     unseen = set(choice.unseen) - {view.label_of(winner)}
@@ -82,8 +100,8 @@ def decide(
         "set": view.id,
         "outcome": choice.outcome,
         "winner": winner,
-        "reason": "" if choice.outcome != "defer" else EQUAL if choice.equal else UNSURE,
-        "rationale": choice.rationale,
+        "reason": choice.reason,
+        "rationale": rationale,
         "override": overall(snapshot.verdicts.get(winner, ())) == "fail",
         "peeked": any(isinstance(e, Peek | Reveal) and e.who == who for e in session.events_of(view.id)),
         "resolving": job == "resolve",
@@ -96,22 +114,28 @@ def decide(
         "shown": view.shown,
         "unseen": tuple(position for position, pane in enumerate(view.panes) if pane.label in unseen),
         "pair_picks": tuple(PairPick(key_of(view, a), key_of(view, b)) for a, b in choice.pair_picks),
+        "answers": choice.answers,
     }
     if job == "audit" and snapshot.ruling:
-        return session.record(Audit(audited=snapshot.ruling.id, **facts))[0]
-    return session.record(Resolution(**facts) if job == "resolve" and choice.settles else Decision(**facts))[
-        0
-    ]
+        decision: Decision = Audit(audited=snapshot.ruling.id, **facts)
+    elif job == "resolve" and choice.settles:
+        decision = Resolution(**facts)
+    else:
+        decision = Decision(**facts)
+    return session.record(decision)[0]
 
 
 def job_of(decision: Decision) -> Job:
-    return "audit" if isinstance(decision, Audit) else "resolve" if decision.resolving else "review"
+    """The job in which the decision was made."""
+    if isinstance(decision, Audit):
+        return "audit"
+    return "resolve" if decision.resolving else "review"
 
 
 def last_decision(
     session: Session, who: str, only: Callable[[Decision], bool] = lambda _: True
 ) -> Decision | None:
-    """The one that an undo would take back."""
+    """The reviewer's latest decision that `only` accepts and no undo has taken back."""
     undone: set[str] = set()
     for event in session.events_by(who):
         if isinstance(event, Undo):
@@ -126,6 +150,7 @@ def undo(session: Session, event: Event) -> None:
 
 
 def key_of(view: BlindSet, label: str) -> str:
+    """The key of the candidate that a label names, however the label was typed."""
     for pane in view.panes:
         if pane.label == label.strip().upper():
             return pane.keys[0]

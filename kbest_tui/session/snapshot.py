@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.checks import Check, checks_for
 from kbest_tui.model.events import AnyEvent, Decision, Judgement
+from kbest_tui.model.outputs import table_ids
+from kbest_tui.model.questions import OutputTable
 from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import Verdict, Verdicts
 from kbest_tui.session.fold import fold, not_undone
@@ -26,6 +28,7 @@ class SetSnapshot:
         self.set = candidate_set
         self.events = events
         self.settings = settings
+        self._stored = stored
         self.standing = fold(candidate_set, events)
         self.checks = list(checks_for(candidate_set, settings))
         found = stored([check.id for check in self.checks]) if self.checks else []
@@ -49,6 +52,14 @@ class SetSnapshot:
                 if report.name not in trusted
             ]
         return {key: tuple(verdicts) for key, verdicts in given.items()}
+
+    @cached_property
+    def tables(self) -> list[OutputTable]:
+        """What the present candidates gave when they were run: the latest table of each probe or oracle."""
+        ids = list(table_ids(self.set, self.settings))
+        found = self._stored(ids) if ids else []
+        latest = {(verdict.id, verdict.table.kind): verdict.table for verdict in found if verdict.table}
+        return list(latest.values())
 
     def advice(self, compared: str) -> dict[str, Judgement]:
         """Each judge's latest word on those candidates."""

@@ -1,0 +1,31 @@
+"""How a set's output tables are stored: each as one verdict on the whole set, under an id made here."""
+
+from collections.abc import Iterator
+
+from kbest_tui.model.candidates import CandidateSet
+from kbest_tui.model.encoding import digest
+from kbest_tui.model.settings import Oracle, Settings
+
+
+def table_id(maker: Oracle | None, candidate_set: CandidateSet) -> str:
+    """The id of the table that a probe or oracle makes of a set, or with None, that a blind copy carries.
+
+    It changes with the maker's declaration, and when a candidate joins.
+    """
+    made_by = maker and (
+        maker.kind,
+        maker.target,
+        maker.setup,
+        maker.timeout,
+        maker.fingerprint,
+        maker.revision,
+    )
+    return digest("outputs", made_by, candidate_set.id, candidate_set.compared)
+
+
+def table_ids(candidate_set: CandidateSet, settings: Settings) -> Iterator[str]:
+    """The ids under which the set's present tables are, if they have been made."""
+    if settings.shared:
+        yield table_id(None, candidate_set)
+    if candidate_set.base:
+        yield from (table_id(oracle, candidate_set) for oracle in settings.oracle if oracle.runs_code)

@@ -1,0 +1,76 @@
+"""Questions about the points on which candidates differ, their answers, and the outputs that they rest on."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+QuestionKind = Literal["field", "input", "test"]
+Response = int | Literal["none", "skip"]
+"""The index of the right option, "none" if no option is right, or "skip" if the brief leaves it open."""
+
+UNKNOWN = -1
+"""Stands for a candidate that has no output on a row, so that no answer there strikes it out."""
+
+
+class OutputRow(Struct, frozen=True, omit_defaults=True):
+    """What each candidate gave on one input, or on one test."""
+
+    input: str
+    """The input, or the test's name."""
+    outputs: tuple[str, ...]
+    """The distinct outputs."""
+    given: tuple[int, ...]
+    """For each key of the table, an index into `outputs`, or `UNKNOWN`."""
+    detail: str = ""
+    """Text shown in full with the question, such as the test's code."""
+
+
+class OutputTable(Struct, frozen=True):
+    """What a set's candidates gave when they were run. It passes and fails nobody."""
+
+    kind: Literal["input", "test"]
+    keys: tuple[str, ...]
+    rows: tuple[OutputRow, ...]
+
+
+class Option(Struct, frozen=True):
+    """One value that candidates give at a question. It does not say which candidates, or how many."""
+
+    text: str
+    quotes: tuple[str, ...] = ()
+    """For a field, what was quoted from the source for this value."""
+
+
+class Question(Struct, frozen=True):
+    """One point on which the candidates still standing differ, masked and with its options shuffled."""
+
+    kind: QuestionKind
+    input: str
+    """A field's path, a program's input or a test's name."""
+    options: tuple[Option, ...]
+    detail: str = ""
+
+
+class Answer(Struct, frozen=True, omit_defaults=True):
+    """A reviewer's answer to one question, as a decision stores it."""
+
+    kind: QuestionKind
+    input: str
+    said: Literal["option", "none", "skip"]
+    option: str = ""
+    """The text of the option that they chose."""
+    struck: tuple[str, ...] = ()
+    """The labels of the panes that it struck out."""
+
+
+class QuestionState(Struct, frozen=True):
+    """How far a reviewer has got with one set's questions."""
+
+    question: Question | None
+    answers: tuple[Answer, ...]
+    standing: tuple[str, ...]
+    """The labels of the panes that agree with every answer, with any that failed a check last."""
+    nearest: str = ""
+    """If no pane stands, the label of the one that agrees with most answers."""
+    rationale: str = ""
+    """A rationale drafted from the answers."""

@@ -1,0 +1,55 @@
+"""A set that one reviewer has open: what the session knew of it, its blind view, and their answers so far."""
+
+from kbest_tui.blind.masker import hide
+from kbest_tui.blind.view import masker_for
+from kbest_tui.model.blind import BlindSet
+from kbest_tui.model.encoding import digest
+from kbest_tui.model.questions import Answer
+from kbest_tui.review.decide import Job
+from kbest_tui.review.item import review_item
+from kbest_tui.rules.points import field_points, table_points
+from kbest_tui.rules.questions import Questionnaire
+from kbest_tui.session.snapshot import SetSnapshot
+
+
+class OpenSet:
+    """One set before one reviewer. It holds authors, so screens get only its `item` and its questions."""
+
+    def __init__(self, snapshot: SetSnapshot, who: str, job: Job, view: BlindSet, number: int = 0) -> None:
+        self.number = number
+        """The set's place in the session, if it was opened from a queue."""
+        self.snapshot = snapshot
+        self.job = job
+        self.view = view
+        self.item = review_item(snapshot, self.view, who, job)
+        self._who = who
+        self._questionnaire: Questionnaire | None = None
+
+    @property
+    def questionnaire(self) -> Questionnaire:
+        """The set's questions, which are worked out when first asked for."""
+        self._questionnaire = self._questionnaire or self._new_questionnaire()
+        return self._questionnaire
+
+    @property
+    def answers(self) -> tuple[Answer, ...]:
+        return self._questionnaire.state.answers if self._questionnaire else ()
+
+    def _new_questionnaire(self) -> Questionnaire:
+        snapshot, panes = self.snapshot, self.view.panes
+        points = [*field_points(panes)]
+        for table in snapshot.tables:
+            points += table_points(table, panes)
+        masker = masker_for(snapshot.set, snapshot.settings)
+        seed = digest(snapshot.settings.seed, snapshot.set.id, self._who)
+        return Questionnaire(panes, points, seed, lambda text: hide(text, masker.spans(text)))
+
+    def looks_like(self, snapshot: SetSnapshot, job: Job) -> bool:
+        """Whether that snapshot, in that job, would have the same blind view."""
+        own = self.snapshot
+        return (self.job, own.set, own.settings, own.verdicts) == (
+            job,
+            snapshot.set,
+            snapshot.settings,
+            snapshot.verdicts,
+        )
