@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from kbest_tui.report.statistics import pass_at, upper_bound
 from kbest_tui.report.strategies import AUTOMATIC, WAYS, choices
 from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.stats.statistics import pass_at, upper_bound
 
 _KS = (1, 2, 3, 4, 5, 10, 20, 50, 100, 200, 500)
 

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from kbest_tui.model.events import EQUAL, Audit, Decision
 from kbest_tui.report.opinions import answers, by_people, opinion
-from kbest_tui.report.statistics import alpha, upper_bound
 from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.stats.statistics import alpha, upper_bound
 
 
 class Agreement(Struct, frozen=True):

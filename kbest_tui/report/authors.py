@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from kbest_tui.report.opinions import answers
-from kbest_tui.report.statistics import interval
 from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.stats.statistics import interval
 
 Appearance = tuple[str, bool]
 """An author in one set, and whether any of its candidates gave the winning answer."""

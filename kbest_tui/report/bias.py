@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from kbest_tui.model.candidates import Content
 from kbest_tui.report.opinions import by_people
-from kbest_tui.report.statistics import RISK, at_most
 from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.stats.statistics import RISK, at_most
 from kbest_tui.text.fields import spell
 from kbest_tui.text.patch import canonical
 

@@ -7,8 +7,8 @@ from kbest_tui.report.authors import Author, Authors
 from kbest_tui.report.bias import Bias, Time
 from kbest_tui.report.judges import CROWD, Record
 from kbest_tui.report.measures import Measures
-from kbest_tui.report.statistics import Rate
 from kbest_tui.report.tables import MISSING, Bar, ReportRow, Table, Tone, bar, bound, out_of, percent
+from kbest_tui.stats.statistics import Rate
 from kbest_tui.text.cells import counted
 
 _NAMED = 4

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from kbest_tui.report.opinions import NONE, answers, opinion
-from kbest_tui.report.statistics import Rate, rate
 from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.stats.statistics import Rate, rate
 
 CROWD = 10
 """With fewer undecided sets than this, a judge's record against the key could tell what it advised."""

@@ -1,29 +1,69 @@
 """Which sets wait for a reviewer, in each of the jobs."""
 
 import heapq
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Sequence, Set
 
 from kbest_tui.model.encoding import digest
-from kbest_tui.model.events import Audit
+from kbest_tui.model.events import Audit, Decision
 from kbest_tui.review.decide import Job
-from kbest_tui.session.index.queries import Selection
+from kbest_tui.session.index.queries import Selection, Summary
 from kbest_tui.session.store import Session
 
 
-class Queue(NamedTuple):
-    job: Job
-    stages: tuple[Selection, ...]
-    """Each is worked to its end before the next."""
-    finished: Selection | None = None
-    """What earlier sittings got through, so that the count carries on from there."""
+class Queue:
+    """The sets that wait for a reviewer, in input order. A subclass may choose its own order and its end.
+
+    `left_out` is the ids of the sets that the sitting has skipped or finished. The methods that answer a
+    question change nothing, so another thread may call them to prepare the next set.
+    """
+
+    def __init__(self, job: Job, stages: tuple[Selection, ...], finished: Selection | None = None) -> None:
+        self.job = job
+        self.stages = stages
+        """The waiting sets. Each stage is worked to its end before the next."""
+        self.finished = finished
+        """The sets that earlier sittings got through, so that the count carries on from there."""
+        self.notice = ""
+        """News for the reviewer, such as why the queue has ended. Whoever shows it clears it."""
+
+    def next(self, after: int, left_out: Set[str]) -> Summary | None:
+        """The set to show after the one with this number (0 at the start), or None at the end."""
+        stages = (stage.among(left_out, False) for stage in self.stages)
+        return next(filter(None, (stage.after(after).first() or stage.first() for stage in stages)), None)
+
+    def count_waiting(self, left_out: Set[str]) -> int:
+        """How many sets are waiting."""
+        return sum(stage.among(left_out, False).count() for stage in self.stages)
+
+    def count_finished(self, left_out: Set[str]) -> int:
+        """How many sets the reviewer has got through."""
+        return self.finished.among(left_out, False).count() if self.finished else 0
+
+    def is_waiting(self, number: int, left_out: Set[str]) -> bool:
+        """Whether the set with this number is waiting."""
+        return any(stage.among(left_out, False).numbered([number]).count() for stage in self.stages)
 
     def job_for(self, number: int) -> Job:
-        """A set opened from outside the queue is only reviewed: it is no part of a sample, and nothing in it
-        is there to be settled."""
+        """The job in which a set is decided. One opened from outside the queue is only reviewed."""
         within = (*self.stages, *filter(None, [self.finished]))
         inside = self.job == "review" or any(sets.numbered([number]).count() for sets in within)
         return self.job if inside else "review"
+
+    def progress(self) -> str:
+        """A line on how far the queue is from its goal, if it has one besides being emptied."""
+        return ""
+
+    def on_decision(self, decision: Decision) -> None:
+        """React to a decision that the reviewer has just recorded."""
+
+    def on_undo(self, decision: Decision) -> None:
+        """React to the reviewer taking a decision back."""
+
+    def on_skip(self, set_id: str) -> None:
+        """React to the reviewer passing over a waiting set."""
+
+    def on_refresh(self) -> None:
+        """React to what others have written to the session."""
 
 
 def review_queue(

@@ -11,12 +11,15 @@ RISK = 0.05
 
 
 class Rate(Struct, frozen=True):
+    """A count out of a total, with their ratio. The ratio is None if the total is zero."""
+
     count: int
     of: int
     rate: float | None
 
 
 def rate(count: int, of: int) -> Rate:
+    """The rate of `count` in `of`."""
     return Rate(count, of, count / of if of else None)
 
 
@@ -30,7 +33,7 @@ def at_most(count: int, trials: int, chance: float) -> float:
 
 
 def _lower_tail(count: int, trials: int, chance: float) -> float:
-    """Sums away from the mean, so that the terms soon become too small to matter."""
+    """Sum the binomial terms from `count` down, until they are too small to matter."""
     ways = lgamma(trials + 1) - lgamma(count + 1) - lgamma(trials - count + 1)
     total = term = exp(ways + count * log(chance) + (trials - count) * log1p(-chance))
     while term > total * 1e-16:
@@ -60,9 +63,9 @@ def pass_at(k: int, samples: int, right: int) -> float:
 
 
 def alpha(units: Mapping[tuple[str, ...], int]) -> float | None:
-    """Krippendorff's, for nominal values. `units` counts how often each run of two or more was given.
+    """Krippendorff's alpha for nominal values, or None if every value is the same.
 
-    None where every value is the same, so that chance alone would agree as well.
+    A unit is the two or more values that raters gave to one item. `units` counts the items with each.
     """
     totals: Counter[str] = Counter()
     observed = 0.0

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbest_tui.report.statistics import alpha, at_most, interval, pass_at, upper_bound
 from kbest_tui.report.tables import Bar, bound, percent
+from kbest_tui.stats.statistics import alpha, at_most, interval, pass_at, upper_bound
 
 
 @given(st.integers(0, 60), st.integers(-1, 61), st.integers(0, 100))

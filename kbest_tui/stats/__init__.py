@@ -1,0 +1,1 @@
+"""Statistical tests and measures, as pure functions of numbers."""
