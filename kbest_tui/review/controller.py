@@ -14,7 +14,7 @@ from kbest_tui.review.open_set import OpenSet
 from kbest_tui.review.overview import Overview
 from kbest_tui.review.queues import Queue
 from kbest_tui.review.reveal import own_decision, reveal
-from kbest_tui.session.index.queries import Selection, Summary
+from kbest_tui.session.index.queries import Summary
 from kbest_tui.session.store import Session
 
 _RECENT = 50
@@ -75,7 +75,17 @@ class ReviewController:
     @property
     def is_waiting(self) -> bool:
         """Whether the open set is in the queue."""
-        return any(stage.numbered([self._current().number]).count() for stage in self._stages())
+        return self._queue.is_waiting(self._current().number, self._left_out())
+
+    @property
+    def progress(self) -> str:
+        """A line on how far the queue is from its goal. Empty if it has none besides being emptied."""
+        return self._queue.progress()
+
+    def take_notice(self) -> str:
+        """The queue's news for the reviewer, if there is any. It is given once."""
+        notice, self._queue.notice = self._queue.notice, ""
+        return notice
 
     def recent_rationales(self) -> list[str]:
         """The rationales that this reviewer typed lately, newest first, to offer again."""
@@ -107,11 +117,13 @@ class ReviewController:
         # A review's queue drops a decided set by itself. A set that is deferred again stays in the others.
         if self.job != "review" and job_of(decision) == self.job and self.counts(decision):
             self._finished_sets.add(decision.set)
+        self._queue.on_decision(decision)
         self._advance()
 
     def skip(self) -> None:
         """Leave the open set for later, and open the next."""
         if self.is_waiting:
+            self._queue.on_skip(self._current().view.id)
             self.skipped.add(self._current().view.id)
         self._advance()
 
@@ -124,6 +136,7 @@ class ReviewController:
         if not (decision := self._to_undo()):
             raise KbestError("You have no decision to undo here.")
         undo(self._session, decision)
+        self._queue.on_undo(decision)
         self._decision_ids.discard(decision.id)
         self._last_decided = None
         self._finished_sets.discard(decision.set)
@@ -153,6 +166,7 @@ class ReviewController:
         The open set stays as it is, so that its labels do not move while the reviewer reads it.
         """
         if changed := self._session.refresh(wait=False):
+            self._queue.on_refresh()
             self._recount()
             if not self.open_set:
                 self._show(self._next())
@@ -177,8 +191,8 @@ class ReviewController:
 
     def look_ahead(self) -> ReviewItem | None:
         """Prepare the next set, and give its item. This may run on another thread."""
-        summary, current = self._next(), self.open_set
-        if summary and current and summary.number != current.number:
+        current = self.open_set
+        if current and (summary := self._queue.next(current.number, self._left_out() | {current.view.id})):
             self._prefetched = self._prepare(summary)
             return self._prefetched.item
         return None
@@ -207,23 +221,19 @@ class ReviewController:
             self._session, self.who, lambda d: job_of(d) == self.job or d.id in self._decision_ids
         )
 
-    def _stages(self) -> list[Selection]:
-        return [stage.among(self.skipped | self._finished_sets, False) for stage in self._queue.stages]
+    def _left_out(self) -> set[str]:
+        return self.skipped | self._finished_sets
 
     def _advance(self) -> None:
         self._recount()
         self._show(self._next())
 
     def _recount(self) -> None:
-        earlier = self._queue.finished
-        finished = earlier.among(self._finished_sets, False).count() if earlier else 0
-        self.done_count = finished + len(self.skipped | self._finished_sets)
-        self.waiting = sum(stage.count() for stage in self._stages())
+        self.done_count = self._queue.count_finished(self._finished_sets) + len(self._left_out())
+        self.waiting = self._queue.count_waiting(self._left_out())
 
     def _next(self) -> Summary | None:
-        after = self.open_set.number if self.open_set else 0
-        found = (stage.after(after).first() or stage.first() for stage in self._stages())
-        return next(filter(None, found), None)
+        return self._queue.next(self.open_set.number if self.open_set else 0, self._left_out())
 
     def _show(self, summary: Summary | None) -> None:
         self._previous, self.open_set = self.open_set, self._prepare(summary) if summary else None
