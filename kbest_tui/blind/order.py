@@ -23,4 +23,5 @@ def shuffled(panes: Iterable[Keys], seed: str, set_id: str, who: str) -> list[Ke
 
 
 def _original(c: Candidate) -> tuple[object, ...]:
-    return c.text, c.patch, c.answer, c.quotes, None if c.fields is None else digest(c.fields)
+    fields = None if c.fields is None else digest(c.fields)
+    return c.text, c.patch, c.answer, c.quotes, fields, c.messages, c.cut_off

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from kbest_tui.blind.masker import Masker, hide
 from kbest_tui.blind.order import shuffled, shuffled_panes
 from kbest_tui.model.blind import BlindSet, Pane, label
-from kbest_tui.model.candidates import CandidateSet, Content, is_code
+from kbest_tui.model.candidates import CandidateSet, Content, Message, ToolCall, is_code
 from kbest_tui.model.events import RULE, Decision, Mask
 from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import Verdict, Verdicts
@@ -44,7 +44,11 @@ def as_seen(
 
 def masker_for(candidate_set: CandidateSet, settings: Settings) -> Masker:
     authors = [candidate.author for candidate in candidate_set.candidates if candidate.author]
-    return Masker(settings.markers, authors, f"{candidate_set.brief}\n{candidate_set.source}")
+    later_turns = dict.fromkeys(
+        turn.content for c in candidate_set.candidates for turn in c.messages if turn.role == "user"
+    )
+    task = "\n".join([candidate_set.brief, candidate_set.source, *later_turns])
+    return Masker(settings.markers, authors, task)
 
 
 def without_markers(text: str, settings: Settings) -> str:
@@ -75,6 +79,7 @@ def _view(
         source=veil.text("source", s.source),
         criteria=veil.text("criteria", criteria),
         language=s.language,
+        messages=veil.messages("messages", s.messages),
         compared=s.compared,
         panes=tuple(
             veil.pane(label(position), keys, s.candidate(keys[0]), verdicts.get(keys[0], ()))
@@ -101,6 +106,20 @@ class _MaskRecorder:
         shown = tuple(self._verdict(f"{name}.verdict.{n}", verdict) for n, verdict in enumerate(verdicts))
         return Pane(name, keys, self._content(name, content), shown)
 
+    def messages(self, place: str, turns: Sequence[Message]) -> tuple[Message, ...]:
+        return tuple(self._message(f"{place}.{n}", turn) for n, turn in enumerate(turns))
+
+    def _message(self, place: str, turn: Message) -> Message:
+        calls = tuple(
+            ToolCall(
+                self.text(f"{place}.call.{n}.name", call.name),
+                self.text(f"{place}.call.{n}", call.arguments),
+            )
+            for n, call in enumerate(turn.calls)
+        )
+        content = self.text(place, turn.content, code=self._code)
+        return Message(turn.role, content, self.text(f"{place}.reasoning", turn.reasoning), calls)
+
     def _content(self, name: str, c: Content) -> Content:
         places = (f"{name}.fields.{n}" for n in count())
         return Content(
@@ -109,6 +128,8 @@ class _MaskRecorder:
             patch=c.patch and self.text(f"{name}.patch", canonical(c.patch), code=True),
             answer=c.answer and self.text(f"{name}.answer", c.answer),
             quotes=tuple(self.text(f"{name}.quote.{n}", quote) for n, quote in enumerate(c.quotes)),
+            messages=self.messages(f"{name}.messages", c.messages),
+            cut_off=c.cut_off,
         )
 
     def _value(self, place: Callable[[], str], value: Any) -> Any:

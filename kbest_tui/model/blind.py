@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from kbest_tui.model.candidates import Content
+from kbest_tui.model.candidates import Content, Message
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.events import Mask, ShownPane, ShownVerdict
 from kbest_tui.model.verdicts import Status, Verdict, overall
@@ -31,6 +31,7 @@ class BlindSet(Struct, frozen=True, kw_only=True):
     source: str = ""
     criteria: str = ""
     language: str = ""
+    messages: tuple[Message, ...] = ()
     compared: str
     panes: tuple[Pane, ...]
     masks: tuple[Mask, ...] = ()

@@ -12,10 +12,29 @@ MAX_CANDIDATES = 1_000
 MAX_NESTING = 100
 
 Kind = Literal["text", "fields", "patch"]
+Speaker = Literal["system", "user", "assistant", "tool"]
 
 
 def is_code(language: str) -> bool:
+    """Whether text in this language is source code rather than prose."""
     return language.lower() not in ("", "text", "txt", "markdown", "md")
+
+
+class ToolCall(Struct, frozen=True):
+    """A model's request to run a tool. It has no id, since an id's prefix tells one vendor from another."""
+
+    name: str
+    arguments: str
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    """One turn of a conversation."""
+
+    role: Speaker
+    content: str = ""
+    reasoning: str = ""
+    """What a provider returned apart from the answer. Oracles and judges never read it."""
+    calls: tuple[ToolCall, ...] = ()
 
 
 class Content(Struct, frozen=True, omit_defaults=True):
@@ -29,23 +48,29 @@ class Content(Struct, frozen=True, omit_defaults=True):
     patch: str | None = None
     answer: str | None = None
     quotes: tuple[str, ...] = ()
+    messages: tuple[Message, ...] = ()
+    """The turns that follow the set's own, if `text` cannot hold them. `text` is then their plain form."""
+    cut_off: bool = False
+    """Whether a limit on length or a content filter stopped the output."""
 
     @property
     def kind(self) -> Kind:
-        """How it is drawn and compared."""
+        """The form in which the candidate is drawn and compared."""
         if self.fields is not None:
             return "fields"
         return "text" if self.patch is None else "patch"
 
     @property
     def original(self) -> str | dict[str, Any]:
-        """What leaves kbest if this wins."""
+        """The text, patch or fields that leave kbest if this candidate wins."""
         return next((part for part in (self.text, self.patch, self.fields) if part is not None), "")
 
     @property
     def content(self) -> "Content":
-        """A copy that holds no attribute of a subclass."""
-        return Content(self.text, self.fields, self.patch, self.answer, self.quotes)
+        """A copy that holds no attribute of a subclass, such as a candidate's author."""
+        return Content(
+            self.text, self.fields, self.patch, self.answer, self.quotes, self.messages, self.cut_off
+        )
 
 
 class ReportedCheck(Struct, frozen=True, omit_defaults=True):
@@ -57,7 +82,7 @@ class ReportedCheck(Struct, frozen=True, omit_defaults=True):
 
 
 class Candidate(Content, frozen=True, omit_defaults=True):
-    """The session gives it a `key`, and an `id` if it has none, when it joins a set."""
+    """One model output, with its author. It gets a `key`, and an `id` if need be, when it joins a set."""
 
     id: str = ""
     key: str = ""
@@ -99,11 +124,13 @@ class CandidateSet(Struct, frozen=True, omit_defaults=True, kw_only=True):
     meta: dict[str, Any] = {}
     base: Base | None = None
     origin: str = ""
+    messages: tuple[Message, ...] = ()
+    """The opening turns that all candidates share, if the task is a conversation. `brief` is their text."""
     candidates: tuple[Candidate, ...]
 
     @property
     def compared(self) -> str:
-        """Changes when a candidate joins, which is how a decision is known to be out of date."""
+        """A digest of the candidates' keys. It changes when one joins, which puts a decision out of date."""
         return digest(sorted(candidate.key for candidate in self.candidates))
 
     def candidate(self, key: str) -> Candidate:

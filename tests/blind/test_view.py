@@ -6,7 +6,7 @@ import pytest
 
 from kbest_tui.blind.order import shuffled_panes
 from kbest_tui.blind.view import as_seen, blind, without_markers
-from kbest_tui.model.candidates import Candidate, CandidateSet, Content
+from kbest_tui.model.candidates import Candidate, CandidateSet, Content, Message, ToolCall
 from kbest_tui.model.events import RULE, Decision, ShownPane
 from kbest_tui.model.settings import Policy, Settings
 from kbest_tui.model.verdicts import Verdict
@@ -126,3 +126,13 @@ def test_header_style_and_hunk_headings_tell_no_swe_bench_run_from_another():
 
 def test_a_list_of_sets_masks_markers_and_no_other_name():
     assert without_markers("Acme asks about GPT-4", SETTINGS) == "[masked] asks about GPT-4"
+
+
+def test_every_part_of_a_conversation_is_masked():
+    def turns(name):
+        return (Message("assistant", f"hi {name}", f"so {name}", (ToolCall(name, f"x {name}"),)),)
+
+    candidate = Candidate("a", messages=turns("Acme"), cut_off=True, key="a")
+    view = blind(CandidateSet(id="s", messages=turns("Acme"), candidates=(candidate,)), {}, SETTINGS, "ann")
+    assert view.messages == turns("[masked]")
+    assert view.panes[0].content == Content("a", messages=turns("[masked]"), cut_off=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from kbest_tui.blind.masker import Masker
 from kbest_tui.blind.view import blind, masker_for
@@ -35,6 +35,7 @@ def blind_copy(snapshot: SetSnapshot, settings: Settings) -> tuple[CandidateSet,
         source=view.source,
         criteria=view.criteria,
         language=view.language,
+        messages=view.messages,
         candidates=(),
     )
     task = task_digest(settings.seed, copy)
@@ -47,9 +48,7 @@ def blind_copy(snapshot: SetSnapshot, settings: Settings) -> tuple[CandidateSet,
         ]
         reports += [_report(verdict, snapshot) for verdict in pane.verdicts if verdict.role == "reported"]
         for key in pane.keys:
-            candidate = Candidate(
-                c.text, c.fields, c.patch, c.answer, c.quotes, key=key, checks=tuple(reports)
-            )
+            candidate = Candidate(**asdict(c), key=key, checks=tuple(reports))
             candidates.append(replace(candidate, id=checksum(task, candidate)))
             found[key] = carried
     copy = replace(copy, candidates=tuple(candidates))
