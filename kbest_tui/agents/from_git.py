@@ -25,8 +25,8 @@ class _Rival(Struct, frozen=True):
 
 
 def task_id(brief: str, base: Base | None, *more: object) -> str:
-    """The same task has the same id, so later work on it joins the earlier."""
-    return f"task-{digest(brief, base and base.commit, *more)[:6]}"
+    """The set id of a task. The same task has the same id, so later work on it joins the earlier."""
+    return f"task-{digest(brief, base and base.identity, *more)[:6]}"
 
 
 def agent_names_to_mask(hints: Iterable[str], task: CandidateSet) -> list[str]:
@@ -38,17 +38,17 @@ def agent_names_to_mask(hints: Iterable[str], task: CandidateSet) -> list[str]:
 def compare(
     names: Sequence[str], folder: Path | None, ref: str, exclude: Sequence[str], options: Options
 ) -> CandidateSet:
-    """Each name is a worktree's folder, or else a branch, tag or commit."""
+    """A set with a patch for each name, which is a worktree's folder, or else a branch, tag or commit."""
     worktrees = {name: Path(name).resolve() for name in names if Path(name, ".git").exists()}
     if not folder and worktrees and not commit_of(".", "HEAD"):
         folder = next(iter(worktrees.values()))
     repo = top(folder or Path())
     rivals = [_rival(repo, name, worktrees.get(name)) for name in dict.fromkeys(names)]
-    base = base_at(repo, ref or _default_base(repo, rivals))
+    base = base_at(folder or Path(), ref or _default_base(repo, rivals))
     candidates = []
     with differ(base, *worktrees.values()) as diff:
         for rival in rivals:
-            tree = diff.snapshot(rival.worktree) if rival.worktree else rival.tip
+            tree = diff.snapshot(rival.worktree, tip=rival.tip) if rival.worktree else rival.tip
             patch = diff.patch_since_fork(rival.tip, tree, exclude)
             if len(patch) > MAX_CONTENT_BYTES:
                 raise KbestError(

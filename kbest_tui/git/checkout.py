@@ -1,4 +1,4 @@
-"""Checkouts that are repositories of their own."""
+"""Makes checkouts: private repositories that hold the files of a base."""
 
 import shutil
 import tempfile
@@ -7,8 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kbest_tui.git.command import STOCK, ask, git, git_path
+from kbest_tui.git.inherited import Config, config_text, promisor, read_config
+from kbest_tui.git.patching import apply_patch
 from kbest_tui.model.candidates import Base
 from kbest_tui.model.errors import KbestError
+
+_ALTERNATES = ".git/objects/info/alternates"
 
 # These outrank the user's own settings for whatever runs git in a checkout.
 _CONFIG = """\
@@ -30,25 +34,33 @@ _CONFIG = """\
 
 @contextmanager
 def checkout(base: Base) -> Iterator[Path]:
-    """It is alone in its parent folder, which goes with it and may be used for scratch files."""
+    """A temporary checkout of the base. Its parent folder goes with it, and may hold scratch files."""
     with tempfile.TemporaryDirectory(prefix="kbest-", ignore_cleanup_errors=True) as parent:
         yield fill(Path(parent).resolve() / "checkout", base)
 
 
 def fill(tree: Path, base: Base) -> Path:
-    """History is there at no cost, but none of the repository's branches."""
-    _furnish(tree / ".git", base, borrow(tree, base))
+    """Make a checkout of the base in `tree`, with its history and tags but none of the user's branches."""
+    config = read_config(base.repo)
+    _configure(tree / ".git", base, borrow(tree, base), config)
+    fetch_missing(base.repo, base.commit, config)
     git(tree, "-c", "checkout.workers=0", "reset", "--quiet", "--hard", base.commit, env=STOCK)
     if (tree / ".gitmodules").exists():
         _fill_submodules(tree, base)
+    commit_patch(tree, base.uncommitted, "Uncommitted work")
     return tree
 
 
-def borrow(folder: Path, base: Base, *others: Path) -> Path:
-    """Makes an empty repository that reads the objects of the base's, and of `others`.
+def commit_patch(tree: Path, patch: str, message: str) -> None:
+    """Apply a patch to a checkout and commit it, so that `git diff` there shows only later work."""
+    if patch:
+        apply_patch(tree, patch)
+        git(tree, "add", "--all", env=STOCK)
+        git(tree, "commit", "--quiet", "--allow-empty", f"--message={message}", env=STOCK)
 
-    Gives the `.git` of the base's.
-    """
+
+def borrow(folder: Path, base: Base) -> Path:
+    """Make an empty repository that reads the objects of the base's, and return the `.git` of the base's."""
     found = ask(
         base.repo,
         "rev-parse",
@@ -62,30 +74,57 @@ def borrow(folder: Path, base: Base, *others: Path) -> Path:
     theirs = Path(base.repo, found.rpartition("\n")[0]).resolve()
     folder.mkdir(parents=True, exist_ok=True)
     hashing = "sha256" if len(base.commit) == 64 else "sha1"
-    git(folder, "init", "--template=", "--initial-branch=main", f"--object-format={hashing}", env=STOCK)
-    stores = [theirs / "objects", *(git_path(repo, "objects") for repo in others)]
-    (folder / ".git/objects/info/alternates").write_bytes(b"".join(bytes(s) + b"\n" for s in stores))
+    # The tags are copied as a file of packed refs, which only the "files" format reads.
+    variables = {**STOCK, "GIT_DEFAULT_REF_FORMAT": "files"}
+    git(folder, "init", "--template=", "--initial-branch=main", f"--object-format={hashing}", env=variables)
+    (folder / _ALTERNATES).write_bytes(bytes(theirs / "objects") + b"\n")
     with suppress(FileNotFoundError):
         shutil.copyfile(theirs / "shallow", folder / ".git/shallow")
     return theirs
 
 
-def _furnish(own: Path, base: Base, theirs: Path) -> None:
-    personal = Path(base.repo, ask(base.repo, "config", "--path", "core.excludesFile"))
+def borrow_also(folder: Path, other: Path) -> None:
+    """Let a repository that `borrow` made read the objects of one more."""
+    with (folder / _ALTERNATES).open("ab") as alternates:
+        alternates.write(bytes(git_path(other, "objects")) + b"\n")
+
+
+def fetch_missing(repo: str, commit: str, config: Config) -> None:
+    """Have a partial clone fetch the commit's files, as it would to check that commit out itself."""
+    if not (remote := promisor(config)):
+        return
+    root = git(repo, "rev-parse", f"{commit}^{{tree}}").strip()
+    listed = git(repo, "rev-list", "--objects", "--no-object-names", "--missing=print", root).split()
+    if missing := [line[1:] for line in listed if line.startswith("?")]:
+        fetch = ("fetch", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--no-auto-gc")
+        wanted = ("--filter=blob:none", "--stdin", "--", remote)
+        git(repo, "-c", "fetch.negotiationAlgorithm=noop", *fetch, *wanted, stdin="\n".join(missing))
+
+
+def submodules(repo: Path, tree: str) -> dict[str, str]:
+    """The commit of each submodule of a commit or tree, by path."""
+    entries = git(repo, "ls-tree", "-r", "-d", "-z", tree, env=STOCK).split("\0")
+    found = (entry.split("\t", 1) for entry in entries if entry.startswith("160000 "))
+    return {path: facts.split()[2] for facts, path in found}
+
+
+def _configure(own: Path, base: Base, theirs: Path, config: Config) -> None:
+    personal = Path(base.repo, Path(config.get("core.excludesfile", "")).expanduser())
     ignores = [file.read_bytes() for file in (personal, theirs / "info/exclude") if file.is_file()]
     (own / "info").mkdir()
-    (own / "info/exclude").write_bytes(b"\n".join(ignores))
+    (own / "info/exclude").write_bytes(b"\n".join([*ignores, b""]))
+    with suppress(FileNotFoundError):
+        shutil.copyfile(theirs / "info/attributes", own / "info/attributes")
     # Builds that take their version from `git describe` need the tags behind the commit.
     tags = git(base.repo, "tag", "--no-column", "--merged", base.commit, "--format=%(objectname) %(refname)")
     (own / "packed-refs").write_bytes(tags.encode(errors="surrogateescape"))
-    with (own / "config").open("a") as config:
-        config.write(_CONFIG)
+    with (own / "config").open("a", errors="surrogateescape") as file:
+        file.write(_CONFIG + config_text(base.repo, config))
 
 
 def _fill_submodules(tree: Path, base: Base) -> None:
-    """Those that the user has fetched. The rest stay empty, as in a fresh clone."""
-    for entry in git(tree, "ls-files", "--stage", "-z", env=STOCK).split("\0"):
-        facts, _, path = entry.partition("\t")
-        if facts.startswith("160000 ") and Path(base.repo, path, ".git").exists():
+    """Fill the submodules that the user has fetched. The rest stay empty, as in a fresh clone."""
+    for path, commit in submodules(tree, base.commit).items():
+        if Path(base.repo, path, ".git").exists():
             with suppress(KbestError):
-                fill(tree / path, Base(str(Path(base.repo, path)), facts.split()[1]))
+                fill(tree / path, Base(str(Path(base.repo, path)), commit))

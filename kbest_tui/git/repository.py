@@ -1,6 +1,8 @@
-"""Questions put to the user's repository."""
+"""Reads facts about the user's repository."""
 
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from kbest_tui.git.command import GitError, ask, git
 from kbest_tui.model.candidates import Base
@@ -8,7 +10,7 @@ from kbest_tui.model.errors import KbestError
 
 
 def top(folder: Path) -> Path:
-    """Of the worktree that `folder` is in."""
+    """The top folder of the worktree that `folder` is in."""
     try:
         return Path(git(folder, "rev-parse", "--show-toplevel").removesuffix("\n"))
     except GitError as error:
@@ -17,14 +19,17 @@ def top(folder: Path) -> Path:
 
 
 def commit_of(repo: Path | str, ref: str) -> str:
-    """Empty if there is no such commit, or no repository."""
+    """The commit that `ref` names. Empty if there is no such commit, or no repository."""
     return ask(repo, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
 
 def base_at(folder: Path, ref: str = "") -> Base:
+    """The base at `ref`, or else at HEAD. Its work starts in `folder` if the commit has that folder."""
     repo = top(folder)
     if commit := commit_of(repo, ref or "HEAD"):
-        return Base(str(repo), commit)
+        inner = ask(folder, "rev-parse", "--show-prefix").rstrip("/")
+        tracked = inner and ask(repo, "cat-file", "-t", f"{commit}:{inner}") == "tree"
+        return Base(str(repo), commit, folder=inner if tracked else "")
     raise KbestError(
         f"{repo} has no branch, tag or commit {ref!r}."
         if ref
@@ -33,10 +38,10 @@ def base_at(folder: Path, ref: str = "") -> Base:
 
 
 def located(base: Base, named: Path | None, *guesses: Path) -> Base:
-    """In the repository named, or else the first of `guesses` that has the commit."""
+    """The base in the repository named, or else in the first of `guesses` that has the commit."""
     for place in [named] if named else guesses:
         if commit_of(place, base.commit):
-            return Base(str(top(place)), base.commit)
+            return replace(base, repo=str(top(place)))
     raise KbestError(
         f"the patches are for commit {base.commit[:12]}, which {named or base.repo} does not have."
         " Name their repository with --repo DIR."
@@ -44,6 +49,7 @@ def located(base: Base, named: Path | None, *guesses: Path) -> Base:
 
 
 def mentions(base: Base, word: str) -> bool:
+    """Whether any file of the base's commit has the word, in any letter case."""
     return bool(ask(base.repo, "grep", "-liF", "-e", word, base.commit, "--"))
 
 
@@ -60,4 +66,5 @@ def uncommitted(repo: Path | str, *paths: str) -> list[str]:
 
 
 def describe(base: Base) -> str:
+    """The base's short commit id and subject."""
     return ask(base.repo, "log", "-1", "--no-show-signature", "--format=%h (%s)", base.commit)

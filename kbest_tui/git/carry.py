@@ -1,0 +1,82 @@
+"""Copies files from the user's tree into a checkout, so that the two share nothing."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from kbest_tui.git.command import STOCK, git
+
+_CLONE = ("cp", "-Rpc") if sys.platform == "darwin" else ("cp", "-a", "--reflink=auto")
+_WORTH_CLONING = 1 << 20
+
+
+def carry(repo: Path, tree: Path, paths: Iterable[str]) -> None:
+    """Copy each path that the checkout lacks, by copy-on-write where the disk has it."""
+    for path in paths:
+        if not os.path.lexists(tree / path):
+            _copy(repo / path, tree / path)
+            for link in _links(tree / path):
+                _turn_inward(link, repo / link.relative_to(tree), repo, tree)
+
+
+def detach(repo: Path, tree: Path) -> None:
+    """Replace each new link from the checkout into the user's tree, as a setup command may make.
+
+    Through a linked `node_modules`, a workspace's packages would be the user's and not the candidate's.
+    """
+    new = git(tree, "ls-files", "-z", "--others", "--directory", env=STOCK).split("\0")[:-1]
+    for link in [link for path in new for link in _links(tree / path)]:
+        inner = _place_in(repo, link, tree)
+        # A copy of a virtual environment would not work, and Python's imports are redirected anyway.
+        if inner is None or any((repo / part / "pyvenv.cfg").exists() for part in (inner, *inner.parents)):
+            continue
+        link.unlink()
+        carry(repo, tree, [str(inner)])
+        if not os.path.lexists(link):
+            link.symlink_to(tree / inner)
+
+
+def _copy(source: Path, copy: Path) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_symlink() or (source.is_file() and source.stat().st_size < _WORTH_CLONING):
+        shutil.copy2(source, copy, follow_symlinks=False)
+        return
+    done = subprocess.run([*_CLONE, source, copy], capture_output=True, start_new_session=True)
+    if done.returncode:
+        raise OSError(done.stderr.decode(errors="replace").strip().partition("\n")[0])
+
+
+def _links(path: Path) -> Iterator[Path]:
+    """The symbolic links at or under the path."""
+    if path.is_symlink():
+        yield path
+        return
+    folders = [str(path)] if path.is_dir() else []
+    while folders:
+        with os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.is_symlink():
+                    yield Path(entry.path)
+                elif entry.is_dir():
+                    folders.append(entry.path)
+
+
+def _place_in(repo: Path, link: Path, tree: Path) -> Path | None:
+    """Where in the user's tree a link leads, if it does. The checkout may itself lie in that tree."""
+    target = link.resolve()
+    if target.is_relative_to(repo) and not target.is_relative_to(tree) and target.exists():
+        return target.relative_to(repo)
+    return None
+
+
+def _turn_inward(link: Path, original: Path, repo: Path, tree: Path) -> None:
+    """Make a copied link lead to the checkout's own file, or to the same place outside the repository."""
+    written = link.readlink()
+    target = Path(os.path.normpath(original.parent / written))
+    inside = target.is_relative_to(repo)
+    if inside == written.is_absolute():
+        link.unlink()
+        link.symlink_to(tree / target.relative_to(repo) if inside else target)

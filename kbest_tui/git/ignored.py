@@ -1,0 +1,61 @@
+"""Lists the files of the user's tree that no commit has. A folder stands for all that is in it."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path, PurePosixPath
+
+from kbest_tui.git.command import ask
+from kbest_tui.model.candidates import Base
+
+INCLUDE_FILE = ".worktreeinclude"
+
+
+def ignored(repo: str) -> list[str]:
+    """The paths that git ignores."""
+    return _listed(repo, "--ignored", "--exclude-standard")
+
+
+def untracked(repo: str) -> list[str]:
+    """The new paths that git does not ignore."""
+    listed = ask(repo, "ls-files", "-z", "--others", "--exclude-standard")
+    return [path.rstrip("/") for path in listed.split("\0")[:-1]]
+
+
+def carried(base: Base) -> list[str]:
+    """The ignored paths that `.worktreeinclude` or the base's own globs name."""
+    return _ignored_matches(base.repo, _globs(base))
+
+
+def declined(base: Base) -> list[str]:
+    """The ignored paths that a glob starting with `!` names, which the user means checkouts to lack."""
+    return _ignored_matches(base.repo, [glob[1:] for glob in _globs(base) if glob.startswith("!")])
+
+
+def is_within(path: str, others: Collection[str]) -> bool:
+    """Whether the path is one of the others, or lies inside one."""
+    return path in others or any(str(parent) in others for parent in PurePosixPath(path).parents)
+
+
+def _globs(base: Base) -> list[str]:
+    file = Path(base.repo, INCLUDE_FILE)
+    lines = file.read_text("utf-8-sig", "surrogateescape").splitlines() if file.is_file() else []
+    return [*(line.rstrip() for line in lines if line.strip() and not line.startswith("#")), *base.carry]
+
+
+def _ignored_matches(repo: str, globs: Iterable[str]) -> list[str]:
+    flags = [f"--exclude={glob}" for glob in globs]
+    if not flags:
+        return []
+    named, all_ignored = set(_listed(repo, "--ignored", *flags)), set(ignored(repo))
+    both = {path for path in named if is_within(path, all_ignored)}
+    return sorted(both | {path for path in all_ignored if is_within(path, named)})
+
+
+def _listed(repo: str, *flags: str) -> list[str]:
+    listed = ask(repo, "ls-files", "-z", "--others", "--directory", *flags)
+    paths = {path.rstrip("/") for path in listed.split("\0")[:-1]}
+    # Git lists a folder that holds only ignored files, and then the files too. A folder that ignores itself,
+    # as a virtual environment does, is taken whole. For any other, the files say more.
+    whole = {path for path in paths if f"{path}/.gitignore" in paths}
+    paths = {path for path in paths if not is_within(str(PurePosixPath(path).parent), whole)}
+    holders = {str(parent) for path in paths for parent in PurePosixPath(path).parents}
+    return sorted(paths - holders)

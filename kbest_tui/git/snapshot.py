@@ -1,0 +1,98 @@
+"""Records a worktree's files as a git tree, with those of its submodules and nested repositories."""
+
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from kbest_tui.git.checkout import borrow_also, submodules
+from kbest_tui.git.command import STOCK, ask, git, git_path
+
+SUBMODULE = "160000"
+
+Entry = tuple[str, str, str]
+"""A path, its mode and its object. Mode 0 removes the path."""
+
+
+def snapshot(scratch: Path, worktree: Path, since: str, env: Mapping[str, str]) -> str:
+    """The tree that committing everything would give, written to the repository `scratch`.
+
+    A nested repository becomes plain files, and so does a submodule that differs from its commit in `since`.
+    """
+    borrow_also(scratch, worktree)
+    pinned = submodules(scratch, since)
+    opened = {path: commit for path, commit in pinned.items() if (worktree / path / ".git").exists()}
+    tree = _add_all(scratch, worktree, since, pinned, env)
+    if opened:
+        tree = edited(scratch, tree, [(path, SUBMODULE, commit) for path, commit in opened.items()])
+    for path, commit in opened.items():
+        borrow_also(scratch, worktree / path)
+        if original := ask(scratch, "rev-parse", "--verify", "--quiet", f"{commit}^{{tree}}"):
+            inner = snapshot(scratch, worktree / path, commit, env)
+            if inner != original:
+                tree = grafted(scratch, tree, path, inner)
+    return tree
+
+
+def edited(scratch: Path, tree: str, entries: Iterable[Entry]) -> str:
+    """The tree with those entries in place of its own."""
+    git(scratch, "read-tree", tree, env=STOCK)
+    git(scratch, "update-index", "-z", "--index-info", stdin=_index_info(entries), env=STOCK)
+    return git(scratch, "write-tree", "--missing-ok", env=STOCK).strip()
+
+
+def grafted(scratch: Path, tree: str, path: str, inner: str) -> str:
+    """The tree with the files of `inner` in place of its submodule at `path`."""
+    edited(scratch, tree, [(path, "0", "0" * len(inner))])
+    git(scratch, "read-tree", f"--prefix={path}/", inner, env=STOCK)
+    return git(scratch, "write-tree", "--missing-ok", env=STOCK).strip()
+
+
+def _add_all(
+    scratch: Path, worktree: Path, since: str, pinned: Mapping[str, str], env: Mapping[str, str]
+) -> str:
+    # A copy with its date, so that git reads only the files that have changed since.
+    index = scratch / "index"
+    index.unlink(missing_ok=True)
+    with suppress(FileNotFoundError):
+        shutil.copy2(git_path(worktree, "index"), index)
+    private = {"GIT_INDEX_FILE": str(index), "GIT_OBJECT_DIRECTORY": str(scratch / ".git/objects")}
+    settings = ("-c", "core.safecrlf=false", "-c", f"lfs.storage={scratch / 'lfs'}")
+    run = partial(git, worktree, *settings, env={**env, **private})
+
+    _open_nested_repositories(run, worktree, pinned)
+    run("add", "--all")
+    _store_lfs_files_whole(run, since)
+    return run("write-tree", "--missing-ok").strip()
+
+
+def _open_nested_repositories(run: partial[str], worktree: Path, pinned: Mapping[str, str]) -> None:
+    """Give the index a placeholder in each nested repository, which makes git treat it as a plain folder."""
+
+    def untracked() -> set[str]:
+        listed = run("ls-files", "--others", "--exclude-standard", "-z").split("\0")
+        return {path[:-1] for path in listed if path.endswith("/")}
+
+    entries = run("ls-files", "--stage", "-z").split("\0")
+    staged = {entry.partition("\t")[2] for entry in entries if entry.startswith(SUBMODULE)} - pinned.keys()
+    nested = untracked() | {path for path in staged if (worktree / path / ".git").exists()}
+    while nested:
+        blob = run("hash-object", "-w", "--stdin").strip()
+        placeholders = [(f"{path}/.kbest-placeholder", "100644", blob) for path in nested]
+        run("update-index", "-z", "--replace", "--index-info", stdin=_index_info(placeholders))
+        nested = untracked() - nested
+
+
+def _store_lfs_files_whole(run: partial[str], since: str) -> None:
+    """Put each changed LFS file's bytes in place of its pointer, whose object goes with the checkout."""
+    changed = run("diff-index", "--cached", "--name-only", "--diff-filter=AM", "-z", since)
+    words = run("check-attr", "--stdin", "-z", "filter", stdin=changed).split("\0")[:-1]
+    for path in (path for path, driver in zip(words[::3], words[2::3], strict=True) if driver == "lfs"):
+        blob = run("hash-object", "-w", "--no-filters", "--", path).strip()
+        mode = run("--literal-pathspecs", "ls-files", "--stage", "--", path).split()[0]
+        run("update-index", "-z", "--index-info", stdin=_index_info([(path, mode, blob)]))
+
+
+def _index_info(entries: Iterable[Entry]) -> str:
+    return "".join(f"{mode} {name}\t{path}\0" for path, mode, name in entries)
