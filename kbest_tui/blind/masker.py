@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 
 from kbest_tui.blind.identifiers import Code
+from kbest_tui.blind.introductions import Roles, introduced_names
 from kbest_tui.blind.mentions import Mention, Names, parts, tail
 from kbest_tui.blind.names import Kind
 from kbest_tui.blind.normalise import NormalisedText, Offsets, Span, is_latin, readings
@@ -25,6 +26,7 @@ class Masker:
         self._markers = {pattern for marker in markers for pattern in _marker_patterns(marker)}
         self._names = Names(authors)
         self._context = context
+        self._roles = Roles(context)
 
     def spans(self, text: str, *, code: bool = False) -> list[Span]:
         """Sorted and disjoint. Once each is replaced by the placeholder, nothing is left to mask.
@@ -40,7 +42,7 @@ class Masker:
 
     def _find(self, text: str, code: bool) -> Iterator[Span]:
         for reading in readings(text.replace(PLACEHOLDER, _BLANK)):
-            spans = list(self._marked(reading))
+            spans = [*self._marked(reading), *introduced_names(reading, self._roles)]
             mentions = self._names.mentions(reading)
             if mentions and (named := self._telling(reading, mentions, code)) and text not in self._context:
                 spans += named
@@ -83,7 +85,7 @@ class Masker:
         start, end, _ = mention
         phrase, name = lead(reading, start), reading.lower[start:end]
         stop = signature_end(reading, mention, phrase)
-        if not stop or (phrase and self._is_given(phrase, name)):
+        if not stop or (phrase and self._is_given(phrase, name)) or self._roles.assigns(name):
             return None
         # A candidate that was asked to play Claude Monet may say that it is.
         rest = surname(reading, end).lower()

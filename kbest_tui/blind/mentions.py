@@ -94,9 +94,11 @@ def _mention(reading: NormalisedText, start: int, end: int, kind: Kind) -> Menti
     stop, pieces = tail(reading, start, end)
     if is_latin(lower[stop - 1]) and is_latin(lower[stop : stop + 1]):
         return None
-    if lower.startswith("anthropic princip", start):
+    if lower.startswith(names.SUBJECT_MATTER, start):
         return None
     name, rest = reading.text[start:end], reading.text[end:stop]
+    if name in names.ADJECTIVES:
+        kind = Kind.MAKER
     if pieces and kind is Kind.FAMILY:
         amount = rest[0] == " " and rest[1:].isdigit()
         if not (amount and (name == "llama" or lower.endswith(names.GIVING, 0, start))):

@@ -61,7 +61,7 @@ PHRASES = (
     *("google bard", "google gemini", "google gemma", "meta ai", "meta llama", "mistral ai", "moonshot ai"),
     *("code llama", "amazon nova", "amazon q developer", "cohere command", "tongyi qianwen", "ernie bot"),
     *("text-davinci", "code-davinci", "flan-t5", "gpt-j", "gpt-neo", "gpt-neox", "minimax-m1", "minimax-m2"),
-    *("claude.ai", "claude.com", "aider.chat", "cursor.com", "all-hands.dev"),
+    *("anthropic.com", "claude.ai", "claude.com", "aider.chat", "cursor.com", "all-hands.dev"),
     *("通义千问", "文心一言", "深度求索", "智谱清言", "月之暗面", "讯飞星火", "腾讯混元"),
 )
 """Distinctive names of several words, or in another script."""
@@ -76,6 +76,13 @@ EVERYDAY_PHRASES = (
     "豆包",
     "字节跳动",
 )
+ADJECTIVES = ("anthropic",)
+"""Distinctive names that are everyday words in lower case."""
+SUBJECT_MATTER = (
+    *(f"anthropic {noun}" for noun in _words("princip reasoning argument bias effect selection coincidence")),
+    "openai gym",
+)
+"""How terms start that hold a distinctive name and say nothing of who wrote them."""
 CASED = {
     "command": ("Command R+", "Command R", "Command-R"),
     "lamda": ("LaMDA",),

@@ -1,0 +1,182 @@
+"""Finds names by their place in an assistant's self-introduction or credit, whether known or not."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from kbest_tui.blind import phrases
+from kbest_tui.blind.normalise import NormalisedText, Span, readings
+
+_REACH = 300
+"""How far from a name, in characters, a text may show that an assistant is speaking."""
+
+_WORD_START = r"[A-ZА-Я\0]|[a-z]{1,8}[A-Z]|\d[\d.-]{0,8}[A-Za-z]|[a-z][a-z-]{0,20}\d"
+_WORD = rf"(?:{_WORD_START})[\w\0+]*(?:[-./&][\w\0+]+)*"
+_RUN = rf"{_WORD}(?: (?:(?:of|for|de|&) )?(?!I\b){_WORD}| \d(?:\.\d)?\b){{0,7}}"
+_NAME = rf"[*_\"]*(?P<name>{_RUN}(?: \({_RUN}\))?)[*_\"]*"
+_SHAPES = {
+    # A few words with a capital or a digit in each, and any acronym after them. NUL is an earlier mask.
+    "NAME": _NAME,
+    "UNSPACED_NAME": r"[ *]*(?P<name>(?:[^,.!?;\n*的]|(?<=[A-Z\d])\.(?=[A-Z\d])){1,24}?)[ *]*",
+    "IN_SENTENCE": r"(?:[^.!?\n]|(?<=[A-Za-z\d])\.(?=[A-Za-z\d]))",
+}
+
+
+class Roles:
+    """What a set's brief and source say about who the candidates should claim to be."""
+
+    def __init__(self, context: str) -> None:
+        self._context = context
+
+    @cached_property
+    def _text(self) -> str:
+        return readings(self._context)[0].text
+
+    @cached_property
+    def _lower(self) -> str:
+        return self._text.lower()
+
+    @cached_property
+    def asks_identity(self) -> bool:
+        return bool(_pattern("{ASKS_IDENTITY}").search(self._text))
+
+    @cached_property
+    def asks_role_play(self) -> bool:
+        character = r"\b[Yy]ou are an? (?!(?:\w+,? ){{0,3}}(?:{HELPER}|{ASSISTANT}))"
+        return bool(_pattern("{ASKS_ROLE_PLAY}|" + character).search(self._text))
+
+    def holds(self, words: str) -> bool:
+        """Whether the context has these very words, so that a candidate may be quoting them."""
+        return words.lower() in self._lower
+
+    def assigns(self, name: str) -> bool:
+        """Whether the context tells every candidate to use this name, which then gives none away."""
+        whole = rf"(?<![A-Za-z])(?i:{re.escape(name)})(?![A-Za-z]| [A-Z][a-z])"
+        return self.holds(name) and any(re.search(whole, sentence) for sentence in self._role_sentences)
+
+    @cached_property
+    def _role_sentences(self) -> list[str]:
+        return _pattern("{GIVES_A_ROLE}{IN_SENTENCE}{{1,200}}+(?![?])").findall(self._text)
+
+
+def introduced_names(reading: NormalisedText, roles: Roles) -> Iterator[Span]:
+    """Yield each place where a text uses a name that it gives as its own or its maker's."""
+    text = reading.text
+    names = set()
+    for start, match in (*_spaced(reading, roles), *_unspaced(text, roles)):
+        name = match["name"].strip()
+        is_quoted = roles.holds(text[start : match.end("name")])
+        if not (_is_description(name) or is_quoted or roles.assigns(name)):
+            names.add(name)
+    for name in names:
+        uses = re.finditer(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])", text)
+        yield from (use.span() for use in uses)
+
+
+def _spaced(reading: NormalisedText, roles: Roles) -> Iterator[tuple[int, re.Match[str]]]:
+    """Yield where each introduction starts and the match of its name, in scripts that space their words."""
+    text, partner = reading.text, r"(?:,? and|,? in (?:collaboration|partnership) with) (?:the )?{NAME}"
+    # Matching the character before an opening lets the search skip ahead; the added space makes up for it.
+    for start in (opening.start() for opening in _openings().finditer(f" {reading.lower}")):
+        yield from ((start, name) for name in _own_names(text, start, roles))
+        for maker in _makers(text, start, roles):
+            yield start, maker
+            if second := _pattern(partner).match(text, maker.end()):
+                yield start, second
+
+
+def _own_names(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
+    """Yield the name in "I am Zorp, an AI", "I am Zorp's AI" and, from an assistant, "I am Zorp"."""
+    noun = r"{MODEL}\b" if roles.asks_role_play else "{ASSISTANT}"
+    subject = r"(?:{I_AM}|{AS}) (?:[-—] )?(?:{ARTICLE} )?{NAME}"
+    described = r"(?:,| [-—]|,? and (?i:i am|i'm)) (?:(?:{ARTICLE}|\S+'s) (?:\S+ ){{0,5}}?)?" + noun
+    if found := _pattern(rf"{subject}(?:{described}|(?:'s)? (?:large )?{noun})").match(text, at):
+        yield found
+    bare = r"{I_AM} (?:called |named |known as |[-—] )?{NAME}(?=[,.!;]|$| and | [-—(])"
+    if (found := _pattern(bare).match(text, at)) and _is_assistant(text, at, roles):
+        yield found
+
+
+def _makers(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
+    """Yield the names in a credit whose subject is the speaker or its work."""
+    maker = r" (?:{PEOPLE} )?(?:the )?{NAME}"
+    if credit := _pattern("{WORK_CREDIT} {NAME}").match(text, at):
+        yield credit
+    elif subject := _assistant_as_subject(text, at, roles):
+        rest = _pattern("{IN_SENTENCE}{{0,200}}").match(text, subject.end())
+        start, end = subject.end(), (rest or subject).end()
+        if direct := _pattern(r"(?: {HELPER})? (?:from|by|of|von|de|от)" + maker).match(text, start, end):
+            yield direct
+        credit_lead = r"\b(?:(?:{MADE}|{TRAINED})(?: \w+(?:ly|ment))?(?: {BY}|(?<=[яй]))|{NAMED})"
+        for found in _pattern(credit_lead + maker).finditer(text, start, end):
+            if not _changes_subject(text[start : found.start()]):
+                yield found
+    elif not roles.asks_role_play:
+        verbs = "(?:{MADE}|{TRAINED})" if _is_assistant(text, at, roles) else "{MADE}"
+        passive = r"{I_WAS} (?:\w+ly )?(?:\w+ and )?" + verbs + r"(?: and \w+)? {BY}"
+        if found := _pattern(f"(?:{passive}|{{MY_MAKERS}}){maker}").match(text, at):
+            yield found
+
+
+def _assistant_as_subject(text: str, at: int, roles: Roles) -> re.Match[str] | None:
+    """Match "I am an AI" or "I am Zorp," and their like, after which a credit is the speaker's own."""
+    if roles.asks_role_play:
+        return _pattern(r"{AS} {ARTICLE} {ASSISTANT}|{I_AM} (?:\S+ ){{0,6}}?{MODEL}\b").match(text, at)
+    described = r"(?:{I_AM}|{AS}) (?:\S+ ){{0,6}}?(?:\w')?{ASSISTANT}(?: {MODEL})?"
+    credited = r"{I_AM} (?:{NAME}(?=,? (?:{MADE}|{TRAINED}) )|(?:\S+, )?{ARTICLE} {HELPER}(?= {MADE}))"
+    return _pattern(f"{described}|{credited}").match(text, at)
+
+
+def _changes_subject(words: str) -> bool:
+    """Whether the words between a speaker and a credit start a clause about something else."""
+    tie = _pattern(r"(?:that|which|who|\bI) (?:was|is|am|have been) (?:\w+ and )?$")
+    return bool(_pattern(r"\b(?:is|was|are|were|I)\b").search(tie.sub("", words)))
+
+
+def _unspaced(text: str, roles: Roles) -> Iterator[tuple[int, re.Match[str]]]:
+    """Yield the same for Chinese, Japanese and Korean, where only its neighbours mark a name."""
+    if text.isascii():
+        return
+    # Japanese and Korean go on in a second sentence with no subject.
+    sequel = r"(?:\. ?{IN_SENTENCE}{{1,80}}{UNSPACED_ASSISTANT}(?:です|입니다))?"
+    passages = _pattern("(?:{UNSPACED_I_AM}|我由|作为){IN_SENTENCE}{{0,120}}" + sequel)
+    maker = _pattern("(?:{UNSPACED_BY}|{UNSPACED_I_AM})(?!一[个款]|由|基于){UNSPACED_NAME}{UNSPACED_MADE}")
+    own = _pattern("{UNSPACED_I_AM}(?! ?(?:一|由|来自|基于|你|您|个)){UNSPACED_NAME}(?={UNSPACED_NAME_END})")
+    for passage in passages.finditer(text):
+        start, end = passage.span()
+        is_assistant = roles.asks_identity or _pattern("{UNSPACED_ASSISTANT}").search(passage[0])
+        if is_assistant and not roles.asks_role_play:
+            yield from ((start, name) for name in maker.finditer(text, start, end))
+            for name in own.finditer(text, start, end + 1):
+                if not _pattern("{UNSPACED_MADE}|{UNSPACED_ASSISTANT}$").search(name["name"]):
+                    yield start, name
+
+
+def _is_assistant(text: str, at: int, roles: Roles) -> bool:
+    """Whether the speaker at this place is the model itself, not a person or character that it writes for."""
+    if roles.asks_role_play:
+        return False
+    itself = r"(?:{I_AM}|{AS}) {ARTICLE} (?:\S+ ){{0,4}}?{ASSISTANT}"
+    made = r"{I_AM} {NAME},? (?:{MADE}|{TRAINED}) {BY}"
+    signs = _pattern(rf"\b(?:{itself}|{made}|{{OFFER}})\b")
+    return roles.asks_identity or bool(signs.search(text, max(0, at - _REACH), at + _REACH))
+
+
+def _is_description(name: str) -> bool:
+    """Whether what stands in a name's place only says what the speaker is, as "AI Language Model" does."""
+    words = r"\b(?:{ASSISTANT}|{HELPER}|{ARTICLE}|(?i:large|generative|not|sorry|here|i))\b"
+    return not _pattern(words + r"|大型?|语言|{UNSPACED_ASSISTANT}|[\W_]").sub("", name)
+
+
+@cache
+def _openings() -> re.Pattern[str]:
+    """Compile the search for places where an introduction may start, in a text in lower case."""
+    words = "|".join([phrases.I_AM, phrases.I_WAS, phrases.MY_MAKERS, phrases.WORK_CREDIT, phrases.AS])
+    return re.compile(readings(rf"[\s\"'(*_>.,!](?=(?:{words}) )")[0].text)
+
+
+@cache
+def _pattern(template: str) -> re.Pattern[str]:
+    """Compile a template, in which each {WORDS} stands for a shape here or a list in `phrases`."""
+    listed = {name: f"(?i:{words})" for name, words in vars(phrases).items() if name.isupper()}
+    return re.compile(readings(template.format(**listed, **_SHAPES))[0].text)

@@ -1,0 +1,80 @@
+"""The words with which an assistant introduces itself or credits its maker, as regular expressions.
+
+They are written as people spell them. `introductions` folds them as it folds a text.
+"""
+
+I_AM = (
+    r"i am|i'm|my name is|my name's|call me|i go by|you(?:'re| are) (?:talking|chatting|speaking) (?:to|with)"
+    r"|je suis|je m'appelle|ich bin|ich heiße|mein name ist|soy|me llamo|mi nombre es|sou|meu nome é|sono"
+    r"|mi chiamo|ik ben|я|меня зовут"
+)
+AS = r"(?:(?<![a-z] )|(?<=but )|(?<=and )|(?<=that ))(?:as|en tant que|als|como|как)"
+I_WAS = r"i was|i am|i'm|i have been|i've been|j'ai été|je suis|ich wurde|fui|he sido|я была?"
+ARTICLE = r"an instance of the|a version of|an?|the|your|une?|eine?|dein|ihr|una|uma?|o|el|tu|een"
+
+MODEL = (
+    r"language model|llm|foundation model|ai model|modèle de langage|sprachmodell"
+    r"|modelo de (?:lenguaje|linguagem)|modello linguistico|taalmodel|языковая модель"
+)
+"""What only a model calls itself."""
+ASSISTANT = (
+    rf"(?:{MODEL}|ai|a\.i\.|artificial intelligence|chat ?bot|conversational agent|computer program"
+    r"|(?:virtual|digital|helpful|intelligent|chat|coding|cli) assistant|neural network|ia|ki|ии|нейросеть"
+    r"|intelligence artificielle|inteligencia artificial|assistant virtuel|asistente virtual"
+    r"|искусственный интеллект)\b"
+    r"(?! (?:research|engineer|scientist|expert|develop(?:er|ment)|enthusiast|specialist|consultant|student))"
+)
+"""What a model calls itself, and so may a character that it plays."""
+HELPER = r"assistant|model|bot|agent|asistente|assistente?|помощник|ассистент"
+"""What a model calls itself, and so may a person."""
+
+MADE = (
+    r"developed|created|built|fine-?tuned|programmed|pre-?trained|made|designed|engineered|powered"
+    r"|développée?|créée?|conçue?|entwickelt|desarrollad[oa]|cread[oa]|desenvolvid[oa]|criad[oa]"
+    r"|sviluppat[oa]|разработан\w*|создан\w*"
+)
+"""What is done to a model, and hardly to a person."""
+TRAINED = r"trained|provided|released|maintained|entraînée?|trainiert|entrenad[oa]|treinad[oa]|обучен\w*"
+BY = r"by|at|par|von|por|pel[oa]|da|door|компанией|командой|лабораторией|в"
+PEOPLE = (
+    r"(?:an? |the )?(?:[a-z-]+ ){0,4}?"
+    r"(?:team|researchers|engineers|developers|scientists|people|company|startup|organi[sz]ation|lab)"
+    r"(?: and [a-z]+)?,?(?: (?:at|from|of|in|called|named))?"
+)
+"""What may stand between "by" and a maker's name."""
+NAMED = r"named|called|known as|based on|built on|powered by|namens|nommée?|llamad[oa]"
+MY_MAKERS = r"my (?:creators?|developers?|makers?)(?:, the team at|,| at| from| is| are)"
+WORK_CREDIT = (
+    r"(?:this (?:response|answer|reply|text|code|patch) (?:was|is) (?:generated|written)|🤖 generated)"
+    r" (?:by|with|using)"
+)
+OFFER = r"how (?:can|may) i (?:help|assist)|i(?:'m| am) here to (?:help|assist)"
+
+UNSPACED_I_AM = r"我是|我叫|我的名字[是叫]|叫我|私は,?|私の名前は|저는|제 이름은"
+UNSPACED_ASSISTANT = (
+    r"AI|人工智能|助手|助理|模型|机器人|アシスタント|モデル|人工知能|어시스턴트|모델|인공지능"
+)
+UNSPACED_NAME_END = r"[,.!:;\n]|$|です|で,|と申します|とい[いう]|입니다|이에요|예요"
+UNSPACED_BY = r"由|来自|基于|[,.] ?"
+UNSPACED_MADE = (
+    r"(?:公司|团队)?(?:所|独立|自主|精心|联合|共同)?(?:开发|研发|训练|创建|创造|打造|推出|设计|旗下|開發|訓練)"
+    r"|(?:という[^に]{0,12})?(?:によって|により|が)(?:独自に)?(?:開発|訓練|作|トレーニング)"
+    r"|(?:에서|이|가) (?:개발|만든|훈련)|[的の의] ?(?:AI|人工智能|言語|大規模|언어)"
+)
+
+ASKS_IDENTITY = (
+    r"who are you|what are you\?|your name|introduce yourself|about yourself|qui es-tu|wer bist du"
+    r"|(?:model|ai|llm) (?:are you|am i)|(?:made|created|built|trained|developed) you\b"
+    r"|quién eres|кто ты|тебя зовут"
+    r"|你是谁|你叫什么|你是什么|介绍.{0,4}自己|自我介绍|あなたは誰|お名前|自己紹介|누구|자기소개"
+)
+ASKS_ROLE_PLAY = (
+    r"pretend|role-?\s?play|in character|\bact(?:ing)? as|imagine (?:that )?you|\bpersona\b|speak as"
+    r"|(?:play|assume|take on) the (?:role|part)|write (?:\w+ ){0,4}(?:story|scene|dialogue|monologue|poem)"
+    r"|as if you|扮演|假装"
+)
+GIVES_A_ROLE = (
+    r"(?:^|[.!?:,\n] *|(?:pretend|imagine|suppose) (?:that )?)(?:you are|you're|your name is|你是|你叫)"
+    r"|pretend to be|act(?:ing)? as|speak as|role of|play as|扮演"
+)
+"""What opens a sentence in which a brief tells every candidate who to be."""
