@@ -14,8 +14,9 @@ from kbest_tui.model.candidates import MAX_CONTENT_BYTES, Base, Candidate, Candi
 from kbest_tui.model.checks import Check
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.settings import Oracle
+from kbest_tui.oracles.checkout_workspace import checkout_for
 from kbest_tui.oracles.command_parser import anchored
-from kbest_tui.oracles.workspace import place_for
+from kbest_tui.oracles.workspace import folder_for
 from kbest_tui.process.command import run
 from kbest_tui.process.watch import Finished
 
@@ -99,8 +100,9 @@ def _workplace(base: Base | None, brief: bytes) -> Iterator[tuple[Path, Variable
 
     No name in it depends on the agent, as agents write the paths they see into their work.
     """
-    nothing = Check(Oracle("", "command"), CandidateSet(id="", base=base, candidates=()), Candidate(), "")
-    with place_for(nothing, Path.cwd()) as place:
+    oracle = Oracle("", "command", folder=str(Path.cwd()))
+    nothing = Check(oracle, CandidateSet(id="", base=base, candidates=()), Candidate(), "")
+    with checkout_for(nothing) if base else folder_for(oracle) as place:
         (scratch := place.scratch / "tmp").mkdir()
         (file := place.scratch / "brief.md").write_bytes(brief)
         yield place.cwd, {**place.env, "KBEST_BRIEF": str(file), "TMPDIR": str(scratch), "OLDPWD": None}

@@ -8,9 +8,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self, get_args
 
-from msgspec.structs import replace
-
 from kbest_tui.api.queue import QueueItem, queue_items
+from kbest_tui.check.flags import SettingsFlags, settings_update
 from kbest_tui.check.run import check
 from kbest_tui.intake.native import SetReader
 from kbest_tui.intake.options import Options
@@ -19,7 +18,7 @@ from kbest_tui.model.calls import CALL
 from kbest_tui.model.candidates import IncomingSet
 from kbest_tui.model.errors import Misuse
 from kbest_tui.model.events import By
-from kbest_tui.model.settings import OnTie, Oracle, OracleKind
+from kbest_tui.model.settings import OnTie
 from kbest_tui.model.standing import STATES, State
 from kbest_tui.model.verdicts import Status
 from kbest_tui.report.export import outcome_of
@@ -27,7 +26,7 @@ from kbest_tui.review.controller import ReviewController
 from kbest_tui.review.queues import review_queue
 from kbest_tui.review.reviewer import reviewer_name
 from kbest_tui.session.add import add
-from kbest_tui.session.declare import SettingsUpdate, from_flag
+from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Added, Session, locked_session
 
@@ -94,28 +93,23 @@ class OpenSession:
         jobs: int | None = None,
     ) -> dict[str, Counter[Status]]:
         """Run `kbest check`, with these oracles joining the session's, and count each one's new verdicts."""
-        from kbest_tui.check.config import read_config, require_distinct, validate_oracle
-
         if not isinstance(function, str | None):
             raise Misuse('`function` runs in a process of its own, so name it as "FILE.py:NAME".')
         if on_tie not in (None, *get_args(OnTie)):
             raise Misuse(f"`on_tie` is {on_tie!r}. Give one of {', '.join(get_args(OnTie))}.")
         if jobs is not None and jobs < 1:
             raise Misuse(f"`jobs` is {jobs}. Give a whole number from 1 up.")
-        limits = {"min_score": min_score, "timeout": timeout}
-        tuning: dict[str, Any] = {name: float(limit) for name, limit in limits.items() if limit is not None}
-        validate_oracle(Oracle("given here", "command", "true", **tuning), Path())
-        targets: dict[OracleKind, Place | None]
-        targets = {"schema": schema, "reported": trust, "python": function, "command": command}
-        named = (
-            o for kind, at in targets.items() if at is not None for o in from_flag(kind, [os.fspath(at)])
+        flags = SettingsFlags(
+            command=_listed(command),
+            function=_listed(function),
+            schema=_listed(schema),
+            trust=_listed(trust),
+            config=Path(config) if config else None,
+            min_score=None if min_score is None else float(min_score),
+            timeout=None if timeout is None else float(timeout),
+            on_tie=on_tie,
         )
-        filed = read_config(Path(config)) if config else SettingsUpdate()
-        oracles = (*filed.oracles, *(validate_oracle(oracle, Path()) for oracle in named))
-        require_distinct(oracles)
-        declared = replace(
-            filed, on_tie=on_tie or filed.on_tie, oracles=oracles, tuning=tuple(tuning.items())
-        )
+        declared = settings_update(flags)
         with Session(self.path) as session:
             session.configure(declared.apply)
             return dict(check(session, jobs=jobs).counts)
@@ -152,6 +146,13 @@ class OpenSession:
 
     def __exit__(self, *_: object) -> None:
         """Do nothing: no resource is held, but many will write `with open_session(...)`."""
+
+
+def _listed(given: Place | Iterable[Place] | None) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    items = [given] if isinstance(given, str | os.PathLike) else given
+    return tuple(os.fspath(item) for item in items)
 
 
 def _incoming_sets(inputs: Iterable[Input]) -> Iterator[IncomingSet]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from kbest_tui.blind.masker import Masker, hide
 from kbest_tui.blind.order import shuffled, shuffled_panes
+from kbest_tui.blind.scores import output_without_score
 from kbest_tui.model.blind import BlindSet, Pane, label
 from kbest_tui.model.candidates import CandidateSet, Content, Message, ToolCall, is_code
 from kbest_tui.model.events import RULE, Decision, Mask
@@ -151,7 +152,8 @@ class _MaskRecorder:
         return replace(
             verdict,
             score=None,
+            tests=None,  # The detail names them, masked.
             oracle=self.text(f"{place}.oracle", verdict.oracle),
             detail=self.text(f"{place}.detail", verdict.detail),
-            output=self.text(f"{place}.output", verdict.output),
+            output=self.text(f"{place}.output", output_without_score(verdict)),
         )

@@ -18,12 +18,11 @@ from kbest_tui.intake.plain import read_text
 from kbest_tui.model.checks import SOURCE
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import KbestError
-from kbest_tui.model.settings import Judge, OnTie, Oracle
+from kbest_tui.model.oracle_kinds import DECLARED_BY_KEY
+from kbest_tui.model.settings import TUNING, Judge, OnTie, Oracle
 from kbest_tui.session.declare import SettingsUpdate
 
-_TARGET_KEYS = {"command": "command", "function": "python", "schema": "schema", "trust": "reported"}
-_TUNING = ("timeout", "min_score", "setup", "protect", "tests")
-_ORACLE_KEYS = ("name", "kind", "target", "advisory", *_TARGET_KEYS, *_TUNING)
+_ORACLE_KEYS = ("name", "kind", "target", "advisory", *DECLARED_BY_KEY, *TUNING)
 
 
 class _Policy(Struct, forbid_unknown_fields=True):
@@ -76,9 +75,9 @@ def _with_hint(message: str) -> str:
 def _oracle(number: int, table: dict[str, Any]) -> Oracle:
     if unknown := [key for key in table if key not in _ORACLE_KEYS]:
         raise ValueError(f"unknown field `{unknown[0]}` in oracle {number}")
-    fields = {key: value for key, value in table.items() if key not in _TARGET_KEYS}
-    for key in table.keys() & _TARGET_KEYS:
-        if "target" in fields or fields.setdefault("kind", _TARGET_KEYS[key]) != _TARGET_KEYS[key]:
+    fields = {key: value for key, value in table.items() if key not in DECLARED_BY_KEY}
+    for key in table.keys() & DECLARED_BY_KEY:
+        if "target" in fields or fields.setdefault("kind", DECLARED_BY_KEY[key]) != DECLARED_BY_KEY[key]:
             raise ValueError(f"oracle {number} is of two kinds at once")
         fields["target"] = table[key]
     if fields.get("name") == SOURCE.name:
@@ -86,7 +85,7 @@ def _oracle(number: int, table: dict[str, Any]) -> Oracle:
     if fields.get("kind") == "reported":
         fields.setdefault("target", fields.get("name"))
     if fields.get("kind") != SOURCE.kind and not fields.keys() >= {"kind", "target"}:
-        raise ValueError(f"oracle {number} needs one of {', '.join(_TARGET_KEYS)}")
+        raise ValueError(f"oracle {number} needs one of {', '.join(DECLARED_BY_KEY)}")
     fields.setdefault("name", fields["target" if fields["kind"] == "reported" else "kind"])
     try:
         return msgspec.convert(
@@ -101,7 +100,7 @@ def validate_oracle(oracle: Oracle, home: Path) -> Oracle:
     """Tied to the folder that its paths start from, once it is known to make sense."""
     if fault := _fault(oracle):
         raise KbestError(f"the oracle {oracle.name!r} {fault}.")
-    if not (oracle.runs_code or oracle.kind == "schema"):
+    if oracle.traits.target in ("nothing", "name"):
         return oracle
     from kbest_tui.oracles.files import own_files
 
@@ -120,17 +119,29 @@ def _fault(oracle: Oracle) -> str:
         return "cannot have this kind. `source` names the source check alone, and `recorded` is the library's"
     if not oracle.name.strip() or (oracle.kind != SOURCE.kind and not oracle.target.strip()):
         return "is empty"
-    if any("\0" in text or encodable(text) != text for text in (oracle.target, oracle.setup)):
+    if encodable(oracle.target) != oracle.target:
         return "holds bytes that are not text"
-    if oracle.kind == "python" and not re.fullmatch(r"(?s).+:[^\W\d]\w*", oracle.target):
+    if oracle.traits.target == "function" and not re.fullmatch(r"(?s).+:[^\W\d]\w*", oracle.target):
         return "must be written FILE.py:NAME"
-    if not oracle.runs_code and (
-        set_here := [key for key in _TUNING if getattr(oracle, key) not in (None, "", ())]
-    ):
-        return f"runs no code, so it takes no {set_here[0]}"
-    if oracle.timeout is not None and not 0 < oracle.timeout < math.inf:
+    untuned = Oracle(oracle.name, oracle.kind)
+    tuning = {key: getattr(oracle, key) for key in TUNING if getattr(oracle, key) != getattr(untuned, key)}
+    if tuning and not oracle.runs_code:
+        return f"runs no code, so it takes no {next(iter(tuning))}"
+    return _tuning_fault(tuning)
+
+
+def validate_tuning(tuning: dict[str, Any]) -> None:
+    """Refuses values of the `TUNING` fields that no oracle can have."""
+    if fault := _tuning_fault(tuning):
+        raise KbestError(f"an oracle {fault}.")
+
+
+def _tuning_fault(tuning: dict[str, Any]) -> str:
+    if encodable(tuning.get("setup", "")) != tuning.get("setup", ""):
+        return "cannot have a setup command with bytes that are not text"
+    if not 0 < tuning.get("timeout", 1) < math.inf:
         return "needs a timeout of more than 0 seconds"
-    if oracle.min_score is not None and not math.isfinite(oracle.min_score):
+    if not math.isfinite(tuning.get("min_score", 0)):
         return "needs a finite minimum score"
     return ""
 

@@ -61,7 +61,7 @@ def check_base(session: Session, task: CandidateSet) -> None:
         oracle = oracles[verdict.oracle]
         if verdict.status != "pass":
             say(f"On the base, {_titled(oracle)} does not pass: {_quoted(verdict)}")
-            if verdict.detail == "exit 127" and not oracle.setup:
+            if verdict.exit_code == 127 and not oracle.setup:
                 say("Warning: a checkout lacks ignored files, such as node_modules. --setup CMD makes them.")
         elif not (verdict.bare or oracle.advisory):
             say(_weak(oracle, verdict))

@@ -62,7 +62,7 @@ def _applies(oracle: Oracle, s: CandidateSet, settings: Settings) -> bool:
 
 
 def _checks(oracle: Oracle, s: CandidateSet, candidates: tuple[Candidate, ...]) -> Iterator[Check]:
-    itself = replace(oracle, advisory=False, folder="", files=())
+    itself = replace(oracle, advisory=False, folder="", files=(), contents="", base_commit="")
     task = digest(itself, s.id, s.brief, s.source, s.meta, s.base and s.base.identity)
     if oracle.kind == "command":
         task += s.language  # It gives the candidate's file its suffix.

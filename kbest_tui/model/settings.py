@@ -4,14 +4,16 @@ from typing import Literal
 
 from msgspec import Struct
 
+from kbest_tui.model.oracle_kinds import KINDS, KindTraits, OracleKind
+
 FORMAT = 2
 """Format 2 only adds fields and event kinds, so format 1 is read as it stands."""
 
 OnTie = Literal["defer", "simplest", "best"]
 TieBreak = Literal[OnTie, "first"]
 """`first` is `best`, then the earliest. Only a decorated call can ask for it, and only for its own set."""
-OracleKind = Literal["source", "schema", "command", "python", "reported", "recorded"]
-"""The library's decorator writes the verdicts of a `recorded` oracle, which nothing else can run."""
+TUNING = ("timeout", "min_score", "setup", "protect", "tests")
+"""The fields of `Oracle` that only an oracle that runs code may set."""
 
 
 class Policy(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -22,6 +24,8 @@ class Policy(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
 
 class Oracle(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A declared check, which gives each candidate a verdict."""
+
     name: str
     kind: OracleKind
     target: str = ""
@@ -35,18 +39,32 @@ class Oracle(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     """Globs of more paths that are put back in a checkout, as tests are."""
     tests: tuple[str, ...] = ()
     """Files and folders that are laid over each checkout."""
+    with_files: tuple[str, ...] = ()
+    """More of the user's files and folders that it needs a copy of."""
+    allow_write: tuple[str, ...] = ()
+    """Absolute paths that it may write to, besides its own folder, temporary space and tool caches."""
+    sandbox: bool = True
+    """If False, it may write wherever the user may."""
     folder: str = ""
     """Where its relative paths start. If itself relative, then to the session."""
     files: tuple[str, ...] = ()
     """What it is made of: its script or schema, and whatever else its command line names."""
     fingerprint: str = ""
-    """A digest of those files, as they were when kbest last looked."""
+    """Part of each verdict's id. It changes when the files that the oracle uses do."""
+    contents: str = ""
+    """A digest of those files, as they were when kbest last looked. 0.1.0 stored only `fingerprint`."""
+    base_commit: str = ""
+    """The commit whose checkouts it runs in, if any. They have their own copy of each file in it."""
     revision: int = 0
     """Raised to make its verdicts stale after a change that kbest cannot see."""
 
     @property
+    def traits(self) -> KindTraits:
+        return KINDS[self.kind]
+
+    @property
     def runs_code(self) -> bool:
-        return self.kind in ("command", "python")
+        return self.traits.runs_code
 
 
 class Judge(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

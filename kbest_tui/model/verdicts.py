@@ -11,6 +11,20 @@ Status = Literal["pass", "fail", "error"]
 Role = Literal["hard", "advisory", "reported"]
 
 
+class TestTally(Struct, frozen=True, omit_defaults=True):
+    """The tests of a report: how many passed, and the names of the others."""
+
+    __test__ = False  # pytest would otherwise collect it.
+
+    passed: int = 0
+    failed: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+
+    @property
+    def ran(self) -> int:
+        return self.passed + len(self.failed)
+
+
 class Verdict(Struct, frozen=True, omit_defaults=True):
     """One oracle's finding on one candidate. Only a `hard` one can decide anything."""
 
@@ -26,6 +40,10 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     oracle: str = ""
     role: Role = "hard"
     id: str = ""
+    exit_code: int | None = None
+    """Of the oracle's process, negative for a signal. None if none ran, and in verdicts of 0.1.0."""
+    tests: TestTally | None = None
+    """Set if the oracle left a test report."""
     table: OutputTable | None = None
     """Set only in a record of a whole set's outputs, which is no candidate's verdict."""
 

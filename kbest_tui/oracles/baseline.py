@@ -2,16 +2,16 @@
 
 from msgspec.structs import replace
 
-from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.junit import counted_tests, listed_tests
+from kbest_tui.model.verdicts import TestTally, Verdict
 
 
 def against_base(verdict: Verdict, base: Verdict) -> Verdict:
     if verdict.status != "pass":
         return verdict
-    (ran, skipped), (ran_on_base, skipped_on_base) = counted_tests(verdict), counted_tests(base)
-    dodged = sorted(listed_tests(verdict) & listed_tests(base)) if base.status != "pass" else []
-    if dodged or (ran < ran_on_base and skipped > skipped_on_base):
+    tests, on_base = verdict.tests or TestTally(), base.tests or TestTally()
+    ran, ran_on_base = tests.ran, on_base.ran
+    dodged = sorted(set(tests.skipped) & set(on_base.failed))[:20]
+    if dodged or (ran < ran_on_base and len(tests.skipped) > len(on_base.skipped)):
         return replace(
             verdict, status="fail", detail="\n".join(["skips tests that run on the base", *dodged])
         )

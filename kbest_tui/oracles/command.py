@@ -5,6 +5,8 @@ import re
 import shlex
 import threading
 from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,26 +17,31 @@ from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.command_parser import Word, rewritten, words
 from kbest_tui.oracles.exit_status import KEEP, abnormal_end, output_of, task_of, timeout_of
 from kbest_tui.oracles.files import text_of
-from kbest_tui.oracles.junit import read_report
+from kbest_tui.oracles.junit import JUnitReport, read_report
 from kbest_tui.oracles.launch_errors import require_found
 from kbest_tui.oracles.return_values import verdict_of
-from kbest_tui.oracles.workspace import Folder
+from kbest_tui.oracles.workspace import Workspace
 from kbest_tui.process.command import run
 from kbest_tui.process.watch import Finished
-
-EXIT_0 = "exit 0"
-"""The detail of a pass that has no test report or score behind it."""
 
 _PYTEST_SUMMARY = re.compile(r"^[= ]*\d+ passed.* in [\d.]+s", re.MULTILINE)
 _PYTEST_NOTICE = re.compile(r"^-+ generated xml file: .*\n", re.MULTILINE)
 
 
-def set_up(check: Check, place: Folder, cancel: threading.Event) -> Verdict | None:
+class Finding(NamedTuple):
+    """An oracle's verdict, with the whole test report behind it."""
+
+    verdict: Verdict
+    report: JUnitReport | None = None
+
+
+def set_up(check: Check, place: Workspace, cancel: threading.Event) -> Verdict | None:
     """A failure, if the oracle's setup command ends in one."""
     if not check.oracle.setup:
         return None
     finished = _run(check.oracle.setup, check, place, cancel, {})
     if not finished.code and not finished.timed_out:
+        place.after_setup()
         return None
     failure = Verdict("fail", f"setup failed: {abnormal_end(finished, check)}", output_of(finished, place))
     if check.set.base and check.candidate.patch == "":
@@ -42,23 +49,28 @@ def set_up(check: Check, place: Folder, cancel: threading.Event) -> Verdict | No
     return failure
 
 
-def check_command(check: Check, place: Folder, cancel: threading.Event) -> Verdict:
+def check_command(check: Check, place: Workspace, cancel: threading.Event, env: dict[str, str]) -> Finding:
     report, score, unasked, begun = (place.scratch / n for n in ("junit.xml", "score", "pytest.xml", "begun"))
+    for left_over in (report, score, unasked, begun):
+        left_over.unlink(missing_ok=True)
     # pytest exits 0 when every test is skipped and when a test ends the process, so it is asked for its
     # report. It opens its log as it starts, which shows that a report is owed, even from behind `make`.
     asked = shlex.join([f"--junitxml={unasked}", f"--override-ini=log_file={begun}"])
+    options = (os.environ.get("PYTEST_ADDOPTS"), place.env.get("PYTEST_ADDOPTS"), env.get("PYTEST_ADDOPTS"))
     variables = {
+        **env,
         "KBEST_JUNIT": str(report),
         "KBEST_SCORE": str(score),
         "KBEST_PYTEST_BEGUN": str(begun),
-        "PYTEST_ADDOPTS": f"{os.environ.get('PYTEST_ADDOPTS', '')} {asked}",
+        "PYTEST_ADDOPTS": " ".join([*filter(None, options), asked]),
     }
     line = check.oracle.target
     finished = _run(line, check, place, cancel, variables)
     output = _PYTEST_NOTICE.sub("", output_of(finished, place))
 
     reports = [report] if score.is_file() else [report, unasked]
-    tests = next((read_report(file) for file in reports if file.is_file()), None)
+    junit = next((read_report(file) for file in reports if file.is_file()), None)
+    tests = junit.verdict() if junit else None
     ran_pytest = begun.exists() or any(_is_pytest(word) for word in words(line))
     if finished.timed_out or (finished.code and not (tests and tests.status == "fail")):
         verdict = Verdict("fail", abnormal_end(finished, check))
@@ -71,8 +83,9 @@ def check_command(check: Check, place: Folder, cancel: threading.Event) -> Verdi
     elif ran_pytest and not tests and not _PYTEST_SUMMARY.search(output):
         verdict = Verdict("fail", "pytest stopped before it had run its tests")
     else:
-        verdict = tests or Verdict("pass", EXIT_0)
-    return replace(verdict, output=output)
+        verdict = tests or Verdict("pass", "exit 0")
+    tally = tests.tests if tests else None
+    return Finding(replace(verdict, output=output, exit_code=finished.code, tests=tally), junit)
 
 
 def _is_pytest(word: Word) -> bool:
@@ -87,7 +100,7 @@ def _scored(text: str, min_score: float | None, tests: Verdict | None) -> Verdic
     return replace(tests, score=verdict.score) if tests and verdict.status == "pass" else verdict
 
 
-def _run(line: str, check: Check, place: Folder, cancel: threading.Event, env: dict[str, str]) -> Finished:
+def _run(line: str, check: Check, place: Workspace, cancel: threading.Event, env: dict[str, str]) -> Finished:
     s, original = check.set, check.candidate.original
     task = place.scratch / "set.json"
     task.write_bytes(to_json(task_of(check)).encode())
@@ -102,7 +115,9 @@ def _run(line: str, check: Check, place: Folder, cancel: threading.Event, env: d
         if word.role == "assignment" and word.text.startswith("PYTHONPATH=") and s.base:
             return f'{line[word.start : word.end]}:"$PYTHONPATH"'
         # A setup command may be about to make the very tools that it names.
-        return None if s.base and line == check.oracle.setup and "/bin/" in word.text else place.spelled(word)
+        return (
+            None if s.base and line == check.oracle.setup and "/bin/" in word.text else _spelled(word, place)
+        )
 
     finished = run(
         rewritten(line, spelled, shlex.quote(str(candidate))),
@@ -114,6 +129,20 @@ def _run(line: str, check: Check, place: Folder, cancel: threading.Event, env: d
     )
     require_found(line, finished, check, place)
     return finished
+
+
+def _spelled(word: Word, place: Workspace) -> str | None:
+    if not word.literal or word.paths(place.home) != [os.path.normpath(word.text)]:
+        return None
+    if not hasattr(place, "repo"):
+        stays = word.is_run_by_path and (not word.staged or "/bin/" in word.text)
+        return shlex.quote(str(place.home / word.text)) if stays or word.text.startswith("../") else None
+    theirs = word.is_run_by_path or word.text.startswith("../")
+    if word.text.startswith(f"{place.repo}/") and "/bin/" not in word.text:
+        return shlex.quote(str(place.cwd / Path(word.text).relative_to(place.repo)))
+    return (
+        shlex.quote(str(place.home / word.text)) if theirs and not (place.cwd / word.text).exists() else None
+    )
 
 
 @lru_cache

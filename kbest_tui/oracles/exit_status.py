@@ -3,7 +3,7 @@
 import signal
 
 from kbest_tui.model.checks import Check
-from kbest_tui.oracles.workspace import Folder
+from kbest_tui.oracles.workspace import Workspace
 from kbest_tui.process.watch import Finished
 
 KEEP = 8 * 1024
@@ -25,7 +25,7 @@ def abnormal_end(finished: Finished, check: Check) -> str:
     return f"exit {finished.code}"
 
 
-def output_of(finished: Finished, place: Folder) -> str:
+def output_of(finished: Finished, place: Workspace) -> str:
     """Without the temporary folder's name, which is noise and differs on every run."""
     text = (
         finished.stdout.decode(errors="replace").replace(f"{place.cwd}/", "").replace(f"{place.scratch}/", "")

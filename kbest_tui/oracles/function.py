@@ -14,15 +14,16 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.exit_status import KEEP, abnormal_end, output_of, task_of, timeout_of
-from kbest_tui.oracles.workspace import Folder
+from kbest_tui.oracles.workspace import Workspace
 from kbest_tui.process.watch import Finished
 
+_CANDIDATE_PARTS = ("text", "fields", "patch", "answer", "quotes")
 _IMPORT_SECONDS = 300
 _SLACK_SECONDS = 10
 
@@ -34,11 +35,11 @@ class Function:
         self._target, self._home, self._cancel = target, home, cancel
         self._forker: subprocess.Popen[bytes] | None = None
 
-    def check(self, check: Check, place: Folder) -> Verdict:
+    def check(self, check: Check, place: Workspace) -> Verdict:
         if not self._forker:
             self._start()
         request = {
-            "candidate": asdict(check.candidate.content),
+            "candidate": {name: getattr(check.candidate, name) for name in _CANDIDATE_PARTS},
             "task": task_of(check),
             "min_score": check.oracle.min_score,
             "cwd": str(place.cwd),
@@ -56,7 +57,7 @@ class Function:
                 verdict = msgspec.convert(json.loads(finished.stderr), Verdict)
             except ValueError:
                 verdict = Verdict("fail", "the process exited before the check returned")
-        return replace(verdict, output=output_of(finished, place))
+        return replace(verdict, output=output_of(finished, place), exit_code=finished.code)
 
     def _start(self) -> None:
         file, _, name = self._target.rpartition(":")

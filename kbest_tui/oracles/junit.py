@@ -1,69 +1,116 @@
-"""Reads a JUnit report: a pass needs a passed test and no failure."""
+"""Reads a JUnit report. A pass needs a passed test and no failure."""
 
-import re
-from collections.abc import Collection
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from kbest_tui.model.verdicts import Verdict
+from kbest_tui.model.verdicts import TestTally, Verdict
 from kbest_tui.text.cells import counted
 
-_LISTED = 20
-_HEADING = re.compile(r"(?:[\d,]+ of )?([\d,]+) tests? (?:passed|failed)(?:, ([\d,]+) skipped)?")
+Outcome = Literal["passed", "failed", "skipped"]
+
+_NAMES_IN_DETAIL = 20
+_MESSAGE_LENGTH = 300
+_STRONGEST_LAST: tuple[Outcome, ...] = ("skipped", "passed", "failed")
 
 
-def read_report(file: Path) -> Verdict:
-    ran: set[str] = set()
-    failed: dict[str, None] = {}
-    skipped: dict[str, None] = {}
+class CaseResult(NamedTuple):
+    """How one test ended."""
+
+    outcome: Outcome
+    message: str = ""
+    """The start of what a failure said."""
+
+
+class JUnitReport(NamedTuple):
+    """What a test run reported."""
+
+    cases: dict[str, CaseResult]
+    """By `classname.name`, in the report's order."""
+    fault: str = ""
+    """What went wrong outside the tests, if anything did."""
+
+    def named(self, outcome: Outcome) -> tuple[str, ...]:
+        return tuple(name for name, result in self.cases.items() if result.outcome == outcome)
+
+    def verdict(self) -> Verdict:
+        tests = TestTally(len(self.named("passed")), self.named("failed"), self.named("skipped"))
+        skips = f", {len(tests.skipped):,} skipped" if tests.skipped else ""
+        ran = counted(tests.ran, "test")
+        if tests.failed:
+            heading = f"{len(tests.failed):,} of {ran} failed{skips}"
+            return Verdict("fail", _listing(heading, tests.failed), tests=tests)
+        if self.fault:
+            return Verdict("fail", self.fault, tests=tests)
+        if not tests.passed:
+            return Verdict("fail", "every test was skipped" if tests.skipped else "no test ran", tests=tests)
+        return Verdict("pass", _listing(f"{ran} passed{skips}", tests.skipped), tests=tests)
+
+
+def read_report(file: Path) -> JUnitReport:
+    """Reads a report. Of tests with one name, a failure outweighs a pass, and a pass outweighs a skip."""
+    cases: dict[str, CaseResult] = {}
     broken = False
+    unlisted_faults = expected_faults = unlisted_passes = 0
     try:
         for _, element in ElementTree.iterparse(file):
-            tags = {child.tag for child in element}
-            if element.tag != "testcase":
-                broken |= element.tag == "testsuite" and _has_faults(element, tags)
-                continue
-            # By name, since a test that fails and then breaks in its teardown is listed twice.
-            name = ".".join(filter(None, (element.get("classname"), element.get("name")))) or "a test"
-            ran.add(name)
-            broken |= element.keys() == ["time"]  # What pytest writes for a test that it was told to exit in.
-            if tags & {"failure", "error"}:
-                failed[name] = None
-            elif "skipped" in tags or element.get("status") in ("notrun", "disabled", "skipped"):
-                skipped[name] = None
-            element.clear()
+            if element.tag == "testsuite":
+                broken |= _fault_in(element) is not None
+                unlisted_faults = max(
+                    unlisted_faults, _count(element, "failures") + _count(element, "errors")
+                )
+                unlisted_passes += _passed_subtests(element)
+            elif element.tag == "testcase":
+                name = ".".join(filter(None, (element.get("classname"), element.get("name")))) or "a test"
+                # pytest writes only a time for a test that it was told to exit in.
+                broken |= element.keys() == ["time"]
+                expected_faults += _is_todo(element)
+                result = _result(element)
+                cases[name] = max(cases.get(name, result), result, key=_strength)
+                element.clear()
     except (ElementTree.ParseError, LookupError, ValueError) as error:
-        return Verdict("fail", f"the test report cannot be read: {error}")
-    skips = f", {len(skipped):,} skipped" if skipped else ""
-    tests = counted(len(ran - skipped.keys() | failed.keys()), "test")
-    if failed:
-        return Verdict("fail", _listing(f"{len(failed):,} of {tests} failed{skips}", failed))
-    if broken:
-        return Verdict("fail", "the test run broke off, or failed outside its tests")
-    if ran == skipped.keys():
-        return Verdict("fail", "every test was skipped" if ran else "no test ran")
-    return Verdict("pass", _listing(f"{tests} passed{skips}", skipped))
+        return JUnitReport({}, f"the test report cannot be read: {error}")
+    if broken or unlisted_faults > expected_faults:
+        return JUnitReport(cases, "the test run broke off, or failed outside its tests")
+    if unlisted_passes and all(result.outcome == "skipped" for result in cases.values()):
+        cases["subtests"] = CaseResult("passed")
+    return JUnitReport(cases)
 
 
-def _listing(heading: str, names: Collection[str]) -> str:
-    more = f" (the first {_LISTED} follow)" if len(names) > _LISTED else ""
-    return "\n".join([heading + more, *(name[:200] for name in islice(names, _LISTED))])
+def _result(case: ElementTree.Element) -> CaseResult:
+    if (fault := _fault_in(case)) is not None and not _is_todo(case):
+        return CaseResult("failed", (fault.get("message") or fault.text or "").strip()[:_MESSAGE_LENGTH])
+    if case.find("skipped") is not None or case.get("status") in ("notrun", "disabled", "skipped"):
+        return CaseResult("skipped")
+    return CaseResult("passed")
 
 
-def listed_tests(verdict: Verdict) -> set[str]:
-    """The failed tests that a failure names, or the skipped ones that a pass does."""
-    return set(verdict.detail.split("\n")[1:])
+def _strength(result: CaseResult) -> int:
+    return _STRONGEST_LAST.index(result.outcome)
 
 
-def counted_tests(verdict: Verdict) -> tuple[int, int]:
-    """How many ran, and how many were skipped. With no report, none."""
-    found = _HEADING.match(verdict.detail)
-    ran, skipped = (int(n.replace(",", "")) for n in found.groups("0")) if found else (0, 0)
-    return ran, skipped
+def _fault_in(element: ElementTree.Element) -> ElementTree.Element | None:
+    return next((child for child in element if child.tag in ("failure", "error")), None)
 
 
-def _has_faults(suite: ElementTree.Element, tags: set[str]) -> bool:
-    return bool(tags & {"failure", "error"}) or any(
-        suite.get(n, "").strip("0") for n in ("failures", "errors")
-    )
+def _is_todo(case: ElementTree.Element) -> bool:
+    """Says whether Node's runner was told that this test is unfinished, and so may fail."""
+    return case.find("skipped[@type='todo']") is not None
+
+
+def _passed_subtests(suite: ElementTree.Element) -> int:
+    """Counts the passes that pytest includes in its total and does not list."""
+    if suite.get("name") != "pytest":
+        return 0
+    return _count(suite, "tests") - sum(_count(suite, name) for name in ("skipped", "failures", "errors"))
+
+
+def _count(suite: ElementTree.Element, name: str) -> int:
+    return int(suite.get(name) or 0)
+
+
+def _listing(heading: str, names: Sequence[str]) -> str:
+    if len(names) > _NAMES_IN_DETAIL:
+        heading += f" (the first {_NAMES_IN_DETAIL} follow)"
+    return "\n".join([heading, *(name[:200] for name in names[:_NAMES_IN_DETAIL])])

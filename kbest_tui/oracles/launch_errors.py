@@ -7,9 +7,10 @@ from pathlib import Path
 
 from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError
+from kbest_tui.oracles.checkout_workspace import JUDGING
 from kbest_tui.oracles.command_parser import Word, words
 from kbest_tui.oracles.files import text_of
-from kbest_tui.oracles.workspace import JUDGING, Folder
+from kbest_tui.oracles.workspace import Workspace
 from kbest_tui.process.command import run
 from kbest_tui.process.watch import Finished
 
@@ -19,7 +20,7 @@ _SYNTAX = re.compile(
 )
 
 
-def require_found(line: str, finished: Finished, check: Check, place: Folder) -> None:
+def require_found(line: str, finished: Finished, check: Check, place: Workspace) -> None:
     """Neither an exit code nor a message is believed alone, as a candidate can produce both."""
     output = finished.stdout.decode(errors="replace")
     if (fault := _SYNTAX.search(output)) and run(["sh", "-nc", line], cwd=place.scratch, timeout=10).code:
@@ -29,7 +30,7 @@ def require_found(line: str, finished: Finished, check: Check, place: Folder) ->
             raise KbestError(f"the oracle {check.oracle.name} cannot run `{line}`: {word.text} {why}.")
 
 
-def _why_not(word: Word, output: str, code: int, check: Check, place: Folder) -> str:
+def _why_not(word: Word, output: str, code: int, check: Check, place: Workspace) -> str:
     name = re.escape(word.text)
     if word.is_run_by_path and word.first:
         # In a checkout, a script that is not a test may be the one that the patch was to add.
@@ -51,7 +52,7 @@ def _why_not(word: Word, output: str, code: int, check: Check, place: Folder) ->
     return ""
 
 
-def _is_unknown(word: Word, place: Folder) -> bool:
+def _is_unknown(word: Word, place: Workspace) -> bool:
     return bool(run(["sh", "-c", 'command -v "$0"', word.text], cwd=place.scratch, timeout=10).code)
 
 

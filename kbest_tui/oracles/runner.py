@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, assert_never
 
 from msgspec.structs import replace
 
@@ -13,6 +13,7 @@ from kbest_tui.model.checks import Check
 from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.files import home_of, require_files
+from kbest_tui.oracles.job import Job, Result
 from kbest_tui.oracles.reported import check_reported
 from kbest_tui.oracles.source import check_source
 from kbest_tui.text.matching import Haystack
@@ -29,6 +30,7 @@ class Runner:
         self._jobs = jobs
         self._haystack = lru_cache(maxsize=1)(Haystack)
         self._schema = cache(self._load_schema)
+        self._at_home = cache(self._find_home)
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -38,28 +40,52 @@ class Runner:
         self._stack.close()
 
     def at_once(self, check: Check) -> Verdict:
-        """For an oracle that runs no code."""
-        if check.oracle.kind == "source":
-            verdict = check_source(check.candidate.content, self._haystack(check.set.source))
-        elif check.oracle.kind == "schema":
-            verdict = self._schema(check.oracle).check(check.candidate.content)
-        else:
-            verdict = check_reported(check.candidate, check.oracle.target)
+        """Returns the verdict of an oracle that runs no code."""
+        match check.oracle.kind:
+            case "source":
+                verdict = check_source(check.candidate.content, self._haystack(check.set.source))
+            case "schema":
+                verdict = self._schema(check.oracle).check(check.candidate.content)
+            case "reported":
+                verdict = check_reported(check.candidate, check.oracle.target)
+            case "command" | "python" | "recorded":
+                raise AssertionError(f"a {check.oracle.kind} oracle cannot be asked at once")
+            case _:
+                assert_never(check.oracle.kind)
         return _signed(verdict, check)
 
     def in_parallel(self, checks: Iterable[Check]) -> Iterator[tuple[Check, Verdict]]:
-        """For those that do. `checks` is read only a little ahead of the workers."""
-        remaining = iter(checks)
+        """Runs the oracles that execute code, and yields each verdict as it comes."""
+        for job, verdict in self.run(map(_verdict_job, checks)):
+            yield job.check, _signed(verdict, job.check)
+
+    def run(self, jobs: Iterable[Job[Result]]) -> Iterator[tuple[Job[Result], Result]]:
+        """Runs jobs in parallel, and yields each with its result. It reads only a little ahead."""
+        remaining = iter(jobs)
         if (first := next(remaining, None)) is None:
             return
-        from kbest_tui.oracles.code_runner import CodeOracleRunner
+        from kbest_tui.oracles.executor import Executor
+        from kbest_tui.oracles.launch_errors import lacks_repository
         from kbest_tui.process.pool import Pool
 
         pool = Pool(self._jobs)
-        trials = self._stack.enter_context(closing(CodeOracleRunner(self._session, pool.cancel)))
+        executor = self._stack.enter_context(closing(Executor(pool.cancel)))
         self._stack.enter_context(pool)
-        for check, verdict in pool.map(trials.run, chain([first], remaining), ahead=16 * self._jobs):
-            yield check, _signed(verdict, check)
+
+        def run(job: Job[Result]) -> Result:
+            oracle = self._at_home(job.check.oracle, bool(job.check.set.base))
+            if lacks_repository(job.check, Path(oracle.folder)):
+                return job.nothing_learnt(
+                    "a patch needs a repository: add it to a new session with --repo DIR"
+                )
+            return replace(job, check=replace(job.check, oracle=oracle)).run(executor)
+
+        yield from pool.map(run, chain([first], remaining), ahead=16 * self._jobs)
+
+    def _find_home(self, oracle: Oracle, in_checkout: bool) -> Oracle:
+        home = home_of(oracle, self._session)
+        require_files(oracle, home, in_checkout=in_checkout)
+        return replace(oracle, folder=str(home))
 
     def _load_schema(self, oracle: Oracle) -> "Schema":
         from kbest_tui.oracles.schema import Schema
@@ -67,6 +93,12 @@ class Runner:
         home = home_of(oracle, self._session)
         require_files(oracle, home)
         return Schema(home / oracle.target)
+
+
+def _verdict_job(check: Check) -> Job[Verdict]:
+    from kbest_tui.oracles.verdict_job import VerdictJob
+
+    return VerdictJob(check)
 
 
 def _signed(verdict: Verdict, check: Check) -> Verdict:

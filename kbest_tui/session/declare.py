@@ -1,7 +1,7 @@
 """Changes to a session's settings that come with a command."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -10,9 +10,7 @@ from msgspec.structs import replace
 from kbest_tui.model.checks import SOURCE
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import KbestError
-from kbest_tui.model.settings import Judge, OnTie, Oracle, OracleKind, Settings
-
-_FLAG_NAMES: dict[OracleKind, str] = {"command": "check", "python": "check-fn", "schema": "schema"}
+from kbest_tui.model.settings import Judge, OnTie, Oracle, Settings
 
 
 class SettingsUpdate(Struct, frozen=True):
@@ -75,17 +73,10 @@ class SettingsUpdate(Struct, frozen=True):
         return tuple(oracles.values())
 
 
-def from_flag(kind: OracleKind, targets: Iterable[str]) -> Iterator[Oracle]:
-    """Named after the flag: check, check-2 and so on. A trusted result keeps its own name."""
-    for number, target in enumerate(dict.fromkeys(targets), 1):
-        name = target if kind == "reported" else _FLAG_NAMES[kind] + f"-{number}" * (number > 1)
-        yield Oracle(name, kind, target)
-
-
 def _named_by_flag(oracle: Oracle) -> bool:
-    if oracle.kind == "reported":
+    if not oracle.traits.flag_name:
         return oracle.name == oracle.target
-    return _FLAG_NAMES.get(oracle.kind) == re.sub(r"-\d+$", "", oracle.name)
+    return oracle.traits.flag_name == re.sub(r"-\d+$", "", oracle.name)
 
 
 def _succeeding(old: Oracle | None, new: Oracle) -> Oracle:

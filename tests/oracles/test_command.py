@@ -113,7 +113,8 @@ def test_scores(flags, outcome):
     checked(["0.25", "0.75", "nan", "high"], "--check", 'tee "$KBEST_SCORE" < {}', *flags)
     assert ruling() == outcome
     assert statuses()[2:] == ["fail", "fail"]
-    assert "75" not in verdicts()[1].detail + verdicts()[1].output
+    assert verdicts()[1].output == "0.75"
+    assert "75" not in kbest("show", "s", "x").stdout
 
 
 def test_exit_0_is_not_enough_with_a_report():

@@ -15,7 +15,7 @@ from tests.support.shared import shared
     ],
 )
 def test_real_reports(name, status, detail):
-    verdict = read_report(shared(f"data/pytest-junit/junit.{name}.xml"))
+    verdict = read_report(shared(f"data/pytest-junit/junit.{name}.xml")).verdict()
     assert (verdict.status, verdict.detail[: len(detail)]) == (status, detail)
 
 
@@ -31,6 +31,6 @@ def test_real_reports(name, status, detail):
 )
 def test_reports_that_fail(inside, detail):
     Path("r.xml").write_text(f"<testsuite>{inside}</testsuite>")
-    verdict = read_report(Path("r.xml"))
+    verdict = read_report(Path("r.xml")).verdict()
     assert verdict.status == "fail"
     assert verdict.detail.startswith(detail)

@@ -118,7 +118,9 @@ def test_no_author_id_score_or_label_reaches_the_terminal_before_a_decision():
     assert [secret for secret in SECRETS if secret in output] == []
 
 
-@pytest.mark.parametrize("where", ["review.controller.decide", "ui.boxes.Box.top", "review.controller.view_of"])
+@pytest.mark.parametrize(
+    "where", ["review.controller.decide", "ui.boxes.Box.top", "review.controller.view_of"]
+)
 def test_a_crash_exits_1_restores_the_terminal_and_prints_no_author(where):
     add_sets([SIGNED])
     module, _, name = f"kbest_tui.{where}".rpartition(".")

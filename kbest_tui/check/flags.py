@@ -1,0 +1,80 @@
+"""Turns the flags of a command, or the arguments of a library call, into a change of settings."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kbest_tui.model.oracle_kinds import DECLARED_BY_KEY, KINDS
+from kbest_tui.model.settings import TUNING, OnTie, Oracle
+from kbest_tui.session.declare import SettingsUpdate
+
+
+class SettingsFlags(Struct, frozen=True, kw_only=True):
+    """What the user gave. Each field is a flag in `cli/declare_options.py`, under the same name."""
+
+    # The targets of new oracles, under each kind's `config_key`.
+    command: Sequence[str] = ()
+    function: Sequence[str] = ()
+    schema: Sequence[str] = ()
+    trust: Sequence[str] = ()
+
+    # The fields of `Oracle` that `TUNING` lists.
+    timeout: float | None = None
+    min_score: float | None = None
+    setup: str | None = None
+    protect: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+
+    advisory: tuple[str, ...] = ()
+    on_tie: OnTie | None = None
+    config: Path | None = None
+    markers: tuple[str, ...] = ()
+    require_rationale: bool | None = None
+    jobs: int | None = None
+
+
+def settings_update(flags: SettingsFlags) -> SettingsUpdate:
+    """Validates the flags and joins them with their --config file. A flag outranks the file."""
+    tuning = _tuning(flags)
+    oracles = tuple(_oracles(flags))
+    filed = SettingsUpdate()
+    if oracles or flags.config or tuning:
+        from kbest_tui.check.config import read_config, require_distinct, validate_oracle, validate_tuning
+
+        if flags.config:
+            filed = read_config(flags.config)
+        oracles = (*filed.oracles, *(validate_oracle(oracle, Path()) for oracle in oracles))
+        require_distinct(oracles)
+        validate_tuning(tuning)
+    if flags.require_rationale is not None:
+        filed = replace(filed, require_rationale=flags.require_rationale)
+    return replace(
+        filed,
+        markers=(*filed.markers, *flags.markers),
+        on_tie=flags.on_tie or filed.on_tie,
+        oracles=oracles,
+        advisory=flags.advisory,
+        tuning=tuple(tuning.items()),
+        jobs=flags.jobs,
+    )
+
+
+def _oracles(flags: SettingsFlags) -> Iterator[Oracle]:
+    """Yields the oracles that the flags declare, named check, check-2 and so on."""
+    for key, kind in DECLARED_BY_KEY.items():
+        for number, target in enumerate(dict.fromkeys(getattr(flags, key)), 1):
+            name = KINDS[kind].flag_name
+            if name and number > 1:
+                name = f"{name}-{number}"
+            yield Oracle(name or target, kind, target)
+
+
+def _tuning(flags: SettingsFlags) -> dict[str, Any]:
+    tuning = {name: getattr(flags, name) for name in TUNING if getattr(flags, name) not in (None, ())}
+    if flags.tests and (flags.config or not (flags.command or flags.function)):
+        # These oracles' own paths may start from another folder than this one.
+        tuning["tests"] = tuple(str(Path(path).absolute()) for path in flags.tests)
+    return tuning

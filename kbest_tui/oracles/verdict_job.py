@@ -1,0 +1,19 @@
+"""The job that gets a command or python oracle's verdict on one candidate."""
+
+from kbest_tui.model.verdicts import Verdict
+from kbest_tui.oracles.executor import Executor
+from kbest_tui.oracles.job import Job
+from kbest_tui.oracles.patch_check import check_patch
+
+
+class VerdictJob(Job[Verdict], frozen=True):
+    """Puts one candidate to one oracle that runs code."""
+
+    def run(self, executor: Executor) -> Verdict:
+        if self.check.set.base:
+            return check_patch(self.check, executor)
+        with executor.workspace(self.check) as place:
+            return executor.set_up(self.check, place) or executor.ask(self.check, place).verdict
+
+    def nothing_learnt(self, why: str) -> Verdict:
+        return Verdict("error", why)

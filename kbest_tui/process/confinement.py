@@ -1,0 +1,143 @@
+"""Limits what a command may write and reach, through Landlock on Linux and `sandbox-exec` on macOS."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from glob import glob
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+Started = TypeVar("Started")
+
+_TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
+_DEVICES = (
+    *("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"),
+    *("/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg"),
+)
+# For each tool: the variable that moves its folder, the usual folder, and the parts that are only a cache.
+# The rest of such a folder holds programs and settings, which a check must not be able to replace.
+_CACHES: dict[str, tuple[str, str, tuple[str, ...]]] = {
+    "sh": ("XDG_CACHE_HOME", "~/.cache", ("",)),
+    "sandbox-exec": ("", "~/Library/Caches", ("",)),
+    "npm": ("npm_config_cache", "~/.npm", ("",)),
+    "pnpm": ("PNPM_HOME", "~/.local/share/pnpm", ("store",)),
+    "yarn": ("", "~/.yarn/berry", ("",)),
+    "bun": ("BUN_INSTALL", "~/.bun", ("install/cache",)),
+    "cargo": ("CARGO_HOME", "~/.cargo", ("registry", "git", ".package-cache*", ".global-cache*")),
+    "go": ("GOPATH", "~/go", ("pkg",)),
+    "mvn": ("", "~/.m2", ("repository", "wrapper")),
+    "java": ("GRADLE_USER_HOME", "~/.gradle", ("caches", "daemon", "native", "wrapper", "workers", ".tmp")),
+    "dotnet": ("NUGET_PACKAGES", "~/.nuget/packages", ("",)),
+    "ccache": ("CCACHE_DIR", "~/.cache/ccache", ("",)),
+}
+_CACHE_VARIABLES = ("PIP_CACHE_DIR", "UV_CACHE_DIR", "GOCACHE", "GOMODCACHE", "YARN_CACHE_FOLDER", "HF_HOME")
+_HARMLESS_VARIABLES = frozenset(
+    {
+        *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "PWD", "TMPDIR", "TERM", "TZ"),
+        *("LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "XDG_CACHE_HOME"),
+        *("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PYTHONHOME", "NODE_PATH", "JAVA_HOME"),
+        *("CARGO_HOME", "RUSTUP_HOME", "GOPATH", "GOROOT"),
+    }
+)
+
+
+class Confinement(NamedTuple):
+    """What a command may do. It can always read, and write to temporary space and tool caches."""
+
+    writable: tuple[str, ...] = ()
+    """More files and folders that it may write to."""
+    network: bool = True
+    secrets: bool = True
+    """It inherits every environment variable. If False, only those that say where tools are."""
+
+    def inherited(self, variables: Mapping[str, str]) -> dict[str, str]:
+        """Returns those of this process's `variables` that the command gets."""
+        return {name: v for name, v in variables.items() if self.secrets or name in _HARMLESS_VARIABLES}
+
+
+@cache
+def why_unavailable(*, network: bool = True) -> str:
+    """Returns why commands cannot be confined here, or "" if they can. It tries a trivial command."""
+
+    def trial(words: Sequence[str]) -> "subprocess.CompletedProcess[str]":
+        return subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+
+    try:
+        done = _start(trial, ["/bin/sh", "-c", ": > /dev/null"], Confinement(network=network))
+    except OSError as error:
+        return error.strerror or str(error)
+    return (done.stderr.strip() or "a trial command failed") if done.returncode else ""
+
+
+def start_confined(
+    start: Callable[[Sequence[str]], Started], words: Sequence[str], confinement: Confinement | None
+) -> Started:
+    """Has `start` launch the command `words`, confined as far as this system allows.
+
+    A caller that must not run anything unconfined asks `why_unavailable` first.
+    """
+    if confinement and not confinement.network and why_unavailable(network=False):
+        confinement = confinement._replace(network=True)
+    if confinement is None or why_unavailable(network=confinement.network):
+        return start(words)
+    return _start(start, words, confinement)
+
+
+def _start(
+    start: Callable[[Sequence[str]], Started], words: Sequence[str], confinement: Confinement
+) -> Started:
+    writable = (*_always_writable(tempfile.gettempdir()), *confinement.writable)
+    if sys.platform == "darwin":
+        return start([*seatbelt_command(writable, network=confinement.network), *words])
+    from kbest_tui.process import landlock
+
+    def restricted() -> Started:
+        landlock.restrict_writes(writable)
+        if not confinement.network:
+            landlock.forbid_sockets()
+        return start(words)
+
+    # Linux restricts the calling thread and its children. A thread that lives only to start the command
+    # leaves kbest free, and needs no code between fork and exec.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(restricted).result()
+
+
+def seatbelt_command(writable: Sequence[str], *, network: bool) -> list[str]:
+    """Returns the words that put a command under macOS's sandbox. Paths go as parameters, never as code."""
+    places = {f"P{number}": os.path.realpath(path) for number, path in enumerate(writable)}
+    allowed = " ".join(f'(subpath (param "{name}"))' for name in places)
+    profile = (
+        "(version 1) (allow default) (deny file-write*)"
+        f' (allow file-write* {allowed} (subpath "/private/var/folders") (regex #"^/dev/(fd/|tty|dtrace)"))'
+    )
+    if not network:
+        profile += " (deny network*)"
+    return ["/usr/bin/sandbox-exec", *(f"-D{name}={path}" for name, path in places.items()), "-p", profile]
+
+
+@cache
+def _always_writable(temporary: str) -> tuple[str, ...]:
+    devices = (found for pattern in _DEVICES for found in glob(pattern))  # noqa: PTH207
+    return temporary, *_TEMPORARY, *devices, *map(str, _tool_caches())
+
+
+def _tool_caches() -> Iterator[Path]:
+    """Yields the cache folders of the tools that are installed, and makes those that are missing."""
+    wanted = [Path(os.environ[name]) for name in _CACHE_VARIABLES if os.environ.get(name)]
+    for tool, (variable, usual, parts) in _CACHES.items():
+        if shutil.which(tool):
+            folder = Path(os.environ.get(variable) or os.path.expanduser(usual))  # noqa: PTH111
+            yield from (found for part in parts if "*" in part for found in folder.glob(part))
+            wanted += [folder / part for part in parts if "*" not in part and (not part or folder.exists())]
+    for folder in filter(Path.is_absolute, wanted):
+        try:
+            folder.mkdir(exist_ok=True)
+        except OSError:
+            continue  # The tool could not have made it either.
+        yield folder
