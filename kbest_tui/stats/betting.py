@@ -5,7 +5,8 @@ no bet gains on average, so by Ville's inequality the chance that the wealth eve
 `risk`. The wealth is spread evenly over several sizes of bet, since the best size is not known beforehand.
 """
 
-from math import inf
+from collections.abc import Iterable
+from math import exp, inf, log, log1p
 
 from kbest_tui.stats.statistics import RISK
 
@@ -63,3 +64,21 @@ class BettingTest:
     def _expected_total(self) -> float:
         """The highest sum that the hypothesis allows the values not yet drawn."""
         return (self._population or 0) * self._null_mean - self.total
+
+
+def log_wealth(observed: Iterable[tuple[float, int]], null_mean: float) -> float:
+    """Return the logarithm of a `BettingTest`'s wealth after each value was observed so many times.
+
+    With no population the order of the observations makes no difference, so counts are enough.
+    """
+    logs = [0.0] * len(_STAKES)
+    for value, times in observed:
+        gain = value / null_mean - 1
+        logs = [so_far + times * log1p(stake * gain) for so_far, stake in zip(logs, _STAKES, strict=True)]
+    return log_mean(logs)
+
+
+def log_mean(logs: list[float]) -> float:
+    """Return the logarithm of the mean of some values, given their logarithms."""
+    highest = max(logs)
+    return highest + log(sum([exp(one - highest) for one in logs]) / len(logs))

@@ -1,0 +1,74 @@
+"""Whether one author is certainly the best, by tests that may be read after every vote.
+
+An author is out of contention once another is shown to be stronger. A false leader needs one of the best
+authors to be put out. Of two equally best authors either may be, by any of the M - 1 others, so each test
+gets a 2 (M - 1)th of the risk.
+"""
+
+from collections.abc import Iterator
+from math import erfc, log, sqrt
+
+from kbest_tui.stats.betting import log_mean, log_wealth
+from kbest_tui.stats.statistics import RISK
+from kbest_tui.stats.strengths import Strengths
+from kbest_tui.stats.votes import Meetings, reachable
+
+_LIKELY_GAP = 0.5
+"""The scale, in log-odds, of the gaps in strength that the indirect test is quickest to find."""
+
+
+class Lead:
+    """The authors in order of strength, and those of them that may still be the best."""
+
+    def __init__(self, meetings: Meetings) -> None:
+        self.meetings = meetings
+        self.strengths = Strengths(meetings)
+        self.groups = meetings.groups()
+        self.ranked = sorted(meetings.authors, key=lambda author: -round(self.strengths.of(author), 9))
+        self._needed = log(2 * max(len(self.ranked) - 1, 1) / RISK)
+        shown = list(self._shown_stronger())
+        beaten = {weaker for _, weaker in shown}
+        # Authors who beat each other in a circle stay in, unless someone unbeaten is above them.
+        out = reachable([author for author in self.ranked if author not in beaten], shown) & beaten
+        self.contenders = [*self.ranked[:1], *(author for author in self.ranked[1:] if author not in out)]
+
+    @property
+    def leader(self) -> str | None:
+        """The author that is certainly the best, if there is one."""
+        return self.ranked[0] if len(self.contenders) == 1 < len(self.ranked) else None
+
+    def could_show(self, a: str, b: str, more_wins: int) -> bool:
+        """Whether `a` would be shown stronger than `b` by beating it in so many more sets."""
+        return self._direct(a, b, more_wins) >= self._needed
+
+    def _shown_stronger(self) -> Iterator[tuple[str, str]]:
+        for group in self.groups:
+            members = [author for author in self.ranked if author in group]
+            for place, a in enumerate(members):
+                for b in members[place + 1 :]:
+                    if self._evidence(a, b, len(members)) >= self._needed:
+                        yield a, b
+                    elif self._evidence(b, a, len(members)) >= self._needed:
+                        yield b, a
+
+    def _evidence(self, a: str, b: str, authors: int) -> float:
+        """Return the logarithm of an e-value against the hypothesis that `a` is no stronger than `b`."""
+        direct = self._direct(a, b)
+        return direct if authors == 2 else log_mean([direct, self._indirect(a, b)])
+
+    def _direct(self, a: str, b: str, more_wins: int = 0) -> float:
+        """Bet on the sets in which the two met. Each set is one observation, however many voted on it."""
+        results = self.meetings.by_pair.get((min(a, b), max(a, b)), {}).items()
+        shares = [(pair.points / pair.votes, sets) for pair, sets in results]
+        if b < a:
+            shares = [(1 - share, sets) for share, sets in shares]
+        return log_wealth([*shares, (1.0, more_wins)], 0.5)
+
+    def _indirect(self, a: str, b: str) -> float:
+        """Weigh the gap in strength, which draws on all votes, by Robbins's one-sided normal mixture."""
+        gap, variance = self.strengths.gap(a, b)
+        shrinkage = _LIKELY_GAP**2 / (_LIKELY_GAP**2 + variance)
+        z = gap * sqrt(shrinkage / variance)
+        if z < 0:
+            return float("-inf")
+        return z * z / 2 + log(1 - shrinkage) / 2 + log(erfc(-z / sqrt(2)))

@@ -1,0 +1,116 @@
+"""Votes between authors, and what they add up to for each pair."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import Literal
+
+from msgspec import Struct
+
+PairWinner = Literal["model_a", "model_b", "tie", "tie (bothbad)"]
+
+
+class Vote(Struct, frozen=True, cache_hash=True, gc=False):
+    """One reviewer's decision on one set, among the authors whose candidates they saw."""
+
+    authors: tuple[str, ...]
+    """In the order shown."""
+    best: frozenset[str]
+    """Those who gave the picked answer or were found equally good. Empty if none was right."""
+    equal: bool = False
+    """The reviewer picked no answer, and found those in `best` equally good."""
+
+    def pairs(self) -> Iterator[tuple[str, str, PairWinner]]:
+        """Yield the result for each pair of authors. A pick says nothing about two that both lost."""
+        for a, b in combinations(self.authors, 2):
+            if not self.best:
+                yield a, b, "tie (bothbad)"
+            elif a in self.best:
+                yield a, b, "tie" if b in self.best else "model_a"
+            elif b in self.best:
+                yield a, b, "model_b"
+
+
+class Pair(Struct, frozen=True, gc=False):
+    """How often author `a` won, tied and lost against author `b`."""
+
+    a: str
+    b: str
+    wins: int
+    ties: int
+    losses: int
+
+    @property
+    def votes(self) -> int:
+        return self.wins + self.ties + self.losses
+
+    @property
+    def points(self) -> float:
+        """The wins of `a`, with a tie counted as half of one."""
+        return self.wins + self.ties / 2
+
+    def swapped(self) -> "Pair":
+        return Pair(self.b, self.a, self.losses, self.ties, self.wins)
+
+
+VotedSets = Counter[tuple[Vote, ...]]
+"""How many sets got each run of votes. Votes stay with their set, since they are not independent."""
+
+_COLUMN = {"model_a": 0, "tie": 1, "tie (bothbad)": 1, "model_b": 2}
+
+
+def pairs_in_set(votes: Sequence[Vote]) -> tuple[Pair, ...]:
+    """Count one set's votes by pair, with the two names of each in alphabetical order."""
+    counts: dict[tuple[str, str], list[int]] = {}
+    for vote in votes:
+        for a, b, winner in vote.pairs():
+            names, column = ((a, b), _COLUMN[winner]) if a < b else ((b, a), 2 - _COLUMN[winner])
+            counts.setdefault(names, [0, 0, 0])[column] += 1
+    return tuple([Pair(a, b, *results) for (a, b), results in counts.items()])
+
+
+class Meetings:
+    """All the sets in which authors met, counted by their results."""
+
+    def __init__(self, voted: VotedSets) -> None:
+        self.sets: Counter[tuple[Pair, ...]] = Counter()
+        self.by_pair: defaultdict[tuple[str, str], Counter[Pair]] = defaultdict(Counter)
+        """For each two names in alphabetical order, how many sets had each result."""
+        for votes, sets in voted.items():
+            self.sets[pairs_in_set(votes)] += sets
+        for pairs, sets in self.sets.items():
+            for pair in pairs:
+                self.by_pair[pair.a, pair.b][pair] += sets
+        self.totals = [_total(names, results) for names, results in self.by_pair.items()]
+        self.authors = sorted({author for votes in voted for vote in votes for author in vote.authors})
+
+    def groups(self) -> list[set[str]]:
+        """Return the groups of authors that have met, directly or through others."""
+        links = [*self.by_pair, *((b, a) for a, b in self.by_pair)]
+        groups: list[set[str]] = []
+        for author in self.authors:
+            if not any(author in group for group in groups):
+                groups.append(reachable([author], links))
+        return groups
+
+
+def reachable(starts: Sequence[str], links: Iterable[tuple[str, str]]) -> set[str]:
+    """Return `starts` and every name that a chain of one-way links leads to from them."""
+    onward = defaultdict(list)
+    for a, b in links:
+        onward[a].append(b)
+    found, waiting = set(starts), list(starts)
+    while waiting:
+        new = set(onward[waiting.pop()]) - found
+        found |= new
+        waiting += new
+    return found
+
+
+def _total(names: tuple[str, str], results: Counter[Pair]) -> Pair:
+    wins = ties = losses = 0
+    for pair, sets in results.items():
+        wins += pair.wins * sets
+        ties += pair.ties * sets
+        losses += pair.losses * sets
+    return Pair(*names, wins, ties, losses)
