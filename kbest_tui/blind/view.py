@@ -11,6 +11,7 @@ from kbest_tui.blind.masker import Masker, hide
 from kbest_tui.blind.order import shuffled, shuffled_panes
 from kbest_tui.blind.scores import output_without_score
 from kbest_tui.model.blind import BlindSet, Pane, label
+from kbest_tui.model.calls import declarations_for
 from kbest_tui.model.candidates import CandidateSet, Content, Message, ToolCall, is_code
 from kbest_tui.model.events import RULE, Decision, Mask
 from kbest_tui.model.settings import Settings
@@ -25,7 +26,8 @@ Finder = Callable[[str, str, bool], Spans]
 def blind(candidate_set: CandidateSet, verdicts: Verdicts, settings: Settings, who: str) -> BlindSet:
     panes = shuffled_panes(candidate_set, verdicts, settings.seed, who)
     criteria = candidate_set.criteria or settings.policy.criteria
-    return _view(candidate_set, panes, verdicts, criteria, _by_masker(candidate_set, settings))
+    view = _view(candidate_set, panes, verdicts, criteria, _by_masker(candidate_set, settings))
+    return replace(view, declared=declarations_for(candidate_set, settings))
 
 
 def as_seen(
@@ -40,7 +42,8 @@ def as_seen(
     unrecorded = decision.by == "rule" or decision.shared
     finder = _by_masker(candidate_set, settings) if unrecorded else _by_record(decision.masks)
     view = _view(candidate_set, panes, verdicts, decision.criteria, finder)
-    return replace(view, compared=decision.compared)
+    declared = decision.declarations(has_source=bool(candidate_set.source))
+    return replace(view, compared=decision.compared, declared=declared)
 
 
 def masker_for(candidate_set: CandidateSet, settings: Settings) -> Masker:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from kbest_tui.model.blind import BlindSet, label
 from kbest_tui.model.candidates import Content
 from kbest_tui.text.cells import visible
+from kbest_tui.text.reasoning import without_reasoning
 
 NONE, APPROVE, REJECT = "none", "approve", "reject"
 
@@ -63,7 +64,7 @@ def _prompt(opening: str, view: BlindSet, candidates: list[tuple[str, Content]],
 
 
 def _parts(content: Content) -> Iterator[str]:
-    original = content.original if content.fields is None else content.fields
+    original = without_reasoning(content).original if content.fields is None else content.fields
     yield original if isinstance(original, str) else json.dumps(original, ensure_ascii=False, indent=1)
     if content.answer:
         yield f"Final answer: {content.answer}"

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from kbest_tui.model.candidates import Content, Message
+from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.events import Mask, ShownPane, ShownVerdict
 from kbest_tui.model.verdicts import Status, Verdict, overall
@@ -35,6 +36,7 @@ class BlindSet(Struct, frozen=True, kw_only=True):
     compared: str
     panes: tuple[Pane, ...]
     masks: tuple[Mask, ...] = ()
+    declared: Declarations = UNDECLARED
 
     def pane(self, label: str) -> Pane:
         return next(pane for pane in self.panes if pane.label == label)

@@ -3,8 +3,11 @@
 import json
 from typing import Any, get_args
 
+from msgspec.structs import replace
+
 from kbest_tui.model.candidates import Candidate, CandidateSet
-from kbest_tui.model.settings import TieBreak
+from kbest_tui.model.declarations import KINDS, UNDECLARED, Declarations
+from kbest_tui.model.settings import Settings, TieBreak
 
 CALL = "kbest"
 """The key of those notes."""
@@ -19,6 +22,16 @@ def call_policy(candidate_set: CandidateSet) -> dict[str, Any]:
     """Empty unless a decorated call made the set."""
     notes = notes_on(candidate_set)
     return notes if notes.get("on_tie") in get_args(TieBreak) else {}
+
+
+def declarations_for(candidate_set: CandidateSet, settings: Settings) -> Declarations:
+    """The session's declarations about fields, with those of the decorated call that made the set."""
+    declared = settings.fields
+    if policy := call_policy(candidate_set):
+        paths = {kind: policy[kind] for kind in KINDS if isinstance(policy.get(kind), list | tuple)}
+        own = replace(UNDECLARED, **{kind: tuple(map(str, given)) for kind, given in paths.items()})
+        declared = declared.joined(own)
+    return replace(declared, has_source=True) if candidate_set.source else declared
 
 
 def as_given(candidate: Candidate) -> Any:

@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
+from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.questions import Answer
 from kbest_tui.model.settings import TieBreak
 from kbest_tui.model.verdicts import Role, Status
@@ -78,6 +80,10 @@ class Decision(Event, frozen=True, kw_only=True):
     criteria: str = ""
     on_tie: TieBreak = "defer"
     """The policy that the rule followed."""
+    declared: Declarations | None = None
+    """The declarations about fields that were in force, if there were any."""
+    rule_version: int = 1
+    """The version of the rule, in a decision of the rule."""
     shared: bool = False
     """Made in a blind copy, whose text came already masked."""
     masks: tuple[Mask, ...] = ()
@@ -93,6 +99,10 @@ class Decision(Event, frozen=True, kw_only=True):
         """The panes that the decider really saw, which are all that a pick says anything about."""
         unseen = set(self.unseen)
         return [pane for position, pane in enumerate(self.shown) if position not in unseen]
+
+    def declarations(self, *, has_source: bool) -> Declarations:
+        """The declarations by which its candidates' answers were told apart."""
+        return replace(self.declared or UNDECLARED, has_source=has_source)
 
 
 class Resolution(Decision, frozen=True):

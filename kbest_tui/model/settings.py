@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.oracle_kinds import KINDS, KindTraits, OracleKind
 
 FORMAT = 2
@@ -81,5 +82,6 @@ class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     shared: bool = False
     """This is a blind copy made by `kbest share`: its candidates are already masked."""
     policy: Policy = Policy()
+    fields: Declarations = UNDECLARED
     oracle: tuple[Oracle, ...] = ()
     judge: tuple[Judge, ...] = ()

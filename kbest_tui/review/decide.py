@@ -109,6 +109,7 @@ def decide(
         "compared": view.compared,
         "supersedes": tuple(d.id for d in snapshot.standing.live if _supersedes(d, who, choice, job)),
         "criteria": view.criteria,
+        "declared": snapshot.declared or None,
         "shared": snapshot.settings.shared,
         "masks": view.masks,
         "shown": view.shown,

@@ -1,72 +1,112 @@
-"""When two candidates give the same answer, and when one gives none."""
+"""When two candidates give the same answer, and when one gives none.
 
-from collections.abc import Hashable, Iterator
+Taking two answers for one ships a wrong pick, and taking one for two only costs a review.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from kbest_tui.model.candidates import Content
+from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.encoding import digest
-from kbest_tui.text.fields import is_blank, leaves, spell
-from kbest_tui.text.hunks import CHANGED, NO_NEWLINE, Hunk
+from kbest_tui.model.values import Items, Node, Value, Values
+from kbest_tui.rules.same_change import Change, change_of
+from kbest_tui.text.fields import is_blank, spell
 from kbest_tui.text.patch import FileChange, parse
-from kbest_tui.text.tokens import number, ungrouped
+from kbest_tui.text.reasoning import answer_text
+
+ABSENT = "=null"
+"""The key of a null. A field that is null says the same as one that is left out."""
+
+_COMMA_GROUPS = r"[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+"
+_LONE_NUMBER = re.compile(
+    rf"([-−]?)({_COMMA_GROUPS}|[1-9]\d{{0,2}}(?:[ '’]\d{{3}})+|\d+)(?:\.00?|(\.\d+))?\.?"
+)
+_NUMBER_IN_TEXT = re.compile(rf"(?<![\w.,])({_COMMA_GROUPS}|\d+)(?:\.00?|(\.\d+))?(?![.,]?\d)(?:\.$)?")
+_CODE = re.compile(r"[\[{=;\n]|\w\(")
+"""Marks of code, in which a comma parts arguments and 1.0 is not 1."""
 
 
-def answer_key(content: Content) -> str:
-    """Equal for two candidates exactly when they give the same answer."""
-    if not is_blank(content.answer):
-        return digest("answer", value_key(content.answer))
-    if content.fields is not None:
-        return digest("fields", value_key(content.fields))
-    changes = parse(content.patch or "")
-    # A patch may say that a binary file changed and not how, and then only its own text can vouch for it.
-    if changes and all(change.digest for change in changes if change.binary):
-        return digest("patch", [_change_key(change) for change in sorted(changes, key=lambda c: c.path)])
-    text = (content.patch or content.text or "").replace("\r\n", "\n").replace("\r", "\n")
-    return digest("text", "\n".join(map(str.rstrip, text.rstrip().split("\n"))))
+def answer_keys(contents: Sequence[Content], declared: Declarations = UNDECLARED) -> list[str]:
+    """A key for each content, equal for two of them exactly when they give the same answer."""
+    keys: list[str] = []
+    alike: dict[str, dict[str, Change]] = defaultdict(dict)
+    for content in contents:
+        key, change = _key(content, declared)
+        keys.append(key)
+        if change:
+            alike[change.edits][key] = change
+    # Patches that differ only in how much context they show are one, unless any two contradict each other.
+    joined: dict[str, str] = {}
+    for changes in alike.values():
+        if all(one.agrees_with(other) for one in changes.values() for other in changes.values()):
+            joined |= dict.fromkeys(changes, min(changes))
+    return [joined.get(key, key) for key in keys]
 
 
-def value_key(value: Any) -> Hashable:
-    """White space is folded and numbers go by value. Case counts: 5 MW is not 5 mW."""
-    if isinstance(value, dict):
-        return "dict", *((str(name), value_key(value[name])) for name in sorted(value, key=str))
-    if isinstance(value, list | tuple):
-        return "list", *map(value_key, value)
-    if value is None or isinstance(value, bool):
-        return "constant", value
-    text = " ".join(spell(value).split())
-    # Within a longer text, trailing zeros stay: Python 3.10 is not Python 3.1.
-    return number(text) or ungrouped(text)
+def answer_key(content: Content, declared: Declarations = UNDECLARED) -> str:
+    """The key of one content alone. Unlike in `answer_keys`, a patch's amount of context counts."""
+    return _key(content, declared)[0]
 
 
-def is_empty(content: Content) -> bool:
+def _key(content: Content, declared: Declarations) -> tuple[str, Change | None]:
+    if content.fields is not None or not is_blank(content.answer):
+        values = Values(content, declared)
+        if content.patch is None and (content.fields is not None or values.answer):
+            return digest("values", values.answer and node_key(values.answer), node_key(values.tree)), None
+    if content.patch and (change := change_of(content.patch)):
+        return digest("patch", change.edits, change.context), change
+    return digest("text", "\n".join(_lines(content.patch or answer_text(content.text or "")))), None
+
+
+def node_key(node: Node) -> str:
+    """A key for a value, a list or an object, equal for two of them exactly when they say the same."""
+    if isinstance(node, Value):
+        return value_key(node.given)
+    if isinstance(node, Items):
+        keys = [node_key(item) for item in node.nodes]
+        return "[" + digest(sorted(keys) if node.unordered else keys)
+    present = {name: key for name, inner in node.items() if (key := node_key(inner)) != ABSENT}
+    return "{" + digest(present) if present else ABSENT
+
+
+def value_key(value: Any) -> str:
+    """A key for one leaf. Digit grouping, a number's closing full stop or .00, and spacing do not count.
+
+    Case, indentation and other zeros do: 5 MW is not 5 mW, and 3.10 is not 3.1.
+    """
+    if value is None or isinstance(value, bool | dict | list | tuple):
+        return f"={spell(value)}"
+    lines = _lines(spell(value))
+    # One line has nothing to be indented against, so a stray space before it is no indentation.
+    if len(lines) == 1 and not lines[0].startswith(("\t", "    ")):
+        lines = [lines[0].lstrip()]
+    text = "\n".join(line[: len(line) - len(line.lstrip())] + " ".join(line.split()) for line in lines)
+    if number := _LONE_NUMBER.fullmatch(text.lstrip()):
+        sign, whole, fraction = number.groups("")
+        text = sign.replace("−", "-") + re.sub(r"\D", "", whole) + fraction
+    elif not _CODE.search(text):
+        text = _NUMBER_IN_TEXT.sub(lambda found: found[1].replace(",", "") + (found[2] or ""), text)
+    return f":{text}"
+
+
+def _lines(text: str) -> list[str]:
+    """The lines of a text, without their ends, trailing spaces, or empty lines before and after."""
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").rstrip().lstrip("\n").split("\n")
+    return [line.rstrip() for line in lines]
+
+
+def is_empty(content: Content, declared: Declarations = UNDECLARED) -> bool:
+    """Whether the content gives no answer: no text but reasoning, no filled field, or no change."""
     if content.kind == "patch":
         changes = parse(content.patch or "")
         return changes is not None and not any(map(_changes_anything, changes))
-    values = [content.text] if content.fields is None else [value for _, value in leaves(content.fields)]
-    return all(map(is_blank, [content.answer, *values]))
+    if content.fields is None:
+        return is_blank(content.answer) and is_blank(answer_text(content.text or ""))
+    return all(is_blank(value.given) for value in Values(content, declared).leaves)
 
 
 def _changes_anything(change: FileChange) -> bool:
     return change.status != "modified" or any((change.binary, change.new_mode, change.added, change.removed))
-
-
-def _change_key(change: FileChange) -> object:
-    edits = [edit for hunk in change.hunks for edit in _edits(hunk)]
-    edits.sort(key=lambda edit: (edit[0], edit[1][0]))
-    return change.path, change.old_path, change.status, change.new_mode, change.digest, edits
-
-
-def _edits(hunk: Hunk) -> Iterator[tuple[int, str]]:
-    """Each changed line with its place in the old file, whatever the amount of context."""
-    if not (hunk.old_start or hunk.new_start):
-        yield 0, "@" + "\n".join(hunk.lines)  # With no line numbers, only the context gives the place.
-        return
-    # A hunk that only inserts names the line before it.
-    row = hunk.old_start + all(line[0] in "+\\" for line in hunk.lines)
-    run_start = row
-    for line, following in zip(hunk.lines, (*hunk.lines[1:], ""), strict=True):
-        if line.startswith(CHANGED):
-            yield row if line[0] == "-" else run_start, line if following == NO_NEWLINE else f"{line}\n"
-        row += line[0] in " -"
-        if line[0] == " ":
-            run_start = row

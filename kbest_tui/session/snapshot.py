@@ -5,13 +5,16 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from kbest_tui.model.calls import declarations_for
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.checks import Check, checks_for
+from kbest_tui.model.declarations import Declarations
 from kbest_tui.model.events import AnyEvent, Decision, Judgement
 from kbest_tui.model.outputs import table_ids
 from kbest_tui.model.questions import OutputTable
 from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import Verdict, Verdicts
+from kbest_tui.rules.answers import answer_keys
 from kbest_tui.session.fold import fold, not_undone
 
 
@@ -60,6 +63,17 @@ class SetSnapshot:
         found = self._stored(ids) if ids else []
         latest = {(verdict.id, verdict.table.kind): verdict.table for verdict in found if verdict.table}
         return list(latest.values())
+
+    @cached_property
+    def declared(self) -> Declarations:
+        """The declarations about fields that hold for this set."""
+        return declarations_for(self.set, self.settings)
+
+    @cached_property
+    def answers(self) -> dict[str, str]:
+        """Each candidate's answer key, by its own key. Equal answer keys are the same answer."""
+        candidates = self.set.candidates
+        return dict(zip((c.key for c in candidates), answer_keys(candidates, self.declared), strict=True))
 
     def advice(self, compared: str) -> dict[str, Judgement]:
         """Each judge's latest word on those candidates."""

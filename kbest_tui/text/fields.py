@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -11,7 +11,7 @@ _PLAIN_NAME = re.compile(r"[^.\[\]\s](?:[^.\[\]]*[^.\[\]\s])?")
 
 
 def leaves(fields: dict[str, Any]) -> list[tuple[str, Any]]:
-    """Paths read `dose.unit` and `items[0].name`, or `["a.b"]` for a name that could be taken for one."""
+    """Each leaf with its path: `dose.unit`, `items[0].name`, or `["a.b"]` for a name with a dot."""
     return list(_walk(fields, "")) if fields else []
 
 
@@ -24,6 +24,14 @@ def _walk(value: Any, path: str) -> Iterator[tuple[str, Any]]:
             yield from _walk(inner, f"{path}[{position}]")
     else:
         yield path, value
+
+
+def path_text(steps: Sequence[str | int]) -> str:
+    """Names and list positions as one path, spelled as `leaves` spells it."""
+    path = ""
+    for step in steps:
+        path = f"{path}[{step}]" if isinstance(step, int) else _step(path, step)
+    return path
 
 
 def _step(path: str, name: str) -> str:

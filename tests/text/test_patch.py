@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbest_tui.model.candidates import Content
-from kbest_tui.rules.answers import answer_key
+from kbest_tui.rules.answers import answer_keys
 from kbest_tui.text.patch import canonical, parse
 from tests.support.shared import shared
 
@@ -19,8 +19,8 @@ def changed(patch):
     return [line for c in parse(patch) for hunk in c.hunks for line in hunk.lines if line[0] in "+-"]
 
 
-def key(patch):
-    return answer_key(Content(patch=patch))
+def same_answer(*patches):
+    return len(set(answer_keys([Content(patch=patch) for patch in patches]))) == 1
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def test_the_style_of_a_patch_tells_nothing(git):
     styles = [git("diff", option, "HEAD^") for option in options]
     styles += [git("format-patch", "-1", "--stdout"), git("show"), canonical(styles[0])]
     assert len(set(map(canonical, styles))) == 1
-    assert len(set(map(key, [*styles, git("diff", "-U0", "HEAD^")]))) == 1
+    assert same_answer(*styles, git("diff", "-U0", "HEAD^"))
 
 
 def test_git_can_apply_the_canonical_form(git):
@@ -119,7 +119,7 @@ def test_any_diff_keeps_its_changes(old, new, context):
     patch = "".join(lines)
     assert changed(canonical(patch)) == [line[:-1] for line in lines[2:] if line[0] in "+-"]
     assert canonical(canonical(patch)) == canonical(patch)
-    assert key(patch) == key("".join(difflib.unified_diff(old, new, "f", "f")))
+    assert same_answer(patch, "".join(difflib.unified_diff(old, new, "f", "f")))
 
 
 def test_real_patches_keep_every_changed_line():
@@ -137,4 +137,4 @@ def test_real_patches_keep_every_changed_line():
         assert changed(patch) == expected
         assert sorted(changed(canonical(patch))) == sorted(expected)
         assert canonical(canonical(patch)) == canonical(patch)
-        assert key(canonical(patch)) == key(patch)
+        assert same_answer(canonical(patch), patch)

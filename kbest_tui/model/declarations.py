@@ -1,0 +1,37 @@
+"""What the user has declared about the fields of candidates, by dotted path."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+QUOTE_KEYS = ("quote", "quotes", "evidence", "citation", "citations", "substring_quote", "extraction_text")
+"""The names that hold quotes without being declared."""
+KINDS = ("derived", "ignore", "unordered", "quote_keys")
+"""The names of the declarations, as `session.toml` and the decorator spell them."""
+
+
+class Declarations(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How fields are checked and compared. A path passes through lists, and covers all within it."""
+
+    derived: tuple[str, ...] = ()
+    """Values that need no quote to back them."""
+    ignore: tuple[str, ...] = ()
+    """Values that are no part of the answer."""
+    unordered: tuple[str, ...] = ()
+    """Lists whose order does not count."""
+    quote_keys: tuple[str, ...] = ()
+    """More names that hold quotes."""
+    has_source: bool = False
+    """These are for a set with a source. Without one, a field called `quote` is a value like any other."""
+
+    def __bool__(self) -> bool:
+        return bool(self.derived or self.ignore or self.unordered or self.quote_keys)
+
+    def joined(self, other: "Declarations") -> "Declarations":
+        """These declarations and the other's together."""
+        if not other:
+            return self
+        both = {kind: tuple(dict.fromkeys((*getattr(self, kind), *getattr(other, kind)))) for kind in KINDS}
+        return replace(self, **both)
+
+
+UNDECLARED = Declarations()

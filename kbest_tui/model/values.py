@@ -1,0 +1,122 @@
+"""Reads a candidate's fields as the values that make up its answer, each with the quotes that back it."""
+
+from typing import Any, NamedTuple
+
+from kbest_tui.model.candidates import Content
+from kbest_tui.model.declarations import QUOTE_KEYS, Declarations
+
+Steps = tuple[str | int, ...]
+"""The names and list positions that lead to a value."""
+
+ANSWER = "answer"
+"""The path of a candidate's short answer."""
+ITEMS = "items"
+"""The one field of a candidate that is a bare list. A path may leave it out."""
+_EXTRACTED = "extraction_text"
+"""LangExtract's key, whose text is both the quote and the thing extracted."""
+_CITED_TEXT = ("text", "cited_text")
+"""Where a citation that is an object keeps its quote."""
+
+
+class Value(NamedTuple):
+    """One leaf of the fields: a text, a number, a boolean, or something empty."""
+
+    steps: Steps
+    given: Any
+    quotes: tuple[str, ...]
+    """Those of its own object, or else of the nearest object above it, or else of the candidate."""
+    derived: bool
+
+
+class Items(NamedTuple):
+    """A list among the fields."""
+
+    nodes: list["Node"]
+    unordered: bool
+
+
+Node = Value | Items | dict[str, "Node"]
+
+
+def dotted(steps: Steps) -> str:
+    """The path as a declaration names it, with no list positions."""
+    return ".".join([step for step in steps if isinstance(step, str)])
+
+
+class Values:
+    """A candidate's answer and fields, less its quotes and all that is declared to be ignored."""
+
+    def __init__(self, content: Content, declared: Declarations) -> None:
+        self._declared = declared
+        self._bare_list = list(content.fields or ()) == [ITEMS]
+        keys = (*QUOTE_KEYS, *declared.quote_keys) if declared.has_source else ()
+        self._quote_keys = {key.lower() for key in keys}
+        self.leaves: list[Value] = []
+        """Every value, in the order given. The short answer comes last."""
+        self.quotes: list[str] = list(content.quotes)
+        """Every quote, wherever it stands."""
+        self.tree = self._object(content.fields or {}, (), content.quotes)
+        self.answer: Value | None = None
+        if content.answer and content.answer.strip() and not self._covers(declared.ignore, (ANSWER,)):
+            self.answer = self._leaf(content.answer, (ANSWER,), tuple(self.quotes))
+
+    def _node(self, given: Any, steps: Steps, quotes: tuple[str, ...]) -> Node:
+        if isinstance(given, dict) and given:
+            return self._object(given, steps, quotes)
+        if isinstance(given, list | tuple) and given:
+            nodes = [self._node(item, (*steps, position), quotes) for position, item in enumerate(given)]
+            return Items(nodes, self._is_unordered(steps))
+        return self._leaf(given, steps, quotes)
+
+    def _leaf(self, given: Any, steps: Steps, quotes: tuple[str, ...]) -> Value:
+        value = Value(steps, given, quotes, self._covers(self._declared.derived, steps))
+        self.leaves.append(value)
+        return value
+
+    def _object(self, given: dict[str, Any], steps: Steps, above: tuple[str, ...]) -> dict[str, Node]:
+        ignore = self._declared.ignore
+        kept = {name: item for name, item in given.items() if not self._covers(ignore, (*steps, name))}
+        quoting = [name for name in kept if self._holds_quotes(name, steps)]
+        own = tuple(quote for name in quoting for quote in _quotes_in(kept[name]) if quote.strip())
+        self.quotes += own
+        if len(quoting) < len(kept):  # Quotes that stand alone are the answer too.
+            for name in quoting:
+                if name != _EXTRACTED and _is_only_quotes(kept[name]):
+                    del kept[name]
+        return {name: self._node(item, (*steps, name), own or above) for name, item in kept.items()}
+
+    def _holds_quotes(self, name: str, steps: Steps) -> bool:
+        """A field that `derived` names in full is a value, whatever it is called."""
+        return name.lower() in self._quote_keys and dotted((*steps, name)) not in self._declared.derived
+
+    def _is_unordered(self, steps: Steps) -> bool:
+        """Naming a list frees only its own order: its items may be pairs, or hold lists of steps."""
+        if not self._covers(self._declared.unordered, steps) or isinstance(steps[-1], int):
+            return False
+        enclosing = max((at for at, step in enumerate(steps) if isinstance(step, int)), default=0)
+        return any(
+            self._covers((path,), steps) and not (enclosing and self._covers((path,), steps[:enclosing]))
+            for path in self._declared.unordered
+        )
+
+    def _covers(self, paths: tuple[str, ...], steps: Steps) -> bool:
+        if not paths:
+            return False
+        own = f"{dotted(steps)}."
+        spellings = (own, own.removeprefix(f"{ITEMS}.")) if self._bare_list else (own,)
+        return any(spelling.startswith(f"{path}.") for path in paths for spelling in spellings)
+
+
+def _is_only_quotes(given: Any) -> bool:
+    if isinstance(given, list | tuple):
+        return all(item is None or isinstance(item, str) for item in given)
+    return given is None or isinstance(given, str)
+
+
+def _quotes_in(given: Any) -> list[str]:
+    """The quotes under a quote key: a text, a list of texts, or citations that are objects."""
+    if isinstance(given, list | tuple):
+        return [quote for item in given for quote in _quotes_in(item)]
+    if isinstance(given, dict):
+        return _quotes_in([given.get(name) for name in (*QUOTE_KEYS, *_CITED_TEXT)])
+    return [given] if isinstance(given, str) else []

@@ -1,0 +1,133 @@
+"""Lines up rivals' values path by path, with the items of lists matched by their content."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kbest_tui.model.candidates import Content
+from kbest_tui.model.declarations import Declarations
+from kbest_tui.model.values import ANSWER, Items, Node, Steps, Value, Values, dotted
+from kbest_tui.rules.answers import ABSENT, node_key, value_key
+from kbest_tui.text.fields import path_text
+
+_MOST_SHARERS = 20
+"""A value that more items than this share, such as a currency, says nothing about which item is which."""
+
+
+class ValueRow(NamedTuple):
+    """What each rival has at one path. Rivals give the same answer if their keys are equal in every row."""
+
+    steps: Steps
+    """A list position counts the lined-up items, so it may not be the position in any one rival."""
+    values: tuple[Value | None, ...]
+    """One for each rival, in the order given. None where a rival has nothing here."""
+    is_order: bool = False
+    """The row is no field: it gives the order in which each rival lists the items above it."""
+
+    @property
+    def path(self) -> str:
+        """The path as it is shown, such as `lines[2].amount`."""
+        return f"{path_text(self.steps)} (order)" if self.is_order else path_text(self.steps)
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Each rival's value, in the form that it is compared by."""
+        return tuple(ABSENT if value is None else value_key(value.given) for value in self.values)
+
+    @property
+    def differs(self) -> bool:
+        return len(set(self.keys)) > 1
+
+
+def value_rows(contents: Sequence[Content], declared: Declarations) -> list[ValueRow]:
+    """A row for the short answer, then one for each path. Their order does not depend on the rivals'."""
+    rivals = [Values(content, declared) for content in contents]
+    answers = tuple(rival.answer for rival in rivals)
+    rows = [ValueRow((ANSWER,), answers)] if any(answers) else []
+    return [*rows, *_object_rows((), [rival.tree for rival in rivals])]
+
+
+def _rows(steps: Steps, nodes: Sequence[Node | None]) -> Iterator[ValueRow]:
+    if any(isinstance(node, Value) for node in nodes):
+        yield ValueRow(steps, tuple(node if isinstance(node, Value) else None for node in nodes))
+    if any(isinstance(node, dict) for node in nodes):
+        yield from _object_rows(steps, [node if isinstance(node, dict) else {} for node in nodes])
+    if any(isinstance(node, Items) for node in nodes):
+        yield from _list_rows(steps, [node if isinstance(node, Items) else Items([], True) for node in nodes])
+
+
+def _object_rows(steps: Steps, objects: Sequence[dict[str, Node]]) -> Iterator[ValueRow]:
+    fullest_first = sorted(map(list, objects), key=lambda names: (-len(names), names))
+    for name in dict.fromkeys(name for names in fullest_first for name in names):
+        yield from _rows((*steps, name), [one.get(name) for one in objects])
+
+
+def _list_rows(steps: Steps, lists: Sequence[Items]) -> Iterator[ValueRow]:
+    keys = [tuple(map(node_key, items.nodes)) for items in lists]
+    distinct = dict(zip(keys, lists, strict=True))
+    slots = _Slots()
+    placed = {
+        own: slots.place(distinct[own].nodes, own) for own in sorted(distinct, key=lambda k: (-len(k), k))
+    }
+    by_slot = [
+        dict(zip(placed[own], items.nodes, strict=True)) for own, items in zip(keys, lists, strict=True)
+    ]
+    for slot in range(slots.count):
+        yield from _rows((*steps, slot), [own.get(slot) for own in by_slot])
+    orders = [placed[own] for own in keys]
+    if not all(items.unordered for items in lists) and any(order != sorted(order) for order in orders):
+        spelled = (", ".join(map(str, order)) for order in orders)
+        yield ValueRow(steps, tuple(Value(steps, order, (), True) for order in spelled), is_order=True)
+
+
+class _Slots:
+    """The lined-up items of rival lists. Each slot takes at most one item of a list."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._by_key: dict[str, list[int]] = defaultdict(list)
+        self._by_leaf: dict[tuple[str, str], list[int]] = defaultdict(list)
+
+    def place(self, nodes: Sequence[Node], keys: Sequence[str]) -> list[int]:
+        """Each item's slot: that of an equal item, else of the most alike, else the first free one."""
+        placed: dict[int, int] = {}
+        repeats: Counter[str] = Counter()
+        for position, key in enumerate(keys):
+            if repeats[key] < len(self._by_key[key]) and self._by_key[key][repeats[key]] not in placed:
+                placed[self._by_key[key][repeats[key]]] = position
+            repeats[key] += 1
+        matched = set(placed.values())
+        leaves = {at: dict.fromkeys(_leaves(node)) for at, node in enumerate(nodes) if at not in matched}
+        likeness = Counter(
+            (position, slot)
+            for position, own in leaves.items()
+            for leaf in own
+            if len(self._by_leaf[leaf]) <= _MOST_SHARERS
+            for slot in self._by_leaf[leaf]
+        )
+        for (position, slot), _ in likeness.most_common():
+            if position not in matched and slot not in placed:
+                placed[slot] = position
+                matched.add(position)
+        free = (slot for slot in range(self.count + len(nodes)) if slot not in placed)
+        placed |= zip(list(free), (at for at in leaves if at not in matched), strict=False)
+        self.count = max(self.count, max(placed, default=-1) + 1)
+        for slot, position in placed.items():
+            if position in leaves:
+                self._remember(slot, keys[position], list(leaves[position]))
+        return sorted(placed, key=placed.__getitem__)
+
+    def _remember(self, slot: int, key: str, leaves: Sequence[tuple[str, str]]) -> None:
+        self._by_key[key].append(slot)
+        for leaf in leaves:
+            if len(self._by_leaf[leaf]) <= _MOST_SHARERS and slot not in self._by_leaf[leaf]:
+                self._by_leaf[leaf].append(slot)
+
+
+def _leaves(node: Node) -> Iterator[tuple[str, str]]:
+    """The dotted path and the key of each value within."""
+    if isinstance(node, Value):
+        yield dotted(node.steps), value_key(node.given)
+    else:
+        for inner in node.nodes if isinstance(node, Items) else node.values():
+            yield from _leaves(inner)
