@@ -5,6 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 QuestionKind = Literal["field", "input", "test"]
+InputOrigin = Literal["given", "tests", "made-up"]
+"""Where an input came from: the user or the brief, a candidate's own tests, or kbest."""
 Response = int | Literal["none", "skip"]
 """The index of the right option, "none" if no option is right, or "skip" if the brief leaves it open."""
 
@@ -23,6 +25,9 @@ class OutputRow(Struct, frozen=True, omit_defaults=True):
     """For each key of the table, an index into `outputs`, or `UNKNOWN`."""
     detail: str = ""
     """Text shown in full with the question, such as the test's code."""
+    origin: InputOrigin = "given"
+    failures: tuple[int, ...] = ()
+    """The indexes of those outputs that are no value, such as an exception or a time-out."""
 
 
 class OutputTable(Struct, frozen=True):
@@ -31,6 +36,19 @@ class OutputTable(Struct, frozen=True):
     kind: Literal["input", "test"]
     keys: tuple[str, ...]
     rows: tuple[OutputRow, ...]
+
+    def behaviours(self) -> dict[str, tuple[int, ...]]:
+        """By key, a value that is equal for candidates that behave alike.
+
+        A candidate that gives no value on any row is left out.
+        """
+        columns = zip(self.keys, zip(*(row.given for row in self.rows), strict=True), strict=False)
+        no_values = [{UNKNOWN, *row.failures} for row in self.rows]
+        return {
+            key: column
+            for key, column in columns
+            if any(output not in none for output, none in zip(column, no_values, strict=True))
+        }
 
 
 class Option(Struct, frozen=True):
