@@ -13,10 +13,13 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
+        import sys
         from importlib import import_module
 
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if sys.platform == "win32":
+            raise ImportError(import_module(".model.errors", __name__).NEEDS_WSL)
         return globals().setdefault(name, getattr(import_module(_HOMES[name], __name__), name))
 
     def __dir__() -> list[str]:

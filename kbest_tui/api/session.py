@@ -27,8 +27,9 @@ from kbest_tui.review.queues import review_queue
 from kbest_tui.review.reviewer import reviewer_name
 from kbest_tui.session.add import add
 from kbest_tui.session.declare import SettingsUpdate
+from kbest_tui.session.kept_open import locked_session
 from kbest_tui.session.snapshot import SetSnapshot
-from kbest_tui.session.store import Added, Session, locked_session
+from kbest_tui.session.store import Added, Session
 
 Place = str | os.PathLike[str]
 Input = Place | Mapping[str, Any] | Iterable[Place | Mapping[str, Any]]

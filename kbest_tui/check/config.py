@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import tomllib
 from collections import Counter
 from difflib import get_close_matches
 from pathlib import Path
@@ -21,6 +20,7 @@ from kbest_tui.model.errors import KbestError
 from kbest_tui.model.oracle_kinds import DECLARED_BY_KEY
 from kbest_tui.model.settings import TUNING, Judge, OnTie, Oracle
 from kbest_tui.session.declare import SettingsUpdate
+from kbest_tui.text.toml import read_toml
 
 _ORACLE_KEYS = ("name", "kind", "target", "advisory", *DECLARED_BY_KEY, *TUNING)
 
@@ -41,7 +41,7 @@ class _Config(Struct, forbid_unknown_fields=True):
 def read_config(file: Path) -> SettingsUpdate:
     """Its relative paths start from the folder that it is in."""
     try:
-        tables = tomllib.loads(read_text(File(str(file))))
+        tables = read_toml(read_text(File(str(file))))
         if isinstance(policy := tables.get("policy"), dict) and "on_tie" in policy:
             policy["on_tie"] = str(policy["on_tie"]).lower()
             if policy["on_tie"] not in get_args(OnTie):

@@ -9,6 +9,8 @@ from typing import Any
 import click
 
 from kbest_tui.cli.exits import Exit, exiting, report_crash
+from kbest_tui.model.errors import NEEDS_WSL
+from kbest_tui.process.signals import interruptible
 
 _SECTIONS = {
     "Choose": ("demo", "review", "resolve", "show", "decide"),
@@ -22,7 +24,7 @@ _GC_THRESHOLD = 100_000
 
 
 class _Commands(click.Group):
-    """Imports a command only when it is asked for."""
+    """The group of all commands, which imports each only when it is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for names in _SECTIONS.values() for name in names]
@@ -36,7 +38,7 @@ class _Commands(click.Group):
         return _load(cmd_name) if cmd_name in self.list_commands(ctx) else None
 
     def invoke(self, ctx: click.Context) -> Any:
-        with exiting():
+        with exiting(), interruptible():
             return super().invoke(ctx)
 
 
@@ -57,6 +59,8 @@ def kbest() -> None:
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit(NEEDS_WSL)
     gc.set_threshold(_GC_THRESHOLD)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

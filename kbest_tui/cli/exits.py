@@ -4,7 +4,7 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import IntEnum
 
 from kbest_tui.cli.output import say
@@ -12,6 +12,8 @@ from kbest_tui.model.errors import KbestError
 
 
 class Exit(IntEnum):
+    """The exit codes of `kbest`."""
+
     DONE = 0
     FAILED = 1
     USAGE = 2
@@ -21,6 +23,7 @@ class Exit(IntEnum):
 
 @contextmanager
 def exiting() -> Iterator[None]:
+    """Turns a failure in the block into a message and an exit code."""
     try:
         yield
         sys.stdout.flush()
@@ -29,7 +32,8 @@ def exiting() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(Exit.DONE)
     except KeyboardInterrupt:
-        say("Interrupted. What was finished is kept.")
+        with suppress(OSError):  # After a hangup there is no terminal to tell.
+            say("Interrupted. What was finished is kept.")
         sys.exit(Exit.INTERRUPTED)
     except KbestError as error:
         say(f"kbest: {error}")
@@ -40,7 +44,7 @@ def exiting() -> Iterator[None]:
 
 
 def report_crash(error: BaseException) -> None:
-    """Gives where it happened and no values: a local variable or the message itself could name an author."""
+    """Prints where a crash happened, and no values: a variable or the message could name an author."""
     if os.environ.get("KBEST_DEBUG"):
         say("".join(traceback.format_exception(error)))
         return

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Command = Callable[..., Any]
 
 _COMPLETIONS = 200
-_QUIETLY = 3.0
+_QUIETLY = 1.5
 """Seconds that opening a session may take before it says why, as the first open of a large clone does."""
 
 folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
@@ -108,7 +108,7 @@ def open_session(folder: Path, *, read_only: bool = False) -> "Session":
     """Closes with the command."""
     from kbest_tui.session.store import Session
 
-    slow = threading.Timer(_QUIETLY, say, ["Bringing the index up to date, or waiting for another writer..."])
+    slow = threading.Timer(_QUIETLY, say, ["Opening the session. Its index may need bringing up to date..."])
     slow.start()
     try:
         session = click.get_current_context().with_resource(Session(folder, read_only=read_only))

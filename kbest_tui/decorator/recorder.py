@@ -29,8 +29,9 @@ from kbest_tui.rules.answers import answer_key, is_empty
 from kbest_tui.rules.rule import apply_rule, tie_break
 from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.joining import join
+from kbest_tui.session.kept_open import locked_session
 from kbest_tui.session.snapshot import SetSnapshot
-from kbest_tui.session.store import Session, locked_session
+from kbest_tui.session.store import Session
 
 Review = Callable[[Session, str, Sequence[str]], None]
 

@@ -18,8 +18,8 @@ from kbest_tui.model.events import Judgement, Reply
 from kbest_tui.model.settings import Judge
 from kbest_tui.process.pool import Pool
 from kbest_tui.rules.answers import answer_key
-from kbest_tui.session.disk import Lock
 from kbest_tui.session.folder import LOGS
+from kbest_tui.session.lock import Lock, SessionBusy
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
@@ -83,7 +83,7 @@ def judge(
         try:
             # Two runs at once would each pay for the same calls.
             stack.enter_context(Lock(session.path / LOGS)(wait=False))
-        except BlockingIOError:
+        except SessionBusy:
             raise KbestError("another `kbest judge` is at work on this session. Let it finish.") from None
         return _JudgeRun(session, options, stack.enter_context(Pool(options.jobs))).finish(progress)
 

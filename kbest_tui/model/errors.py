@@ -1,5 +1,7 @@
 """Failures that are the user's to fix, as opposed to bugs."""
 
+NEEDS_WSL = "kbest runs on Linux and macOS. On Windows, run it inside WSL."
+
 
 class KbestError(Exception):
     """Says what went wrong and what to do about it. Shown without a traceback."""

@@ -1,120 +1,99 @@
-"""Writing that survives a crash, a full disk and other writers."""
+"""Writes to a session's files that survive a crash and a full disk, and never follow a link."""
 
-import fcntl
+import errno
+import io
 import os
-import threading
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from kbest_tui.model.errors import KbestError
+from kbest_tui.process.durable import sync, sync_path, write_all, write_new
 
 _BUFFER = 1 << 18
-
-
-class Lock:
-    """Exclusive across processes and threads, and re-entrant.
-
-    It is held on the folder itself, so it needs no file and works where nothing can be written.
-    """
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._threads = threading.RLock()
-        self._held = False
-
-    @contextmanager
-    def __call__(self, *, wait: bool = True) -> Iterator[None]:
-        """Raises BlockingIOError if another process has it and `wait` is off."""
-        with self._threads:
-            if self._held:
-                yield
-                return
-            while True:
-                with _opened(self._folder) as descriptor:
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-                    try:
-                        # The folder may have been replaced during the wait.
-                        if os.path.samestat(os.fstat(descriptor), self._folder.stat()):
-                            self._held = True
-                            yield
-                            return
-                    finally:
-                        self._held = False
-                        # Closing is not enough: a forked child may share the descriptor.
-                        fcntl.flock(descriptor, fcntl.LOCK_UN)
+_APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
 
 
 class Appender:
-    """The growing end of a file. `size` and `checksum` cover the whole file so far."""
+    """The growing end of a file."""
 
-    def __init__(self, file: BinaryIO, size: int, checksum: int) -> None:
-        self._file = file
-        self.size = size
-        self.checksum = checksum
+    def __init__(self, path: Path, descriptor: int, *, is_new: bool) -> None:
+        self._path = path
+        self._descriptor = descriptor
+        self._is_new = is_new
+        self._buffer = io.BytesIO()
+        self._is_synced = True
 
     def write(self, data: bytes) -> None:
-        self._file.write(data)
-        self.size += len(data)
-        self.checksum = zlib.crc32(data, self.checksum)
+        self._is_synced = False
+        self._buffer.write(data)
+        if self._buffer.tell() > _BUFFER:
+            self._flush()
 
-    def flush(self) -> None:
-        self._file.flush()
+    def sync(self) -> None:
+        """Puts what was written on disk. A later failure in the same block still takes it back."""
+        if not self._is_synced:
+            self._flush()
+            sync(self._descriptor)
+            if self._is_new:
+                sync_path(self._path.parent)
+            self._is_synced = True
+
+    def _flush(self) -> None:
+        write_all(self._descriptor, self._buffer.getvalue())
+        self._buffer = io.BytesIO()
 
 
 @contextmanager
-def appending(path: Path, valid_size: int, checksum: int = 0) -> Iterator[Appender]:
-    """Appends after the first `sound` bytes: on disk when the block ends, or not at all. Hold the lock."""
+def appending(path: Path, valid_size: int) -> Iterator[Appender]:
+    """Appends after the first `valid_size` bytes: on disk when the block ends, or not at all.
+
+    Hold the lock. Whatever lies after those bytes is moved to a `.torn` file.
+    """
     with writing(path):
         if not path.parent.exists():
             path.parent.mkdir()
-            _sync(path.parent.parent)
-        with path.open("a+b", buffering=0) as raw:
-            _set_aside(raw, path, valid_size)
+            sync_path(path.parent.parent)
+        existed = path.exists()
+        with _opened_to_append(path) as descriptor:
+            _set_aside(descriptor, path, valid_size)
             try:
-                with os.fdopen(raw.fileno(), "ab", _BUFFER, closefd=False) as file:
-                    appender = Appender(file, valid_size, checksum)
-                    if valid_size and os.pread(raw.fileno(), 1, valid_size - 1) != b"\n":
-                        appender.write(b"\n")
-                    yield appender
-                os.fsync(raw.fileno())
-                if not valid_size:
-                    _sync(path.parent)
+                appender = Appender(path, descriptor, is_new=not valid_size)
+                if valid_size and os.pread(descriptor, 1, valid_size - 1) != b"\n":
+                    appender.write(b"\n")
+                yield appender
+                appender.sync()
             except BaseException:
-                raw.truncate(valid_size)
+                os.ftruncate(descriptor, valid_size)
+                if not existed:
+                    path.unlink()
                 raise
 
 
-def replace_file(path: Path, text: str) -> None:
-    """Readers see the old text or the new, never a part. Hold the lock."""
+def replace_file(path: Path, data: bytes) -> None:
+    """Gives a file new content, so that readers see the old or the new and never a part. Hold the lock."""
     draft = path.with_name(f".{path.name}.draft")
     with writing(path):
         try:
-            draft.write_text(text, encoding="utf-8")
-            _sync(draft)
+            draft.unlink(missing_ok=True)
+            write_new(draft, data)
             draft.replace(path)
         finally:
-            draft.unlink(missing_ok=True)
-        _sync(path.parent)
+            with suppress(OSError):
+                draft.unlink()
+        sync_path(path.parent)
 
 
-def _set_aside(file: BinaryIO, path: Path, valid_size: int) -> None:
-    """Moves what a killed writer left unfinished into a file of its own."""
-    file.seek(valid_size)
-    if not (torn := file.read()):
-        return
-    if torn.strip():
-        with path.with_name(f"{path.name}.torn").open("ab") as aside:
-            aside.write(torn + b"\n")
-    file.truncate(valid_size)
+def require_no_link(path: Path) -> None:
+    """Refuses a symbolic link in a session, which someone else may have aimed at any of the user's files."""
+    if path.is_symlink():
+        raise KbestError(f"{path} is a link, and kbest writes through none. Put a copy in its place.")
 
 
-def stamp(path: Path) -> str:
-    """Something that changes whenever the file does; empty if there is none."""
+def stamp(path: Path | str) -> str:
+    """A text that changes whenever the file does. It is empty if there is no such file."""
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116
     except FileNotFoundError:
         return ""
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
@@ -122,6 +101,7 @@ def stamp(path: Path) -> str:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
+    """Turns the system's errors into one that names the file."""
     try:
         yield
     except OSError as error:
@@ -129,14 +109,24 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY)
+def _opened_to_append(path: Path) -> Iterator[int]:
+    try:
+        descriptor = os.open(path, _APPEND, 0o666)
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            require_no_link(path)
+        raise
     try:
         yield descriptor
     finally:
         os.close(descriptor)
 
 
-def _sync(path: Path) -> None:
-    with _opened(path) as descriptor:
-        os.fsync(descriptor)
+def _set_aside(descriptor: int, path: Path, valid_size: int) -> None:
+    """Moves what a killed writer left unfinished into a file of its own."""
+    if (length := os.fstat(descriptor).st_size - valid_size) <= 0:
+        return
+    if (torn := os.pread(descriptor, length, valid_size)).strip():
+        with _opened_to_append(path.with_name(f"{path.name}.torn")) as aside:
+            write_all(aside, torn + b"\n")
+    os.ftruncate(descriptor, valid_size)

@@ -1,22 +1,22 @@
 """The names inside a session folder, its creation, and `session.toml`."""
 
-import base64
 import os
 import re
 import shutil
-import tomllib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 import tomli_w
 
-from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import By
 from kbest_tui.model.settings import FORMAT, Settings
-from kbest_tui.session.disk import Lock, replace_file
+from kbest_tui.session.disk import replace_file
+from kbest_tui.session.lock import Lock
+from kbest_tui.text.toml import read_toml
 
 SETTINGS = "session.toml"
 SETS = "sets.jsonl"
@@ -26,7 +26,7 @@ LOGS = "log"
 INDEX = ".index"
 
 _FOR_GIT = {
-    ".gitattributes": "* -text\n*.jsonl merge=union\n",
+    ".gitattributes": f"* -text\n*.jsonl merge=union\n{LOGS}/*.toml merge=union\n",
     ".gitignore": f"{INDEX}/\n*.torn\n",
 }
 
@@ -54,7 +54,7 @@ def create_and_lock(path: Path, lock: Lock) -> Iterator[None]:
         try:
             for name, text in _FOR_GIT.items():
                 if not (path / name).exists():
-                    replace_file(path / name, text)
+                    replace_file(path / name, text.encode())
             write_settings(path, Settings(FORMAT, seed=os.urandom(16).hex()))
             yield
         except BaseException:
@@ -69,7 +69,7 @@ def create_and_lock(path: Path, lock: Lock) -> Iterator[None]:
 
 
 def _lock_folder(path: Path, lock: Lock, held: ExitStack) -> list[Path]:
-    """Gives the folders that it had to make, innermost first."""
+    """Makes and locks a folder. Returns the folders that it had to make, innermost first."""
     while True:
         missing = [folder for folder in (path, *path.parents) if not folder.exists()]
         try:
@@ -88,30 +88,34 @@ def require_session(path: Path) -> None:
 
 def read_settings(path: Path) -> Settings:
     require_session(path)
-    file = path / SETTINGS
+    return _parse_settings(path, (path / SETTINGS).read_bytes())
+
+
+@lru_cache(maxsize=8)
+def _parse_settings(path: Path, data: bytes) -> Settings:
     try:
-        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        values = read_toml(data.decode("utf-8-sig"))
         if isinstance(version := values.get("format"), int) and version > FORMAT:
             raise KbestError(
                 f"{path} is in format {version}; this kbest reads up to {FORMAT}. Upgrade kbest."
             )
         return msgspec.convert(values, Settings)
     except (ValueError, msgspec.ValidationError) as error:
-        raise KbestError(f"{file}: {error}") from error
+        raise KbestError(f"{path / SETTINGS}: {error}") from error
 
 
 def write_settings(path: Path, settings: Settings) -> None:
-    replace_file(path / SETTINGS, tomli_w.dumps(msgspec.to_builtins(settings)))
+    replace_file(path / SETTINGS, tomli_w.dumps(msgspec.to_builtins(settings)).encode())
 
 
-def log_name(path: Path, who: str, by: By) -> str:
-    """Differs between copies of a session without anything stored, which a copy would take along."""
-    place = digest(os.uname().nodename, str(path.resolve()), path.stat().st_ino, who, by)
+def new_log_name(who: str, by: By) -> str:
+    """A name for a log that no other copy or branch of the session will choose."""
     name = re.sub(r"\W+", "-", who).strip("-")[:40] or by
-    return f"{LOGS}/{name}-{base64.b32encode(bytes.fromhex(place)).decode()[:4].lower()}.toml"
+    return f"{LOGS}/{name}-{os.urandom(5).hex()}.toml"
 
 
 def log_names(path: Path) -> list[str]:
+    """The session's logs, as paths inside its folder."""
+    names = os.listdir(path / LOGS) if (path / LOGS).is_dir() else ()  # noqa: PTH208
     # A dot file here is an editor's or a file manager's, such as macOS's `._ann-x2yz.toml`.
-    files = (path / LOGS).iterdir() if (path / LOGS).is_dir() else ()
-    return sorted(f"{LOGS}/{f.name}" for f in files if f.suffix == ".toml" and not f.name.startswith("."))
+    return sorted(f"{LOGS}/{name}" for name in names if name.endswith(".toml") and not name.startswith("."))

@@ -20,7 +20,7 @@ def task_digest(seed: str, candidate_set: CandidateSet) -> str:
 
 
 def candidate_key(task: str, candidate: Candidate, name: str = "") -> str:
-    """Opaque, the same in every copy of the session, and a check on the stored candidate and its task.
+    """A candidate's opaque key: a digest of it and its task, the same in every copy of the session.
 
     `name` is the id that the candidate is about to get.
     """
@@ -30,9 +30,9 @@ def candidate_key(task: str, candidate: Candidate, name: str = "") -> str:
     return digest(*texts, "" if rest == _BARE else rest)[:12]
 
 
-def amendments(part: CandidateSet) -> dict[str, Any]:
-    """What a later line may change about a set."""
-    return {name: value for name in _AMENDABLE if (value := getattr(part, name))}
+def _amendments(parts: Sequence[CandidateSet]) -> dict[str, Any]:
+    """The last value that the parts give for each field that a later line may change."""
+    return {name: value for part in parts for name in _AMENDABLE if (value := getattr(part, name))}
 
 
 def merge(parts: Sequence[CandidateSet]) -> CandidateSet:
@@ -40,36 +40,95 @@ def merge(parts: Sequence[CandidateSet]) -> CandidateSet:
     if len(parts) == 1:
         return parts[0]
     candidates = {candidate.key: candidate for part in parts for candidate in part.candidates}
-    amended = {name: value for part in parts for name, value in amendments(part).items()}
     # Two clones may each have given the same id to a new candidate of their own.
     named = tuple(replace(c, id=name) for c, name in _named(list(candidates.values()), set()))
-    return replace(parts[0], candidates=named, **amended)
+    return replace(parts[0], candidates=named, **_amendments(parts))
 
 
-def join(seed: str, known: CandidateSet | None, new: CandidateSet) -> tuple[CandidateSet | None, list[str]]:
-    """The line to store, if anything is new, and the key that each arriving candidate goes by."""
+def require_one_task(parts: Sequence[CandidateSet]) -> None:
+    """Refuses the lines of a set if a git merge has put two tasks under its id."""
+    first = parts[0]
+    for part in parts[1:]:
+        commits = [one.base and one.base.commit for one in (first, part)]
+        if (part.brief, part.source) != (first.brief, first.source) or commits[0] != commits[1]:
+            raise KbestError(
+                f"set {first.id!r} has two different briefs, sources or bases, as after a merge of copies"
+                " that each used this id. Delete one task's lines from sets.jsonl, and add it under a new id."
+            )
+
+
+def join(
+    seed: str, known: CandidateSet | None, *arriving: CandidateSet
+) -> tuple[CandidateSet | None, list[list[str]]]:
+    """The one line to store for the arriving parts of a set, or None if they hold nothing new.
+
+    Also gives, for each part, the keys that its candidates go by.
+    """
+    task = known or arriving[0]
+    roster = _Roster(task_digest(seed, task), task.id, known.candidates if known else ())
+    keys = []
+    for part in arriving:
+        _refuse_another_task(task, part)
+        keys.append(roster.take(part.candidates))
+    amended = _amendments(arriving)
+    line = replace(arriving[0], candidates=roster.joined, **amended)
     if known is None:
-        joined = _keyed(task_digest(seed, new), new.candidates, (), new.id)
-        return replace(new, candidates=joined), [candidate.key for candidate in joined]
-    _refuse_another_task(known, new)
-    twins = _twins(known.candidates, new.candidates)
-    fresh = [candidate for candidate, twin in zip(new.candidates, twins, strict=True) if twin is None]
-    joined = _keyed(task_digest(seed, known), fresh, known.candidates, new.id) if fresh else ()
-    joining = iter(joined)
-    keys = [(twin or next(joining)).key for twin in twins]
-    amended = any(_differs(known, new, name) for name in amendments(new))
-    if not (joined or amended):
+        return line, keys
+    if not line.candidates and not any(_differs(known, line, name) for name in amended):
         return None, keys
-    return replace(new, candidates=joined, **{name: getattr(known, name) for name in _FIXED}), keys
+    return replace(line, **{name: getattr(known, name) for name in _FIXED}), keys
 
 
-def _keyed(
-    task: str, fresh: Sequence[Candidate], present: Sequence[Candidate], set_id: str
-) -> tuple[Candidate, ...]:
-    if len(present) + len(fresh) > MAX_CANDIDATES:
-        raise KbestError(f"set {set_id!r} would have over {MAX_CANDIDATES:,} candidates. Split it.")
-    named = _named(fresh, {candidate.id for candidate in present})
-    return tuple([replace(c, id=name, key=candidate_key(task, c, name)) for c, name in named])
+class _Roster:
+    """A set's candidates while more arrive. The work for each arrival does not grow with the set."""
+
+    def __init__(self, task: str, set_id: str, stored: Sequence[Candidate]) -> None:
+        self._task = task
+        self._set_id = set_id
+        self._stored = len(stored)
+        self._candidates = list(stored)
+        self._ids = {candidate.id for candidate in stored}
+        self._by_body: defaultdict[str, list[Candidate]] = defaultdict(list)
+        self._digested = 0
+        """How many of the candidates are in `_by_body`, which is filled only when it is needed."""
+
+    @property
+    def joined(self) -> tuple[Candidate, ...]:
+        return tuple(self._candidates[self._stored :])
+
+    def take(self, arriving: Sequence[Candidate]) -> list[str]:
+        """Adds the candidates that are new, and returns the key that each arriving one goes by."""
+        twins = self._twins(arriving)
+        fresh = [candidate for candidate, twin in zip(arriving, twins, strict=True) if twin is None]
+        if len(self._candidates) + len(fresh) > MAX_CANDIDATES:
+            raise KbestError(f"set {self._set_id!r} would have over {MAX_CANDIDATES:,} candidates. Split it.")
+        keyed = [
+            replace(candidate, id=name, key=candidate_key(self._task, candidate, name))
+            for candidate, name in _named(fresh, self._ids)
+        ]
+        self._candidates += keyed
+        joining = iter(keyed)
+        return [(twin or next(joining)).key for twin in twins]
+
+    def _twins(self, arriving: Sequence[Candidate]) -> list[Candidate | None]:
+        """For each arriving candidate, the present one that it repeats. None is repeated twice."""
+        twins: list[Candidate | None] = [None] * len(arriving)
+        present = self._candidates
+        if not present:
+            return twins
+        if len(present) == len(arriving) and all(map(_plainly_repeats, arriving, present)):
+            return list(present)
+        for candidate in present[self._digested :]:
+            self._by_body[_body(candidate)].append(candidate)
+        self._digested = len(present)
+        claimed = set()
+        for position, candidate in sorted(enumerate(arriving), key=lambda pair: not pair[1].id):
+            for twin in self._by_body.get(_body(candidate), ()):
+                if twin.key not in claimed and candidate.id in ("", twin.id, twin.id.rpartition("~")[0]):
+                    claimed.add(twin.key)
+                    twins[position] = twin
+                    break
+        return twins
 
 
 def _differs(known: CandidateSet, new: CandidateSet, name: str) -> bool:
@@ -85,24 +144,8 @@ def _refuse_another_task(known: CandidateSet, new: CandidateSet) -> None:
             )
 
 
-def _twins(present: Sequence[Candidate], arriving: Sequence[Candidate]) -> list[Candidate | None]:
-    """For each arriving candidate, the stored one that it repeats. Each stored one answers for one only."""
-    if len(present) == len(arriving) and all(map(_plainly_repeats, arriving, present)):
-        return list(present)
-    unclaimed = defaultdict(list)
-    for candidate in present:
-        unclaimed[_body(candidate)].append(candidate)
-    twins: list[Candidate | None] = [None] * len(arriving)
-    for position, candidate in sorted(enumerate(arriving), key=lambda pair: not pair[1].id):
-        alike = unclaimed[_body(candidate)]
-        if twin := next((t for t in alike if candidate.id in ("", t.id, t.id.rpartition("~")[0])), None):
-            alike.remove(twin)
-            twins[position] = twin
-    return twins
-
-
 def _plainly_repeats(arriving: Candidate, stored: Candidate) -> bool:
-    """Spares the digests when the same input comes again. To `==`, 1 and true are the same field."""
+    """Whether a candidate is the stored one, by a test that needs no digest. To `==` alone, 1 is true."""
     if replace(arriving, id=arriving.id or stored.id, key=stored.key) != stored:
         return False
     loose = (stored.fields, stored.meta)
@@ -114,7 +157,7 @@ def _body(candidate: Candidate) -> str:
 
 
 def _named(fresh: Sequence[Candidate], taken: set[str]) -> list[tuple[Candidate, str]]:
-    """A default id counts arrivals; an id that the set already has gets a suffix, as in `c1~2`."""
+    """Each candidate with its id, which joins `taken`. An id that is taken gets a suffix, as in `c1~2`."""
     given = {candidate.id for candidate in fresh}
     named = []
     for candidate in fresh:

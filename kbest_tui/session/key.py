@@ -1,8 +1,7 @@
 """`key.jsonl`, the answer key. It stays out of the index, and nothing that decides may import this."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
@@ -36,52 +35,26 @@ def read_key(folder: Path) -> dict[str, bool]:
 
 
 class KeyWriter:
-    """Touches the file only if there is a label to add or to correct."""
+    """Appends labels to the answer key. It touches the file only if there is one to add or to correct."""
 
     def __init__(self, folder: Path, stack: ExitStack) -> None:
+        """The file stays open on `stack`, and loses the new labels if that unwinds with an error."""
         self._folder = folder
         self._stack = stack
-        self._corrections: defaultdict[str, dict[str, bool]] = defaultdict(dict)
+        self._file: Appender | None = None
 
-    def write(self, set_id: str, keys: Sequence[str], correct: Sequence[bool | None], *, known: bool) -> None:
-        labels = {key: label for key, label in zip(keys, correct, strict=False) if label is not None}
-        if not known:
-            self._append(set_id, labels)
-            return
-        for key, label in labels.items():
-            if self._stored.get(key) != label:
-                self._corrections[set_id][key] = label
-            elif set_id in self._corrections:
-                self._corrections[set_id].pop(key, None)
-
-    def finish(self) -> None:
-        """Corrections wait until now, since the input may go on to take them back."""
-        for set_id, labels in self._corrections.items():
-            self._append(set_id, labels)
-
-    def _append(self, set_id: str, labels: dict[str, bool]) -> None:
+    def write(self, set_id: str, labels: dict[str, bool], *, known: bool) -> None:
+        if known:
+            labels = {key: label for key, label in labels.items() if self._stored.get(key) != label}
         if labels:
+            if not self._file:
+                path = self._folder / KEY
+                self._file = self._stack.enter_context(appending(path, _valid_size(path)))
             self._file.write(encode_line(_Labels(set_id, labels)))
-            if "_stored" in vars(self):
-                self._stored.update(labels)
 
     @cached_property
     def _stored(self) -> dict[str, bool]:
-        if "_file" in vars(self):
-            self._file.flush()
         return read_key(self._folder)
-
-    @cached_property
-    def _file(self) -> Appender:
-        path = self._folder / KEY
-        return self._stack.enter_context(appending(path, _valid_size(path)))
-
-
-@contextmanager
-def key_writer(folder: Path) -> Iterator[KeyWriter]:
-    with ExitStack() as stack:
-        yield (writer := KeyWriter(folder, stack))
-        writer.finish()
 
 
 def _valid_size(path: Path) -> int:

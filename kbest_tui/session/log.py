@@ -1,8 +1,7 @@
 """The log format: `[[event]]` tables, each committed by a seal that chains it to the one before."""
 
 import re
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, BinaryIO, NamedTuple
 
@@ -12,6 +11,7 @@ import tomli_w
 from kbest_tui.model.encoding import digest, encodable
 from kbest_tui.model.events import AnyEvent
 from kbest_tui.session.records import Damage, Entry
+from kbest_tui.text.toml import read_toml
 
 # Strings are written on one line, so nothing that a user types can pass for one of these.
 _HEADER = re.compile(rb"^[ \t]*\[\[event\]\]", re.MULTILINE)
@@ -22,6 +22,8 @@ _NO_EVENT = "there is text that is not an event"
 
 
 class Sealed(NamedTuple):
+    """An event as its log holds it."""
+
     event: AnyEvent
     after: str
     """The id of the event before it in its log."""
@@ -38,8 +40,17 @@ def seal(event: AnyEvent, after: str) -> tuple[bytes, Sealed]:
     return text.encode(), Sealed(_event(values, event_id), after)
 
 
+def seal_all(events: Iterable[AnyEvent], after: str) -> list[tuple[bytes, Sealed]]:
+    """Seals events in a chain that starts after the event with that id."""
+    sealed = []
+    for event in events:
+        sealed.append(seal(event, after))
+        after = sealed[-1][1].event.id
+    return sealed
+
+
 def read_log(file: BinaryIO) -> Iterator[Entry[Sealed]]:
-    """Whatever follows the last seal was never committed, however well it parses."""
+    """The events of a log. Whatever follows the last seal was never committed, however well it parses."""
     lines: list[bytes] = []
     for line in file:
         lines.append(line)
@@ -54,7 +65,7 @@ def read_log(file: BinaryIO) -> Iterator[Entry[Sealed]]:
 
 
 def _worse_than_torn(tail: bytes) -> str:
-    """A crash leaves the start of one event, or zeros. Anything else is damage, and is never moved aside."""
+    """Why the text after the last seal is damage. Empty if a crash could have left it."""
     events = len(_HEADER.findall(tail))
     if events > 1:
         return f"the last {events} events have lost their seals"
@@ -82,8 +93,8 @@ def _digest(values: dict[str, Any], after: str) -> str:
 
 def _unseal(raw: bytes) -> Sealed | Damage:
     try:
-        [values] = tomllib.loads(raw.rstrip().decode("utf-8-sig"))["event"]
-        mark = values.pop("seal")
+        [values] = read_toml(raw.rstrip().decode("utf-8-sig"))["event"]
+        mark, values["at"] = values.pop("seal"), values["at"].astimezone(UTC)
         if _digest(values, mark["after"]) != mark["digest"]:
             return Damage(f"event {mark['digest']} on set {values.get('set', '')!r} was edited")
         return Sealed(_event(values, mark["digest"]), mark["after"])

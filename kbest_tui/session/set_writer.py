@@ -1,17 +1,17 @@
-"""One input's way into `sets.jsonl`."""
+"""Writes an input's sets to `sets.jsonl`, one line for each set that is new or has changed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol
 
 from msgspec.structs import replace
 
-from kbest_tui.model.candidates import CandidateSet
+from kbest_tui.model.candidates import IncomingSet
 from kbest_tui.model.encoding import encodable
-from kbest_tui.session.index.sync import Writer
-from kbest_tui.session.joining import amendments, join
+from kbest_tui.session.disk import Appender
+from kbest_tui.session.index.sync import Index
+from kbest_tui.session.joining import join
 from kbest_tui.session.records import encode_line
-
-_UNCHANGED, _GROWN = 1, 2
 
 
 @dataclass
@@ -24,53 +24,42 @@ class Added:
     candidates: int = 0
 
 
+class _WriteLabels(Protocol):
+    def __call__(self, set_id: str, labels: dict[str, bool], *, known: bool) -> None: ...
+
+
 class SetWriter:
-    """An input may give one set on many lines. It is counted once, and only its last criteria or meta are
-    stored, so that the same input again stores nothing."""
+    """Joins each arriving set to what the session has of it, and counts the results in `added`."""
 
-    def __init__(self, writer: Writer, seed: str, *, skip_known: bool) -> None:
-        self._writer = writer
+    def __init__(self, index: Index, seed: str, file: Appender, write_labels: _WriteLabels) -> None:
+        self.added = Added()
+        self._index = index
         self._seed = seed
-        self._skip_known = skip_known
-        [(self._known,)] = writer.tables.rows("SELECT coalesce(max(n), 0) FROM sets")
-        self._fates = bytearray(self._known)
-        self._amended: dict[str, dict[str, Any]] = {}
-        self._added = Added()
+        self._file = file
+        self._write_labels = write_labels
+        self._was_empty = not index.read(lambda tables: tables.rows("SELECT 1 FROM sets LIMIT 1"))
 
-    def take(self, new: CandidateSet) -> tuple[str, list[str], bool]:
-        """The set's id, the keys that its candidates go by, and whether the session had the set already."""
-        if (set_id := encodable(new.id)) != new.id:
-            new = replace(new, id=set_id)
-        number = self._writer.tables.number(set_id)
-        old = 0 < number <= self._known
-        if old:
-            self._fates[number - 1] = self._fates[number - 1] or _UNCHANGED
-            if self._skip_known:
-                return set_id, [], True
-        if set_id in self._amended:
-            new = replace(new, **self._amended.pop(set_id) | amendments(new))
-        line, keys = join(self._seed, self._stored(set_id) if number else None, new)
-        if line and number and not line.candidates:
-            self._amended[set_id] = amendments(line)
-        elif line:
-            self._writer.write(encode_line(line), line)
-            self._added.new += not number
-            self._added.candidates += len(line.candidates)
-            if old:
-                self._fates[number - 1] = _GROWN
-        return set_id, keys, bool(number)
-
-    def finish(self) -> Added:
-        for set_id, amended in self._amended.items():
-            line, _ = join(
-                self._seed, self._stored(set_id), CandidateSet(id=set_id, candidates=(), **amended)
-            )
-            if line:
-                self._writer.write(encode_line(line), line)
-        self._writer.file.flush()
-        self._added.grown, self._added.unchanged = self._fates.count(_GROWN), self._fates.count(_UNCHANGED)
-        return self._added
-
-    def _stored(self, set_id: str) -> CandidateSet | None:
-        self._writer.file.flush()
-        return self._writer.tables.set(set_id)
+    def take(self, group: Sequence[IncomingSet], *, skip_known: bool) -> None:
+        """Writes one set, given as all the parts that the input has of it."""
+        set_id = encodable(group[0].set.id)
+        known = None if self._was_empty else self._index.read(lambda tables: tables.set(set_id))
+        if known and skip_known:
+            self.added.unchanged += 1
+            return
+        line, keys = join(self._seed, known, *(replace(part.set, id=set_id) for part in group))
+        if line:
+            self._file.write(encode_line(line))
+            self.added.candidates += len(line.candidates)
+        if not known:
+            self.added.new += 1
+        elif line and line.candidates:
+            self.added.grown += 1
+        else:
+            self.added.unchanged += 1
+        labels = {
+            key: label
+            for part, part_keys in zip(group, keys, strict=True)
+            for key, label in zip(part_keys, part.correct, strict=False)
+            if label is not None
+        }
+        self._write_labels(set_id, labels, known=bool(known))

@@ -1,8 +1,9 @@
 """The one way into a session folder."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self, TypeVar, cast
 
@@ -16,24 +17,32 @@ from kbest_tui.model.events import AnyEvent
 from kbest_tui.model.settings import FORMAT, Settings
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.session import folder
-from kbest_tui.session.disk import Lock, writing
+from kbest_tui.session.disk import appending, require_no_link, writing
 from kbest_tui.session.index.queries import Selection
-from kbest_tui.session.index.sync import Index, Writer
-from kbest_tui.session.key import key_writer
-from kbest_tui.session.log import seal
-from kbest_tui.session.records import encode_line
+from kbest_tui.session.index.sync import Index
+from kbest_tui.session.key import KeyWriter
+from kbest_tui.session.lock import Lock, SessionBusy
+from kbest_tui.session.log import seal_all
+from kbest_tui.session.own_logs import OwnLogs
+from kbest_tui.session.records import Entry, encode_line
 from kbest_tui.session.set_writer import Added, SetWriter
 from kbest_tui.session.snapshot import SetSnapshot
 
-__all__ = ["Added", "Session", "locked_session"]
+__all__ = ["Added", "Session"]
 
-T = TypeVar("T")
 E = TypeVar("E", bound=AnyEvent)
 
 
+def _unchanged(settings: Settings) -> Settings:
+    return settings
+
+
 class Session:
-    """Safe to share between threads, and a folder between processes. Reads see the files as of the last
-    `refresh` or write; `with session.lock():` makes a read and the write that follows it one step."""
+    """An open session folder, safe to share between threads, as the folder is between processes.
+
+    Reads see the files as of the last `refresh` or write. `with session.lock():` makes a read and the write
+    that follows it one step.
+    """
 
     def __init__(
         self, path: Path, *, create: bool = False, read_only: bool = False, lock: Lock | None = None
@@ -48,7 +57,8 @@ class Session:
         with folder.create_and_lock(path, self.lock) if create else self.lock():
             self.settings = folder.read_settings(path)
             self._index = Index(self.path, self.lock, read_only=read_only)
-            self._seen = self._index.stamps()
+            self._revision = self._index.revision
+        self._own_logs = OwnLogs(self.path, self._index)
 
     def __enter__(self) -> Self:
         return self
@@ -61,13 +71,16 @@ class Session:
 
     def refresh(self, *, wait: bool = True) -> bool:
         """Takes in what others have written, and says whether there was any."""
-        stamps, settings = self._index.stamps(), folder.read_settings(self.path)
+        settings = folder.read_settings(self.path)
         try:
             self._index.refresh(wait=wait)
-        except BlockingIOError:
+        except SessionBusy:
+            if wait:
+                raise
             return False
-        changed = (stamps, settings) != (self._seen, self.settings)
-        self._seen, self.settings = stamps, settings
+        revision = self._index.revision
+        changed = (revision, settings) != (self._revision, self.settings)
+        self._revision, self.settings = revision, settings
         self.version += changed
         return changed
 
@@ -100,7 +113,7 @@ class Session:
         return self._index.read(lambda tables: tables.verdicts(ids))
 
     def events_of(self, set_id: str) -> list[AnyEvent]:
-        """Oldest first. Events on the session as a whole have the set id ""."""
+        """A set's events, oldest first. Events on the session as a whole have the set id ""."""
         return self._index.read(lambda tables: tables.events(encodable(set_id)))
 
     def timeline(self, by: str = "", words: str = "", set_id: str | None = None) -> list[int]:
@@ -120,7 +133,7 @@ class Session:
         raise KbestError(f"the logs of {self.path.name} were rewritten meanwhile. Open it again.")
 
     def events_by(self, person: str) -> Iterator[AnyEvent]:
-        """Newest first, and read only as far as they are asked for."""
+        """A person's events, newest first, read only as far as they are asked for."""
         where = "by = 'person' AND who = ? AND (moment, n) < (?, ?) ORDER BY moment DESC, n DESC LIMIT 16"
         before = [math.inf, 0]
         while page := self._index.read(lambda tables: tables.events_where(where, encodable(person), *before)):
@@ -128,78 +141,101 @@ class Session:
             before[:] = page[-1][:2]
 
     def configure(self, change: Callable[[Settings], Settings]) -> None:
+        """Changes `session.toml`. Nothing is written if `change` leaves the settings as they are."""
         with self.lock():
-            before = folder.read_settings(self.path)
-            if (after := change(before)) != before:
-                self._require_writable()
-                after = replace(after, format=FORMAT)
-                folder.write_settings(self.path, after)
-            self.settings = after
+            stored = folder.read_settings(self.path)
+            if change(stored) == stored:
+                self.settings = stored
+                return
+            with self._writing(folder.SETTINGS, change):
+                pass
 
     def add(self, incoming_sets: Iterable[IncomingSet], *, skip_known: bool = False) -> Added:
-        """All or nothing. `arrivals` may be gone through twice, and the lock is held meanwhile."""
+        """Stores a few sets, all or nothing. `session.add.add` takes an input of any size."""
+        groups = defaultdict(list)
+        for incoming in incoming_sets:
+            groups[encodable(incoming.set.id)].append(incoming)
+        return self.add_groups(groups.values(), skip_known=skip_known)
 
-        def work(writer: Writer) -> Added:
-            adding = SetWriter(writer, self.settings.seed, skip_known=skip_known)
-            with key_writer(self.path) as key:
-                for arrival in incoming_sets:
-                    set_id, keys, known = adding.take(arrival.set)
-                    if arrival.correct:
-                        key.write(set_id, keys, arrival.correct, known=known)
-                return adding.finish()  # Inside, so that the labels go too if the sets do not fit.
-
-        return self._write(folder.SETS, work)
+    def add_groups(
+        self,
+        groups: Iterable[Sequence[IncomingSet]],
+        change: Callable[[Settings], Settings] = _unchanged,
+        *,
+        skip_known: bool = False,
+    ) -> Added:
+        """Stores sets, their labels and a change of settings, all or nothing. A group is all of one set."""
+        with self.lock():
+            with self._writing(folder.SETS, change), ExitStack() as files:
+                self._index.refresh()
+                start = self._index.end_of(folder.SETS)
+                sets = files.enter_context(appending(self.path / folder.SETS, start.size))
+                writer = SetWriter(self._index, self.settings.seed, sets, KeyWriter(self.path, files).write)
+                for group in groups:
+                    writer.take(group, skip_known=skip_known)
+                sets.sync()  # Before the key is closed, so that the labels go too if the sets do not fit.
+            self._index.appended(start)
+        return writer.added
 
     def record_verdicts(self, verdicts: Sequence[Verdict]) -> None:
-        def work(writer: Writer) -> None:
-            for verdict in verdicts:
-                writer.write(encode_line(verdict), verdict)
-
-        if verdicts:
-            self._write(folder.VERDICTS, work)
+        if not verdicts:
+            return
+        written = [Entry(encode_line(verdict), verdict) for verdict in verdicts]
+        with self.lock():
+            with self._writing(folder.VERDICTS):
+                start = self._index.end_of(folder.VERDICTS)
+                with appending(self.path / folder.VERDICTS, start.size) as file:
+                    file.write(b"".join(entry.raw for entry in written))
+            self._index.appended(start, written)
 
     def record(self, *events: E) -> list[E]:
-        """Events by one author, on disk when this returns. They come back with their ids."""
-
-        def work(writer: Writer) -> list[E]:
-            sealed = []
-            for event in events:
-                raw, record = seal(event, writer.progress.tip)
-                writer.write(raw, record)
-                sealed.append(cast(E, record.event))
-            return sealed
-
+        """Logs events by one author, and returns them with their ids once they are on disk."""
         if not events:
             return []
+        who, by = events[0].who, events[0].by
         folder.require_session(self.path)
+        with self.lock():
+            with self._writing(folder.LOGS):
+                require_no_link(self.path / folder.LOGS)
+                self._index.refresh()
+                start = self._own_logs.end_of(who, by)
+                written = seal_all(events, start.tip)
+                with appending(self.path / start.name, start.size) as file:
+                    file.write(b"".join(raw for raw, _ in written))
+            sealed = [cast(E, record.event) for _, record in written]
+            self._index.appended(start, [Entry(*pair) for pair in written])
+            self._own_logs.remember(who, by, start.name, sealed[-1].id)
         self.version += 1
-        return self._write(folder.log_name(self.path, events[0].who, events[0].by), work)
+        return sealed
 
     def mark_checked(self, set_ids: Sequence[str], stamp: str) -> None:
-        """A note for `Selection.not_checked`. It goes when the set changes, or the index does."""
+        """Notes these sets for `Selection.not_checked`. The note goes when the set or the index changes."""
         with self.lock():
             self._index.read(lambda tables: tables.mark_checked(set_ids, stamp))
 
-    def _write(self, name: str, work: Callable[[Writer], T]) -> T:
-        with writing(self.path / name), self.lock():
-            self._require_writable()
-            if self.settings.format < FORMAT:
-                # An older kbest must refuse the session, or it would take new fields for damage.
-                self.configure(lambda settings: replace(settings, format=FORMAT))
-            return self._index.write(name, work)
+    @contextmanager
+    def _writing(self, name: str, change: Callable[[Settings], Settings] = _unchanged) -> Iterator[None]:
+        """Surrounds a write to `name`. The settings change first, and change back if the write fails.
 
-    def _require_writable(self) -> None:
+        Any write raises the format, or an older kbest would take new fields for damage. Hold the lock.
+        """
         if self._read_only:
             raise KbestError(f"{self.path} was opened for reading only")
         # Since it was opened, a newer kbest may have converted the folder, or another session replaced it.
-        if folder.read_settings(self.path).seed != self.settings.seed:
+        before = folder.read_settings(self.path)
+        if before.seed != self.settings.seed:
             raise KbestError(f"{self.path} has been replaced by another session. Open it again.")
-
-
-@contextmanager
-def locked_session(path: Path, *, create: bool = False) -> Iterator[Session]:
-    """Locked, level with the files, and closed afterwards: no connection is left for a fork to inherit."""
-    session = Session(path, create=create)
-    with session.lock(), session:
-        session.refresh()
-        yield session
+        after = replace(change(before), format=FORMAT)
+        if after == before:
+            with writing(self.path / name):
+                yield
+            return
+        try:
+            folder.write_settings(self.path, after)
+            with writing(self.path / name):
+                yield
+        except BaseException:
+            with suppress(KbestError):
+                folder.write_settings(self.path, before)
+            raise
+        self.settings = after

@@ -30,7 +30,7 @@ def stored(set_id="t"):
 
 
 def files():
-    return {path: path.read_bytes() for path in Path("s").rglob("*.*l")}
+    return {path: path.read_bytes() for path in Path("s").rglob("*.*l") if ".index" not in path.parts}
 
 
 def test_a_deferral_joins_the_queue_and_says_how_to_work_it():

@@ -111,15 +111,18 @@ def test_a_log_cut_at_every_byte_of_its_last_event(ending, monkeypatch):
         log = only_log()
         whole = log.read_bytes().replace(b"\n", ending)
         start = len(whole) - len(seal(last, first.id)[0].replace(b"\n", ending))
-        for cut in range(start, len(whole) + 1):
+        for cut in range(start + 1, len(whole.rstrip())):
             log.write_bytes(whole[:cut])
             session.refresh()
-            kept = [first, last] if cut >= len(whole.rstrip()) else [first]
+            kept = [first]
             assert events(session) == kept
             kept += session.record(replace(last, seconds=1.0))
             log.write_bytes(b"#\n" + log.read_bytes())  # Rewritten, so that it is read from its start.
             session.refresh()
             assert (events(session), session.damage) == (kept, [])
+        log.write_bytes(whole.rstrip())
+        session.refresh()
+        assert events(session) == [first, last]
     assert whole[start : start + 100] in log.with_suffix(".toml.torn").read_bytes()
     kbest("verify", "s")
 

@@ -210,9 +210,10 @@ def test_a_damaged_event_is_named_and_costs_no_other(old, new, words, lost):
     [lambda raw: raw[:-5] + b'"\n', lambda raw: raw.decode().encode("utf-16"), lambda raw: raw + b"x"],
 )
 def test_damage_at_the_end_of_a_log_is_not_taken_for_a_crash(spoil):
-    only_log().write_bytes(damaged := spoil(only_log().read_bytes()))
+    log = only_log()
+    log.write_bytes(damaged := spoil(log.read_bytes()))
     assert "Warning" in decide("s3").stderr
-    assert only_log().read_bytes().startswith(damaged)
+    assert log.read_bytes().startswith(damaged)
     shutil.rmtree("s/.index")
     assert exported_states()["s3"] == "none"
 

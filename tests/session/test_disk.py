@@ -66,7 +66,7 @@ def test_an_add_that_does_not_fit_leaves_things_as_they_were():
         add_sets(plain(1))
         assert "No space left" in kbest("add", write_sets(LARGE), "-s", "s", code=1).stderr
         assert list(exported()) == ["s0"]
-        assert Path("s/key.jsonl").read_bytes() == b""
+        assert not Path("s/key.jsonl").exists()
 
 
 @pytest.mark.parametrize("kilobytes", [4, 64, 200])
@@ -78,7 +78,7 @@ def test_no_room_for_the_index_stops_nothing(kilobytes):
             decide(f"s{n}")
         assert [row["state"] for row in exported().values()] == ["none"] * 5 + ["open"] * 45
     assert len(Path("s/sets.jsonl").read_text().splitlines()) == 50
-    assert only_log().read_text().count("[[event]]") == 5
+    assert sum(log.read_text().count("[[event]]") for log in Path("s/log").iterdir()) == 5
 
 
 def test_a_full_temporary_folder_stops_only_a_large_add(monkeypatch):

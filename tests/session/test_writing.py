@@ -1,14 +1,15 @@
 """The lock, and the order in which bytes reach the disk: what only a power cut or a race would show."""
 
+import errno
 import fcntl
 import os
-import zlib
 from pathlib import Path
 
 import pytest
 
 from kbest_tui.model.errors import KbestError
-from kbest_tui.session.disk import Lock, appending, replace_file, stamp
+from kbest_tui.session.disk import appending, replace_file, stamp
+from kbest_tui.session.lock import Lock, SessionBusy
 
 
 @pytest.fixture
@@ -25,10 +26,9 @@ def synced(monkeypatch):
     return seen
 
 
-def append(path, sound, data, checksum=0):
-    with appending(Path(path), sound, checksum) as appender:
+def append(path, valid_size, data):
+    with appending(Path(path), valid_size) as appender:
         appender.write(data)
-    return appender
 
 
 def test_a_new_file_and_its_new_folder_are_synced_and_later_only_the_file(synced):
@@ -40,7 +40,7 @@ def test_a_new_file_and_its_new_folder_are_synced_and_later_only_the_file(synced
 
 def test_a_replacement_is_synced_before_it_takes_the_name_and_the_folder_after(synced):
     Path("a").write_text("old")
-    replace_file(Path("a"), "new")
+    replace_file(Path("a"), b"new")
     assert synced == ["new", ["a"]]
     assert Path("a").read_text() == "new"
 
@@ -48,7 +48,7 @@ def test_a_replacement_is_synced_before_it_takes_the_name_and_the_folder_after(s
 def test_a_replacement_that_fails_says_so_and_leaves_no_draft():
     Path("a").mkdir()
     with pytest.raises(KbestError, match="cannot write a"):
-        replace_file(Path("a"), "new")
+        replace_file(Path("a"), b"new")
     assert list(Path().iterdir()) == [Path("a")]
 
 
@@ -56,7 +56,7 @@ def test_an_append_is_all_or_nothing():
     def interrupted():
         with appending(Path("a"), 4) as appender:
             appender.write(b"two\n")
-            appender.flush()
+            appender.sync()
             assert Path("a").read_text() == "one\ntwo\n"
             raise KeyboardInterrupt
 
@@ -69,9 +69,8 @@ def test_an_append_is_all_or_nothing():
 @pytest.mark.parametrize(("tail", "aside"), [("", []), ("\n \n", []), ("\ntw", ["\ntw\n"])])
 def test_an_append_starts_a_line_and_keeps_what_it_displaces(tail, aside):
     Path("a").write_text("one" + tail)
-    appender = append("a", 3, b"two\n", zlib.crc32(b"one"))
+    append("a", 3, b"two\n")
     assert Path("a").read_text() == "one\ntwo\n"
-    assert (appender.size, appender.checksum) == (8, zlib.crc32(b"one\ntwo\n"))
     assert [path.read_text() for path in Path().glob("*.torn")] == aside
 
 
@@ -87,7 +86,7 @@ def is_locked(folder):
     try:
         with Lock(folder)(wait=False):
             return False
-    except BlockingIOError:
+    except SessionBusy:
         return True
 
 
@@ -125,3 +124,19 @@ def test_a_folder_replaced_during_the_wait_is_locked_afresh(monkeypatch):
     monkeypatch.setattr(fcntl, "flock", replacing)
     with Lock(folder)():
         assert (is_locked(folder), is_locked(Path("old"))) == (True, False)
+
+
+@pytest.mark.parametrize("supported", [True, False])
+def test_the_drives_cache_is_flushed_where_the_system_offers_that(supported, synced, monkeypatch):
+    asked = []
+
+    def full_sync(_descriptor, command):
+        asked.append(command)
+        if not supported:
+            raise OSError(errno.ENOTSUP, "as on a network drive")
+
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", full_sync)
+    append("a", 0, b"one\n")
+    assert asked == [51, 51]
+    assert synced == ([] if supported else ["one\n", ["a"]])

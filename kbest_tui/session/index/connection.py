@@ -1,23 +1,28 @@
 """The index's SQLite file. Nothing in it is precious: whatever is wrong with it, it is made again."""
 
+import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from kbest_tui.model.errors import KbestError
-from kbest_tui.session.disk import stamp
 
 # The version is in the name, so two releases of kbest can share a session.
-_FILE = "4.sqlite"
+_FILE = "5.sqlite"
 _PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -8000"
+_SHARED_MEMORY = 1 << 15
+"""The least size of the `-shm` file that SQLite maps beside an open index."""
 
 # Sets that stand alike share a row of `standings`, which counts them. A queue is a few of those rows, so
 # neither its length nor its next set takes a pass over the sets. `ruled` and `deferred` list people.
 _SCHEMA = """
 CREATE TABLE files (name TEXT PRIMARY KEY, stamp TEXT, size INT, checksum INT, tip TEXT, moment REAL);
+CREATE TABLE state (revision INT);
+INSERT INTO state VALUES (0);
+CREATE TABLE own_logs (writer TEXT PRIMARY KEY, name TEXT, tip TEXT);
 CREATE TABLE damage (file TEXT, why TEXT);
 CREATE TABLE standings (
     standing INTEGER PRIMARY KEY, state TEXT, by TEXT, reason TEXT, rule TEXT, ruled TEXT, deferred TEXT,
@@ -53,20 +58,38 @@ class Stale(KbestError):
 
 
 class Connection(sqlite3.Connection):
-    unguarded: tuple[Path, str] | None = None
-    """A file that is read without SQLite's locks, and its stamp when it was opened."""
+    """A connection to the index that all processes share, or to a temporary one."""
 
-    def require_unchanged(self) -> None:
-        if self.unguarded and stamp(self.unguarded[0]) != self.unguarded[1]:
-            raise Stale
+    shared_memory: tuple[str, int] | None = None
+    """The path and inode of the shared index's `-shm` file."""
+
+    def is_intact(self) -> bool:
+        """Whether the shared index is still the one that was opened, and has not been cut short."""
+        if not self.shared_memory:
+            return True
+        path, inode = self.shared_memory
+        with suppress(OSError):
+            status = os.stat(path)  # noqa: PTH116
+            if status.st_ino == inode and status.st_size < _SHARED_MEMORY:
+                # Touching a map of a file that has shrunk kills the process, and even closing does.
+                os.truncate(path, 256 * _SHARED_MEMORY)
+                return False
+            return status.st_ino == inode
+        return False
+
+    def close(self) -> None:
+        self.is_intact()
+        super().close()
 
 
 def sources(folder: Path, *, read_only: bool) -> list[Callable[[], Connection]]:
-    """Ways to come by an index, best first. The later ones serve a read-only folder or a full disk."""
+    """Ways to open an index, best first: the shared file, or else a temporary one, each as found or empty.
+
+    A temporary index serves a read-only folder or a full disk. Hold the session's lock.
+    """
     file = folder / _FILE
-    shared = [] if read_only else [partial(_shared, file), partial(_afresh, file)]
-    private = [partial(_private_copy, file), partial(_blank, ""), partial(_blank, ":memory:")]
-    return [*shared, partial(_untouched, file), *private]
+    shared = [] if read_only else [partial(_shared, file), partial(_new_shared, file)]
+    return [*shared, partial(_temporary_copy, file), _new_temporary]
 
 
 def empty(connection: Connection) -> None:
@@ -76,15 +99,19 @@ def empty(connection: Connection) -> None:
 
 
 def _shared(file: Path) -> Connection:
+    _require_no_links(file)
     with _connecting(file.as_uri()) as connection:
-        connection.executescript(_PRAGMAS)
         _require_made_here(connection, file)
+        connection.executescript(_PRAGMAS)
+        connection.shared_memory = (f"{file}-shm", Path(f"{file}-shm").stat().st_ino)
     return connection
 
 
-def _afresh(file: Path) -> Connection:
-    shutil.rmtree(file.parent, ignore_errors=True)
+def _new_shared(file: Path) -> Connection:
     try:
+        if file.parent.is_symlink():
+            file.parent.unlink()
+        shutil.rmtree(file.parent, ignore_errors=True)
         file.parent.mkdir()
     except OSError as error:
         raise Stale from error
@@ -92,33 +119,35 @@ def _afresh(file: Path) -> Connection:
         connection.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL")
         connection.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {_inode_tag(file)}; COMMIT")
         connection.executescript(_PRAGMAS)
+        connection.shared_memory = (f"{file}-shm", Path(f"{file}-shm").stat().st_ino)
     return connection
 
 
-def _untouched(file: Path) -> Connection:
-    """Changes no byte, and so serves only for as long as it is level with the files."""
+def _temporary_copy(file: Path) -> Connection:
+    """A copy of the shared index, made without changing a byte of it."""
+    _require_no_links(file)
     in_use = Path(f"{file}-wal").exists()
-    with _connecting(f"{file.as_uri()}?mode=ro&{'readonly_shm' if in_use else 'immutable'}=1") as connection:
-        connection.unguarded = None if in_use else (file, stamp(file))
-        _require_made_here(connection, file)
-    return connection
-
-
-def _private_copy(file: Path) -> Connection:
-    with closing(_untouched(file)) as original, _connecting("") as connection:
+    address = f"{file.as_uri()}?mode=ro&{'readonly_shm' if in_use else 'immutable'}=1"
+    with _connecting(address) as original, closing(original), _connecting("") as connection:
+        _require_made_here(original, file)
         original.backup(connection)
-        original.require_unchanged()
     return connection
 
 
-def _blank(address: str) -> Connection:
-    with _connecting(address) as connection:
+def _new_temporary() -> Connection:
+    with _connecting("") as connection:
         connection.executescript(_SCHEMA)
     return connection
 
 
+def _require_no_links(file: Path) -> None:
+    """Refuses an index that is reached through a link. SQLite itself follows none to its side files."""
+    if file.is_symlink() or file.parent.is_symlink():
+        raise Stale
+
+
 def _require_made_here(connection: Connection, file: Path) -> None:
-    """An index that came with a copy of the session may have been caught in the middle of a change."""
+    """Refuses an index that came with a copy of the session, and may have been caught in a change."""
     if connection.execute("PRAGMA user_version").fetchall() != [(_inode_tag(file),)]:
         raise Stale
 
@@ -129,7 +158,7 @@ def _inode_tag(file: Path) -> int:
 
 @contextmanager
 def _connecting(address: str) -> Iterator[Connection]:
-    """Closes the connection only if the block fails."""
+    """A new connection, which is closed only if the block fails."""
     connection = sqlite3.connect(
         address, uri=True, isolation_level=None, check_same_thread=False, timeout=60, factory=Connection
     )

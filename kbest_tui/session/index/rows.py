@@ -15,7 +15,7 @@ from kbest_tui.model.verdicts import Verdict
 from kbest_tui.session.fold import fold, not_undone
 from kbest_tui.session.folder import SETS, VERDICTS
 from kbest_tui.session.index.connection import Connection, Stale
-from kbest_tui.session.joining import merge
+from kbest_tui.session.joining import merge, require_one_task
 from kbest_tui.session.records import Damage, decode_line
 
 Stored = TypeVar("Stored", CandidateSet, Verdict)
@@ -31,8 +31,8 @@ _decode_event = msgspec.json.Decoder(AnyEvent).decode
 
 
 class IndexRows:
-    """Sets and verdicts stay in their files, at offsets kept here. Events are small and slow to parse, so
-    they are copied in."""
+    """The index's tables. Sets and verdicts stay in their files, at offsets kept here. Events are small
+    and slow to parse, so they are copied in."""
 
     def __init__(self, folder: Path, connection: Connection) -> None:
         self._paths = {CandidateSet: str(folder / SETS), Verdict: str(folder / VERDICTS)}
@@ -45,7 +45,7 @@ class IndexRows:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Records are taken only inside one. At its end, each set that they bear on is folded again."""
+        """The transaction in which records are taken. At its end, each set they bear on is folded again."""
         self._unsettled, self._new = set(), 0
         with self.connection:
             self.rows("BEGIN IMMEDIATE")
@@ -53,8 +53,9 @@ class IndexRows:
             if self._new:
                 self._init_new_sets()
             for set_id in sorted(self._unsettled):
-                if candidate_set := self.set(set_id):
-                    self._store_standing(candidate_set, self.events(set_id))
+                if parts := self._parts(set_id):
+                    self._store_standing(merge(parts), self.events(set_id))
+            self.rows("UPDATE state SET revision = random()")
 
     def take_set(self, part: CandidateSet, start: int, size: int) -> None:
         execute, set_id = self.connection.execute, encodable(part.id)
@@ -84,7 +85,7 @@ class IndexRows:
         self._unsettled.add(event.set)
 
     def _init_new_sets(self) -> None:
-        """New sets start open, unless their events came before them."""
+        """Counts the new sets as open, and marks for folding those whose events came before them."""
         self.rows("UPDATE standings SET size = size + ? WHERE standing = 0", self._new)
         newest = "SELECT id FROM sets ORDER BY n DESC LIMIT ?"
         sql = f"SELECT set_id FROM ({newest}) AS new CROSS JOIN events ON set_id = new.id"
@@ -105,14 +106,20 @@ class IndexRows:
         self.rows(f"UPDATE sets SET checked = ? WHERE id IN {LIST}", stamp, listed(set_ids))
 
     def number(self, set_id: str) -> int:
-        """Zero if there is no such set."""
+        """A set's place in input order, from 1. Zero if there is no such set."""
         found = self.connection.execute("SELECT n FROM sets WHERE id = ?", (set_id,)).fetchone()
         return found[0] if found else 0
 
     def set(self, set_id: str) -> CandidateSet | None:
+        if not (parts := self._parts(set_id)):
+            return None
+        require_one_task(parts)
+        return merge(parts)
+
+    def _parts(self, set_id: str) -> list[CandidateSet]:
         sql = "SELECT id, start, size FROM sets JOIN lines USING (n) WHERE id = ? ORDER BY start"
         places = self.rows(sql, set_id)
-        return merge(self._read(CandidateSet, places)) if places else None
+        return self._read(CandidateSet, places) if places else []
 
     def verdicts(self, ids: list[str]) -> list[Verdict]:
         """Every verdict ever stored under these ids, oldest first."""

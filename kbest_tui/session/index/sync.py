@@ -2,9 +2,8 @@
 
 import os
 import sqlite3
-import threading
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,22 +13,26 @@ import msgspec
 
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.encoding import encodable
+from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.session.disk import Appender, Lock, appending, stamp
-from kbest_tui.session.folder import INDEX, SETS, VERDICTS, log_names
+from kbest_tui.session.disk import stamp
+from kbest_tui.session.folder import INDEX, LOGS, SETS, VERDICTS, log_names
 from kbest_tui.session.index import connection as database
 from kbest_tui.session.index.rows import IndexRows
+from kbest_tui.session.lock import Lock, no_fork
 from kbest_tui.session.log import Sealed, read_log
 from kbest_tui.session.records import Damage, Entry, read_lines
 
 T = TypeVar("T")
 
 _FAULTS = (sqlite3.DatabaseError, msgspec.DecodeError, database.Stale)
+_LOGS_A_REFRESH = 50
+"""How many logs a refresh looks at, on average. With more, only every so many refreshes look at them all."""
 
 
 @dataclass
-class Progress:
-    """How far into one file the index has read."""
+class FilePosition:
+    """How far into one file the index has read. For a log, `tip` and `moment` are its last event's."""
 
     name: str
     stamp: str = ""
@@ -39,40 +42,29 @@ class Progress:
     moment: float = 0.0
 
 
-@dataclass
-class Writer:
-    """Appends records to one file and indexes them in the same step, which spares reading them back."""
-
-    tables: IndexRows
-    progress: Progress
-    file: Appender
-
-    def write(self, raw: bytes, record: CandidateSet | Verdict | Sealed) -> None:
-        self.progress.size = self.file.size
-        self.file.write(raw)
-        _take(self.tables, self.progress, Entry(raw, record))
-
-
 class Index:
+    """A session's index, which mends or replaces itself whenever it fails. It writes no session file."""
+
     def __init__(self, folder: Path, lock: Lock, *, read_only: bool) -> None:
         self._folder = folder
         self._lock = lock
-        self._threads = threading.RLock()
         self._closed = False
         self._sources = database.sources(folder / INDEX, read_only=read_only)
-        with lock():
+        self._log_folder_stamp = ""
+        self._refreshes_until_scan = 0
+        with lock(), no_fork:
             self._open(0)
 
     def read(self, query: Callable[[IndexRows], T]) -> T:
-        """If the index fails under `query`, it is mended or replaced, and `query` runs again."""
+        """Runs a query. If the index fails under it, the index is made again and the query runs again."""
         try:
-            with self._threads:
-                self._tables.connection.require_unchanged()
-                return query(self._tables)
+            with no_fork:
+                if self._closed or self._tables.connection.is_intact():
+                    return query(self._tables)
         except _FAULTS:
             if self._closed:
                 raise
-        with self._lock(), self._threads:
+        with self._lock(), no_fork:
             # Opening it again is enough if the files were rewritten, or another process has replaced it.
             first = 0
             while True:
@@ -84,40 +76,51 @@ class Index:
                     if first == len(self._sources):
                         raise
 
+    @property
+    def revision(self) -> int:
+        """A number that changes whenever the index takes a record."""
+        return int(self.read(lambda tables: tables.rows("SELECT revision FROM state")[0][0]))
+
     def refresh(self, *, wait: bool = True) -> None:
-        if self.stamps() != self.read(lambda tables: dict(tables.rows("SELECT name, stamp FROM files"))):
+        """Takes in what has changed in the files. It needs the lock only if something has."""
+        if self.read(self._is_behind):
+            self._refreshes_until_scan = 0  # So that giving up on the lock loses nothing.
             with self._lock(wait=wait):
                 self.read(self._catch_up)
 
-    def stamps(self) -> dict[str, str]:
-        names = (SETS, VERDICTS, *log_names(self._folder))
-        return {name: found for name in names if (found := stamp(self._folder / name))}
+    def end_of(self, name: str) -> FilePosition:
+        """Where the whole records of a file end, which is where a writer goes on. Hold the lock."""
 
-    def write(self, name: str, work: Callable[[Writer], T]) -> T:
-        """All of `work` reaches the disk or none of it. It runs again if the index fails under it."""
-        path = self._folder / name
-        written: list[T] = []
+        def find(tables: IndexRows) -> FilePosition:
+            path, position = self._folder / name, _position(tables, name)
+            if position.stamp != stamp(path):
+                self._catch_up(tables)
+                position = _position(tables, name)
+            # What lies past the position is about to be moved aside, so the index's word is not enough.
+            if position.stamp and position.size != path.stat().st_size:
+                with tables.transaction():
+                    _read_tail(tables, path, position)
+            return position
 
-        def attempt(tables: IndexRows) -> T:
-            if written:  # Only the index failed, and the new one has read the file.
-                return written[0]
-            self._catch_up(tables)
-            progress = _progress(tables, name)
+        return self.read(find)
+
+    def appended(self, start: FilePosition, written: Sequence[Entry[Any]] = ()) -> None:
+        """Takes in what was just appended at `start`. `written` spares reading it back. Hold the lock."""
+        path = self._folder / start.name
+
+        def take(tables: IndexRows) -> None:
+            position = _position(tables, start.name)
+            if position.size != start.size:
+                return  # The index was made again meanwhile, from the files.
             with tables.transaction():
-                # What lies past `progress` is about to be moved aside, so the index's word is not enough.
-                _read_tail(tables, path, progress)
-                with appending(path, progress.size, progress.checksum) as file:
-                    result = work(Writer(tables, progress, file))
-                written.append(result)
-                progress.size, progress.checksum = file.size, file.checksum
-                _save(tables, progress, stamp(path))
-            return result
+                if written and position.size + sum(len(e.raw) for e in written) == path.stat().st_size:
+                    _take_all(tables, position, written)
+                _read_tail(tables, path, position)
 
-        with self._lock():
-            return self.read(attempt)
+        self.read(take)
 
     def close(self) -> None:
-        with self._threads:
+        with no_fork:
             self._closed = True
             self._tables.connection.close()
 
@@ -136,21 +139,51 @@ class Index:
                     raise
         return place
 
+    def _is_behind(self, tables: IndexRows) -> bool:
+        """Whether a file differs from what the index has read.
+
+        Most refreshes of a session with many logs pass over them. Every kbest writer updates the shared
+        index, and git changes the log folder's stamp, so only a log edited in place is noticed late.
+        """
+        self._refreshes_until_scan -= 1
+        may_skip_logs = self._refreshes_until_scan > 0 and tables.connection.shared_memory
+        if may_skip_logs and stamp(self._folder / LOGS) == self._log_folder_stamp:
+            known = tables.rows("SELECT name, stamp FROM files WHERE name IN (?, ?)", SETS, VERDICTS)
+            return dict(known) != self._stamps([])
+        return self._scan() != dict(tables.rows("SELECT name, stamp FROM files"))
+
+    def _scan(self) -> dict[str, str]:
+        """The stamp of every file that the index reads."""
+        self._log_folder_stamp = stamp(self._folder / LOGS)
+        logs = log_names(self._folder)
+        self._refreshes_until_scan = len(logs) // _LOGS_A_REFRESH
+        return self._stamps(logs)
+
+    def _stamps(self, logs: list[str]) -> dict[str, str]:
+        names = (SETS, VERDICTS, *logs)
+        return {name: found for name in names if (found := stamp(f"{self._folder}/{name}"))}
+
     def _catch_up(self, tables: IndexRows) -> None:
-        stamps = self.stamps()
-        known = {row[0]: Progress(*row) for row in tables.rows("SELECT * FROM files")}
-        changed = [progress for name, progress in known.items() if progress.stamp != stamps.get(name)]
+        stamps = self._scan()
+        known = {row[0]: FilePosition(*row) for row in tables.rows("SELECT * FROM files")}
+        changed = [position for name, position in known.items() if position.stamp != stamps.get(name)]
         if not changed and known.keys() == stamps.keys():
             return
         with tables.transaction():
-            if not all(_only_grew(self._folder / progress.name, progress) for progress in changed):
+            if not all(_only_grew(self._folder / position.name, position) for position in changed):
                 known.clear()
                 database.empty(tables.connection)
             for name, found in stamps.items():
-                progress = known.get(name) or Progress(name)
-                if progress.stamp != found:
-                    _read_tail(tables, self._folder / name, progress)
-                    _save(tables, progress, found)
+                position = known.get(name) or FilePosition(name)
+                if position.stamp != found:
+                    _read_tail(tables, self._folder / name, position)
+
+
+def open_records(path: Path) -> BinaryIO:
+    """Opens one of a session's files to read it. A link to a device or a pipe would never end."""
+    if not path.is_file() and not path.is_dir():
+        raise KbestError(f"{path} is not a plain file.")
+    return path.open("rb")
 
 
 def entries(name: str, file: BinaryIO) -> Iterator[Entry[Any]]:
@@ -160,48 +193,46 @@ def entries(name: str, file: BinaryIO) -> Iterator[Entry[Any]]:
     return read_lines(file, Verdict) if name == VERDICTS else read_log(file)
 
 
-def _read_tail(tables: IndexRows, path: Path, progress: Progress) -> None:
-    if not path.exists():
+def _read_tail(tables: IndexRows, path: Path, position: FilePosition) -> None:
+    """Takes the records past `position`, and stores how far they go."""
+    position.stamp = stamp(path)
+    if not position.stamp:
         return
-    with path.open("rb") as file:
-        if progress.size > file.seek(0, os.SEEK_END):
+    with open_records(path) as file:
+        if position.size > file.seek(0, os.SEEK_END):
             raise database.Stale
-        file.seek(progress.size)
-        for entry in entries(progress.name, file):
-            progress.checksum = zlib.crc32(entry.raw, progress.checksum)
-            _take(tables, progress, entry)
+        file.seek(position.size)
+        _take_all(tables, position, entries(position.name, file))
+    tables.rows("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", *vars(position).values())
 
 
-def _take(tables: IndexRows, progress: Progress, entry: Entry[Any]) -> None:
-    match entry.record:
-        case CandidateSet() as part:
-            tables.take_set(part, progress.size, len(entry.raw))
-        case Verdict() as verdict:
-            tables.take_verdict(verdict, progress.size, len(entry.raw))
-        case Sealed(event):
-            # A log's own order holds even if its clock went back.
-            progress.tip, progress.moment = event.id, max(progress.moment, event.at.timestamp())
-            tables.take_event(event, progress.moment)
-        case Damage(why):
-            tables.rows("INSERT INTO damage VALUES (?, ?)", progress.name, encodable(why))
-    progress.size += len(entry.raw)
+def _take_all(tables: IndexRows, position: FilePosition, found: Iterable[Entry[Any]]) -> None:
+    for raw, record in found:
+        match record:
+            case CandidateSet():
+                tables.take_set(record, position.size, len(raw))
+            case Verdict():
+                tables.take_verdict(record, position.size, len(raw))
+            case Sealed(event):
+                # A log's own order holds even if its clock went back.
+                position.tip, position.moment = event.id, max(position.moment, event.at.timestamp())
+                tables.take_event(event, position.moment)
+            case Damage(why):
+                tables.rows("INSERT INTO damage VALUES (?, ?)", position.name, encodable(why))
+        position.size += len(raw)
+        position.checksum = zlib.crc32(raw, position.checksum)
 
 
-def _only_grew(path: Path, progress: Progress) -> bool:
+def _only_grew(path: Path, position: FilePosition) -> bool:
     if not path.exists():
         return False
-    checksum, left = 0, progress.size
-    with path.open("rb") as file:
+    checksum, left = 0, position.size
+    with open_records(path) as file:
         while left and (block := file.read(min(left, 1 << 20))):
             checksum, left = zlib.crc32(block, checksum), left - len(block)
-    return not left and checksum == progress.checksum
+    return not left and checksum == position.checksum
 
 
-def _progress(tables: IndexRows, name: str) -> Progress:
+def _position(tables: IndexRows, name: str) -> FilePosition:
     rows = tables.rows("SELECT * FROM files WHERE name = ?", name)
-    return Progress(*rows[0]) if rows else Progress(name)
-
-
-def _save(tables: IndexRows, progress: Progress, found: str) -> None:
-    progress.stamp = found
-    tables.rows("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", *vars(progress).values())
+    return FilePosition(*rows[0]) if rows else FilePosition(name)

@@ -11,10 +11,10 @@ from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.events import AnyEvent
 from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.session.disk import Lock
 from kbest_tui.session.folder import LOGS, SETS, VERDICTS, log_names
-from kbest_tui.session.index.sync import entries
+from kbest_tui.session.index.sync import entries, open_records
 from kbest_tui.session.joining import candidate_key, merge, task_digest
+from kbest_tui.session.lock import Lock
 from kbest_tui.session.records import Damage, decode_line
 from kbest_tui.session.share.copy import checksum
 from kbest_tui.session.verify.disk_multidict import DiskMultiDict
@@ -141,7 +141,7 @@ class Files:
         if name not in self._sizes:
             return
         line, offset, size = 1, 0, self._sizes[name]
-        with (self._folder / name).open("rb") as file:
+        with open_records(self._folder / name) as file:
             for raw, record in entries(name, file):
                 if offset >= size:
                     return
