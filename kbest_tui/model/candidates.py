@@ -124,6 +124,8 @@ class CandidateSet(Struct, frozen=True, omit_defaults=True, kw_only=True):
     meta: dict[str, Any] = {}
     base: Base | None = None
     origin: str = ""
+    probe_inputs: tuple[str, ...] = ()
+    """What a probe runs the candidates on."""
     messages: tuple[Message, ...] = ()
     """The opening turns that all candidates share, if the task is a conversation. `brief` is their text."""
     candidates: tuple[Candidate, ...]

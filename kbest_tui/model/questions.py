@@ -26,6 +26,8 @@ class OutputRow(Struct, frozen=True, omit_defaults=True):
     detail: str = ""
     """Text shown in full with the question, such as the test's code."""
     origin: InputOrigin = "given"
+    family: str = ""
+    """What the input has in common with others that the brief may also leave open, such as its types."""
     failures: tuple[int, ...] = ()
     """The indexes of those outputs that are no value, such as an exception or a time-out."""
 

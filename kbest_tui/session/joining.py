@@ -11,7 +11,7 @@ from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
 
 _FIXED = ("brief", "source", "base")
-_AMENDABLE = ("criteria", "language", "meta", "origin")
+_AMENDABLE = ("criteria", "language", "meta", "origin", "probe_inputs")
 _BARE = Candidate()
 
 
