@@ -21,6 +21,7 @@ class _Options(TypedDict, total=False):
     session: str | PathLike[str] | None
     resume: bool
     on_tie: Ties | None
+    agree: int | None
     min_score: float | None
     stop_at: float | None
     parallel: bool
@@ -64,6 +65,8 @@ def k_best_guess(k: int = 3, *, return_metadata: bool = False, **options: Unpack
     resume: a task that the session already has is generated again only if all its candidates lost.
     on_tie: "defer" (the default with a session) raises Deferred, "ask" opens the review screen, and
         "first" (the default without one) takes the lowest index.
+    agree: an answer wins if this many results give it, and no other is given as often. It needs no
+        `check`, and makes "defer" the default of `on_tie`.
     min_score: a lower score loses.
     stop_at: the first candidate, by index, to reach this score is the last one made.
     parallel, max_workers: whether the calls run at once, and how many. By default, all of them.

@@ -91,6 +91,7 @@ class OpenSession:
         min_score: float | None = None,
         timeout: float | None = None,
         on_tie: OnTie | None = None,
+        agree: int | None = None,
         jobs: int | None = None,
     ) -> dict[str, Counter[Status]]:
         """Run `kbest check`, with these oracles joining the session's, and count each one's new verdicts."""
@@ -98,6 +99,8 @@ class OpenSession:
             raise Misuse('`function` runs in a process of its own, so name it as "FILE.py:NAME".')
         if on_tie not in (None, *get_args(OnTie)):
             raise Misuse(f"`on_tie` is {on_tie!r}. Give one of {', '.join(get_args(OnTie))}.")
+        if agree is not None and (type(agree) is not int or agree < 0):
+            raise Misuse(f"`agree` is {agree!r}. Give a number of candidates, or 0 to turn it off.")
         if jobs is not None and jobs < 1:
             raise Misuse(f"`jobs` is {jobs}. Give a whole number from 1 up.")
         flags = SettingsFlags(
@@ -109,6 +112,7 @@ class OpenSession:
             min_score=None if min_score is None else float(min_score),
             timeout=None if timeout is None else float(timeout),
             on_tie=on_tie,
+            agree=agree,
         )
         declared = settings_update(flags)
         with Session(self.path) as session:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import Struct
@@ -27,6 +27,7 @@ _ORACLE_KEYS = ("name", "kind", "target", "advisory", *DECLARED_BY_KEY, *TUNING)
 
 class _Policy(Struct, forbid_unknown_fields=True):
     on_tie: OnTie | None = None
+    agree: Annotated[int, msgspec.Meta(ge=0)] | None = None
     require_rationale: bool | None = None
     criteria: str = ""
 
@@ -59,6 +60,7 @@ def read_config(file: Path) -> SettingsUpdate:
         criteria=config.policy.criteria,
         require_rationale=config.policy.require_rationale,
         on_tie=config.policy.on_tie,
+        agree=config.policy.agree,
         oracles=tuple(validate_oracle(oracle, file.parent) for oracle in oracles),
         judges=config.judge,
     )

@@ -30,6 +30,7 @@ class SettingsFlags(Struct, frozen=True, kw_only=True):
 
     advisory: tuple[str, ...] = ()
     on_tie: OnTie | None = None
+    agree: int | None = None
     config: Path | None = None
     markers: tuple[str, ...] = ()
     require_rationale: bool | None = None
@@ -55,6 +56,7 @@ def settings_update(flags: SettingsFlags) -> SettingsUpdate:
         filed,
         markers=(*filed.markers, *flags.markers),
         on_tie=flags.on_tie or filed.on_tie,
+        agree=filed.agree if flags.agree is None else flags.agree,
         oracles=oracles,
         advisory=flags.advisory,
         tuning=tuple(tuning.items()),

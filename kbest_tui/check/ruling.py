@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from kbest_tui.judges.decisions import withdrawal
 from kbest_tui.model.blind import shown_pane
-from kbest_tui.model.events import RULE, Decision, Undo
-from kbest_tui.rules.rule import apply_rule, tie_break
+from kbest_tui.model.events import RULE, Decision, Undo, UnseenPick
+from kbest_tui.model.verdicts import overall
+from kbest_tui.rules.rule import agreement_needed, apply_rule, tie_break
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
@@ -31,6 +32,8 @@ def sync_rule_decisions(session: Session, set_ids: Iterable[str]) -> None:
 def _correction(snapshot: SetSnapshot) -> Decision | Undo | None:
     standing = [decision for decision in snapshot.standing.live if decision.by == "rule"]
     due = _due(snapshot)
+    if not (due and due.winner) and any(_is_unrefuted(snapshot, decision) for decision in standing):
+        return None
     if due is None:
         # Those that were superseded go too, or they would come back to life.
         earlier = tuple(decision.id for decision in snapshot.decisions if decision.by == "rule")
@@ -40,11 +43,17 @@ def _correction(snapshot: SetSnapshot) -> Decision | Undo | None:
     return replace(due, supersedes=tuple(decision.id for decision in standing))
 
 
+def _is_unrefuted(snapshot: SetSnapshot, decision: Decision) -> bool:
+    """Whether this is an unseen pick whose winner no oracle has failed since."""
+    return isinstance(decision, UnseenPick) and overall(snapshot.verdicts[decision.winner]) != "fail"
+
+
 def _due(snapshot: SetSnapshot) -> Decision | None:
     if any(not check.oracle.advisory for check in snapshot.missing):
         return None
     on_tie = tie_break(snapshot.set, snapshot.settings.policy)
-    if not (ruling := apply_rule(snapshot.set, snapshot.verdicts, on_tie)):
+    agree = agreement_needed(snapshot.set, snapshot.settings.policy)
+    if not (ruling := apply_rule(snapshot.set, snapshot.verdicts, on_tie, agree=agree)):
         return None
     return Decision(
         who=RULE,
@@ -56,9 +65,10 @@ def _due(snapshot: SetSnapshot) -> Decision | None:
         rationale=ruling.why,
         compared=snapshot.set.compared,
         on_tie=on_tie,
+        agree=ruling.agree,
         shown=tuple(shown_pane((key,), verdicts) for key, verdicts in snapshot.verdicts.items()),
     )
 
 
 def _grounds(decision: Decision) -> tuple[object, ...]:
-    return decision.winner, decision.reason, set(decision.shown)
+    return type(decision), decision.winner, decision.reason, decision.agree, set(decision.shown)

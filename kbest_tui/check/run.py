@@ -102,11 +102,14 @@ def _withdraw_stale_picks(session: Session) -> None:
 
 
 def _stamp(settings: Settings) -> str:
-    return digest(settings.oracle, settings.policy.on_tie)
+    return digest(settings.oracle, settings.policy.on_tie, settings.policy.agree)
 
 
 def _unchecked(session: Session) -> Selection:
-    return session.sets.not_checked(_stamp(session.settings), any_oracle=bool(session.settings.oracle))
+    settings = session.settings
+    return session.sets.not_checked(
+        _stamp(settings), any_oracle=bool(settings.oracle or settings.policy.agree)
+    )
 
 
 def _cores() -> int:

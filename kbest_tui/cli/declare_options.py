@@ -45,6 +45,12 @@ _FLAGS = (
         help="When different answers pass.  [default: defer]",
     ),
     click.option(
+        "--agree",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Pick an answer that N candidates give, if no other is given as often. 0 turns it off.",
+    ),
+    click.option(
         "--config",
         type=click.Path(path_type=Path),
         metavar="FILE",

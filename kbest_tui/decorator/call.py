@@ -46,7 +46,7 @@ class Decorated:
         self.yes_or_no = signatures.signature_of(function).return_annotation in (bool, "bool")
         self.classes: dict[str, type] = {}
         """Those that it has returned, by name."""
-        limits = {name: getattr(plan, name) for name in ("k", "min_score", "stop_at", "timeout")}
+        limits = {name: getattr(plan, name) for name in ("k", "agree", "min_score", "stop_at", "timeout")}
         self.policy: dict[str, object] = {
             "function": self.name,
             "check": signatures.fingerprint(plan.check, plan.min_score),
@@ -89,7 +89,8 @@ class Call:
             if decided:
                 self._settled = decided
                 return None
-        if not (self._plan.check or self._source or (self._recorder and self._plan.on_tie != "first")):
+        chooses = self._plan.check or self._plan.agree or self._source
+        if not (chooses or (self._recorder and self._plan.on_tie != "first")):
             raise Misuse("the Task has no source and there is no `check`, so nothing would choose.")
         work = Work(self._call, self._check, self._decorated.oracle, self._admit)
         return Scheduler(self._plan, work, self._source, rejected)
@@ -99,7 +100,9 @@ class Call:
         candidates, self._verdicts = scheduler.judged()
         if self._recorder and self._plan.session:
             self._adopt(self._recorder.record(self._heading, self._entries))
-        elif ruling := apply_rule(candidates, self._verdicts, self._plan.tie_break):
+        elif ruling := apply_rule(
+            candidates, self._verdicts, self._plan.tie_break, agree=self._plan.agree or 0
+        ):
             self._winner = self._entries[int(ruling.winner)] if ruling.winner else None
             state: State = "picked" if ruling.winner else "deferred"
             self._settled = Settled(state, "rule", ruling.reason or None, ruling.why, tied=ruling.tied)

@@ -25,6 +25,7 @@ class CallOptions:
     task: Callable[..., Task] | None = None
     session: Path | None = None
     resume: bool = False
+    agree: int | None = None
     min_score: float | None = None
     stop_at: float | None = None
     parallel: bool = True
@@ -47,7 +48,7 @@ class CallOptions:
         given |= {name: float(given[name]) for name in ("min_score", "stop_at", "timeout") if name in given}
         if "session" in given:
             given["session"] = Path(given["session"]).expanduser().absolute()
-        given.setdefault("on_tie", "defer" if "session" in given else "first")
+        given.setdefault("on_tie", "defer" if given.keys() & {"session", "agree"} else "first")
         return cls(**given)
 
     def __post_init__(self) -> None:
@@ -58,11 +59,13 @@ class CallOptions:
             raise Misuse("`max_workers` is over 1, but `parallel` is off. Leave out one of them.")
         if self.resume and not (self.session and self.task):
             raise Misuse("`resume` needs a `session`, and a `task` to know each call by.")
+        if self.agree and self.agree > self.k:
+            raise Misuse(f"`agree` is {self.agree}, but `k` makes only {self.k} candidates.")
         somebody = self.on_tie == "ask" or (self.on_tie == "defer" and self.session)
-        if self.check is None and self.task is None and not somebody:
+        if self.check is None and self.task is None and not (somebody or self.agree):
             raise Misuse(
                 "nothing would choose among the candidates: that is sampling, not selection. Give a `check`,"
-                ' a `task` with a source, a `session` to defer to, or on_tie="ask".'
+                ' a `task` with a source, `agree`, a `session` to defer to, or on_tie="ask".'
             )
 
     @property
@@ -90,7 +93,7 @@ def _is_count(value: Any) -> bool:
 
 _KINDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "k": (f"a whole number from 1 to {MAX_CANDIDATES:,}", lambda k: _is_count(k) and k <= MAX_CANDIDATES),
-    "max_workers": ("a whole number from 1 up", _is_count),
+    **dict.fromkeys(("max_workers", "agree"), ("a whole number from 1 up", _is_count)),
     "check": ("a function of the result", callable),
     "task": ("a function of the call's arguments, such as lambda doc: Task(doc.id, ...)", callable),
     "session": ("the path of a folder", lambda path: isinstance(path, str | os.PathLike) and path != ""),

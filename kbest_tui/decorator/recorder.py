@@ -22,6 +22,7 @@ from kbest_tui.model.calls import CALL, call_policy
 from kbest_tui.model.candidates import Candidate, CandidateSet, IncomingSet
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import KbestError
+from kbest_tui.model.events import UnseenPick
 from kbest_tui.model.settings import Oracle, Settings
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.report.export import winner_of
@@ -162,13 +163,15 @@ def _recorded(snapshot: SetSnapshot) -> dict[str, Verdict]:
 
 
 def _outranks_rule(snapshot: SetSnapshot) -> bool:
-    return snapshot.standing.by in ("person", "judge") and snapshot.standing.state != "none"
+    standing = snapshot.standing
+    decided = standing.by in ("person", "judge") and standing.state != "none"
+    return decided or isinstance(standing.decision, UnseenPick)
 
 
 def _is_resumable(snapshot: SetSnapshot, heading: CallInfo) -> bool:
     """The present check has seen its candidates, and some are still in the running."""
     policy = call_policy(snapshot.set)
-    same = all(policy.get(name) == heading.policy[name] for name in ("check", "on_tie"))
+    same = all(policy.get(name) == heading.policy.get(name) for name in ("check", "on_tie", "agree"))
     unseen = any(owed.oracle.kind == "recorded" for owed in snapshot.missing)
     return (
         same and not unseen and snapshot.standing.state != "none" and snapshot.standing.reason != "none-pass"
@@ -200,5 +203,5 @@ def _settled(snapshot: SetSnapshot) -> Settled:
         standing.decision.rationale if standing.decision else None,
         winner,
         verdict.score if verdict else None,
-        bool(ruling and ruling.tied),
+        bool(ruling and ruling.tied and not (snapshot.ruling and snapshot.ruling.agree)),
     )

@@ -80,6 +80,8 @@ class Decision(Event, frozen=True, kw_only=True):
     criteria: str = ""
     on_tie: TieBreak = "defer"
     """The policy that the rule followed."""
+    agree: int = 0
+    """In a pick that the rule owes to agreement and not to the checks, how many had to agree."""
     declared: Declarations | None = None
     """The declarations about fields that were in force, if there were any."""
     rule_version: int = 1
@@ -114,6 +116,67 @@ class Audit(Decision, frozen=True, kw_only=True):
 
     audited: str
     """The id of the rule's decision."""
+    sample: int = 0
+    """The size of the sample that was asked for. 0.1.0 did not record it."""
+
+
+class UnseenPick(Decision, frozen=True, kw_only=True):
+    """The rule's pick of a proposal that nobody saw, on the strength of a certificate."""
+
+    certificate: str
+    max_error: float
+
+
+class Tier(Struct, frozen=True):
+    """Sets whose proposals have similar support, in the order in which they are drawn."""
+
+    sets: tuple[str, ...]
+    proposals: tuple[str, ...]
+    """For each set, the key of the proposed candidate."""
+    sizes: tuple[int, ...]
+    """For each set, how many candidates it had."""
+
+
+class Plan(Event, frozen=True, kw_only=True):
+    """A batch of sets to be settled from a sample. It is logged before any of them is decided."""
+
+    max_error: float
+    bet: float
+    """Tunes the test: see `stats.error_bound`."""
+    declared: Declarations | None = None
+    """The declarations about fields that were in force, if there were any."""
+    tiers: tuple[Tier, ...]
+
+
+class Limit(Event, frozen=True, kw_only=True):
+    """A new error limit for a plan, whose sample carries on from the draws made so far."""
+
+    plan: str
+    max_error: float
+    draws: int
+
+
+class Skip(Event, frozen=True):
+    """A reviewer passed over a set of a sample, which counts against its proposal."""
+
+
+class Certificate(Event, frozen=True, kw_only=True):
+    """A sample has shown that at most `max_error` of the picks that follow would be rejected."""
+
+    plan: str
+    max_error: float
+    tiers: int
+    """How many of the plan's top tiers it covers."""
+    draws: tuple[int, ...]
+    """The tier of each draw, in order."""
+    accepted: tuple[str, ...]
+    """For each draw, the id of a decision that accepted its proposal, or "" if it counted as wrong."""
+    picks: int
+    """How many sets it settles: those not drawn from its tiers, less `left_out`."""
+    left_out: tuple[str, ...] = ()
+    """The sets that had meanwhile been decided or had changed."""
+    most_wrong: int
+    """The bound on how many of its picks would be rejected."""
 
 
 class Undo(Event, frozen=True, kw_only=True):
@@ -170,7 +233,29 @@ class Apply(Event, frozen=True, kw_only=True):
     winner: str
 
 
-AnyEvent = Decision | Resolution | Audit | Undo | Peek | Reveal | Judgement | Reply | Race | Apply
+AnyEvent = (
+    Decision
+    | Resolution
+    | Audit
+    | Undo
+    | Peek
+    | Reveal
+    | Judgement
+    | Reply
+    | Race
+    | Apply
+    | UnseenPick
+    | Plan
+    | Limit
+    | Skip
+    | Certificate
+)
+
+
+def picked_by_checks(decision: Decision) -> bool:
+    """Whether this is a pick that the rule owes to the oracles, and not to agreement or a certificate."""
+    by_rule = decision.by == "rule" and decision.outcome == "pick"
+    return by_rule and not decision.agree and not isinstance(decision, UnseenPick)
 
 
 def undone(events: Iterable[Event]) -> set[str]:

@@ -22,6 +22,8 @@ class Policy(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     require_rationale: bool = True
     criteria: str = ""
     """What best means, for sets that do not say."""
+    agree: int = 0
+    """An answer wins if this many candidates give it, and no other is given as often. 0 is off."""
 
 
 class Oracle(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

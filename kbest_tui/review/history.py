@@ -13,17 +13,23 @@ from kbest_tui.model.events import (
     AnyEvent,
     Apply,
     Audit,
+    Certificate,
     Decision,
     Judgement,
+    Limit,
     Peek,
+    Plan,
     Race,
     Reply,
     Resolution,
     Reveal,
+    Skip,
     Undo,
+    UnseenPick,
 )
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.review.item import did
+from kbest_tui.review.settle.wording import sampling_step
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
@@ -110,6 +116,8 @@ class History:
                 words = "looked at the authors" if event.set else "revealed the session's authors"
             case Race():
                 words = f"declared a stopping rule: {_stopping_rule(event)}"
+            case Plan() | Limit() | Skip() | Certificate():
+                words = sampling_step(event)
             case Apply():
                 words = "applied the winner to a working tree"
             case _:
@@ -117,6 +125,8 @@ class History:
         return ReplayFrame(summary, words)
 
     def _undo_frame(self, undo: Undo, summary: EventSummary) -> ReplayFrame:
+        if not undo.set:
+            return ReplayFrame(summary, "withdrew a certificate")
         snapshot = self._session.snapshot(undo.set)
         undone = [e for e in snapshot.events if isinstance(e, Decision) and e.id in undo.supersedes]
         if not undone:
@@ -150,6 +160,7 @@ def _decision(snapshot: SetSnapshot, decision: Decision, view: BlindSet) -> str:
     asides = [
         decision.winner and _input_id(snapshot, decision.winner),
         decision.by == "rule" and decision.reason,
+        isinstance(decision, UnseenPick) and "unseen",
         decision.override and "overriding a failed check",
         decision.peeked and "having seen the authors",
         decision.seconds and f"after {decision.seconds:g} s",

@@ -9,7 +9,8 @@ from kbest_tui.model.candidates import Candidate, CandidateSet, Content
 from kbest_tui.model.checks import SOURCE
 from kbest_tui.model.settings import Policy, TieBreak
 from kbest_tui.model.verdicts import Verdict, Verdicts, overall
-from kbest_tui.rules.answers import answer_key, is_empty
+from kbest_tui.rules.agreement import agreeing
+from kbest_tui.rules.answers import answer_key, answer_keys, is_empty
 from kbest_tui.rules.test_changes import touches_tests
 from kbest_tui.rules.unchecked import unchecked
 from kbest_tui.text.fields import spell
@@ -27,6 +28,8 @@ class Ruling(Struct, frozen=True):
     why: str
     tied: bool = False
     """Different answers share the top."""
+    agree: int = 0
+    """If the winner is owed to agreement and not to the checks, how many had to agree."""
 
 
 def tie_break(candidate_set: CandidateSet, policy: Policy) -> TieBreak:
@@ -35,8 +38,29 @@ def tie_break(candidate_set: CandidateSet, policy: Policy) -> TieBreak:
     return on_tie
 
 
-def apply_rule(candidate_set: CandidateSet, verdicts: Verdicts, on_tie: TieBreak) -> Ruling | None:
-    """None if no hard oracle has spoken. None may be pending."""
+def agreement_needed(candidate_set: CandidateSet, policy: Policy) -> int:
+    """How many candidates must agree for their answer to win, or 0. A call's own number comes first."""
+    agree = call_policy(candidate_set).get("agree")
+    return agree if isinstance(agree, int) else policy.agree
+
+
+def apply_rule(
+    candidate_set: CandidateSet, verdicts: Verdicts, on_tie: TieBreak, *, agree: int = 0
+) -> Ruling | None:
+    """The ruling on a set whose verdicts are all in, or None if neither an oracle nor agreement gives one."""
+    ruling = _by_checks(candidate_set, verdicts, on_tie)
+    if not agree:
+        return ruling
+    candidates = candidate_set.candidates
+    answers = dict(zip((c.key for c in candidates), answer_keys(candidates), strict=True))
+    group = [c.key for c in agreeing(candidates, verdicts, answers, agree)]
+    if not group or (ruling and ruling.winner in group and not ruling.tied):
+        return ruling
+    return Ruling(group[0], "", f"{len(group)} of {len(candidates)} candidates give this answer", agree=agree)
+
+
+def _by_checks(candidate_set: CandidateSet, verdicts: Verdicts, on_tie: TieBreak) -> Ruling | None:
+    """The ruling that the hard oracles give, or None if none has spoken."""
     hard = {c.key: [v for v in verdicts.get(c.key, ()) if v.role == "hard"] for c in candidate_set.candidates}
     if not any(hard.values()):
         return None

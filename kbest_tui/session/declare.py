@@ -20,6 +20,7 @@ class SettingsUpdate(Struct, frozen=True):
     criteria: str = ""
     require_rationale: bool | None = None
     on_tie: OnTie | None = None
+    agree: int | None = None
     oracles: tuple[Oracle, ...] = ()
     """Each takes the place of the session's oracle of that name."""
     judges: tuple[Judge, ...] = ()
@@ -37,6 +38,7 @@ class SettingsUpdate(Struct, frozen=True):
             "criteria": encodable(self.criteria) or None,
             "require_rationale": self.require_rationale,
             "on_tie": self.on_tie,
+            "agree": self.agree,
         }
         return replace(
             settings,

@@ -72,7 +72,7 @@ class Verification:
         named = dict.fromkeys(shown for pane in decision.shown for shown in pane.verdicts if shown.id)
         if lacking := [shown for shown in named if not self._stored(shown)]:
             yield from map(self._lack, lacking)
-        elif decision.by == "rule" and decision.set not in self.files.changed:
+        elif decision.by == "rule" and type(decision) is Decision and decision.set not in self.files.changed:
             yield from self._rule_faults(decision, compared)
 
     def _stored(self, shown: ShownVerdict) -> list[Verdict]:
@@ -98,7 +98,7 @@ class Verification:
         # Each run of the oracles may have given other scores, and the decision need follow from only one.
         for run in range(max((len(runs) for own in versions.values() for runs in own), default=1)):
             verdicts = {key: tuple(runs[: run + 1][-1] for runs in own) for key, own in versions.items()}
-            ruling = apply_rule(compared, verdicts, decision.on_tie)
+            ruling = apply_rule(compared, verdicts, decision.on_tie, agree=decision.agree)
             due = _spelled(ruling.winner, ruling.reason) if ruling else "no decision"
             if due == logged and (decision.outcome == "pick") == bool(decision.winner):
                 return
