@@ -8,10 +8,7 @@ import pytest
 
 from kbest_tui import manual
 from kbest_tui.cli.entry import kbest as group
-from kbest_tui.ui.help import key_table
-from kbest_tui.ui.overview import OverviewPage
-from kbest_tui.ui.replay import Replay
-from kbest_tui.ui.review import Review
+from tests.showcase.key_tables import with_current_tables
 from tests.support.cli import kbest
 from tests.support.screen import Screen, seeded
 
@@ -33,9 +30,7 @@ def test_every_page_is_a_topic_and_the_readme_links_it():
 
 def test_the_key_tables_are_those_of_the_screens():
     text = manual.topic("keys").text
-    assert key_table(Review) in text
-    assert key_table(Replay, only="Replay") in text
-    assert key_table(OverviewPage, only="Filter") in text
+    assert text == with_current_tables(text), "run `python -m tests.showcase.key_tables`"
 
 
 def test_the_list_of_commands_is_complete():

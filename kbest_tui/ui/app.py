@@ -1,115 +1,106 @@
-"""Wires the shell to a terminal."""
+"""The Textual app: its themes, its general keys, its palette and its input."""
 
 import asyncio
+import os
 import signal
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import ClassVar
 
 from textual import events
-from textual.app import App, ComposeResult
+from textual.app import SystemCommand
+from textual.binding import BindingType
+from textual.markup import escape
+from textual.screen import Screen
 
-from kbest_tui.ui.canvas import Canvas
-from kbest_tui.ui.driver import ESCAPE, Keyboard
-from kbest_tui.ui.shell import Shell
-
-_TICK = 0.25
-_SETTLE = 0.01
-"""Seconds for a frame to reach the terminal before work ahead starts to compete with it."""
-_WHEEL = 3
-_ALIASES = {"ctrl+j": "enter", "ctrl+h": "backspace", "ctrl+right_square_bracket": "escape"}
+from kbest_tui.ui.compat import QuietFailureApp
+from kbest_tui.ui.dispatcher import InputDispatcher
+from kbest_tui.ui.driver import EscapeSafeDriver
+from kbest_tui.ui.keys import bind, group, key_for
+from kbest_tui.ui.screens.base import BaseScreen
+from kbest_tui.ui.screens.help import ManualScreen, keys_screen
+from kbest_tui.ui.theme import THEMES
 
 
-class KbestApp(App[None], inherit_bindings=False):
+class KbestApp(QuietFailureApp):
+    """Runs the screen that `first_screen` makes, and those that are opened from it."""
+
     TITLE = "kbest"
-    ENABLE_COMMAND_PALETTE = False
+    CSS_PATH = "kbest.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = group(
+        "General",
+        bind("help", "?", "show_keys", "List this screen's keys", label="help"),
+        bind("manual", "f1", "show_manual", "Open the manual"),
+        bind("palette", "ctrl+p", "command_palette", "Find an action or a theme by name", label="palette"),
+        bind("theme", "T", "switch_theme", "Switch between the dark and the light theme"),
+        bind("suspend", "ctrl+z", "suspend_process", "Suspend kbest; `fg` brings it back", priority=True),
+        bind("quit", "q", "quit", "Quit. Every decision is already saved", label="quit"),
+        bind("interrupt", "ctrl+c", "interrupt", "Copy the selected text, or else quit", priority=True),
+    )
 
-    def __init__(self, shell: Shell) -> None:
-        super().__init__(driver_class=Keyboard, ansi_color=True)
-        self.failure: BaseException | None = None
-        self._shell = shell
-        self._canvas = Canvas()
-        self._is_due = False
+    def __init__(
+        self,
+        first_screen: Callable[[], BaseScreen],
+        theme: str = "dark",
+        keymap: dict[str, str] | None = None,
+    ) -> None:
+        # `textual serve` names its own driver.
+        driver = None if os.environ.get("TEXTUAL_DRIVER") else EscapeSafeDriver
+        super().__init__(driver_class=driver, ansi_color=THEMES[theme].ansi or None)
+        self.dispatcher = InputDispatcher(self, super().on_event)
+        self._first_screen = first_screen
+        self._user_keymap = keymap
+        for name in self.available_themes:
+            self.unregister_theme(name)
+        for each in THEMES.values():
+            self.register_theme(each)
+        self.set_reactive(KbestApp.theme, theme)
+        self.stylesheet.set_variables(self.get_css_variables())
 
-    def compose(self) -> ComposeResult:
-        yield self._canvas
-
-    def on_load(self) -> None:
-        loop = asyncio.get_running_loop()
-
-        def wake() -> None:
-            with suppress(RuntimeError):  # The loop has closed: nobody is looking any more.
-                loop.call_soon_threadsafe(self.call_next, self._redraw)
-
-        def copy(text: str) -> None:
-            """Behind the frame, which a long text would hold up."""
-            self.call_later(self._after_frame, partial(self.copy_to_clipboard, text))
-
-        self._shell.wake, self._shell.copy = wake, copy
+    def get_default_screen(self) -> Screen[None]:
+        return self._first_screen()
 
     def on_mount(self) -> None:
-        self._shell.resize(*self.size)
-        self._paint()
-        self.set_interval(_TICK, self._tick)
+        if self._user_keymap:
+            self.set_keymap(self._user_keymap)
+        self._dispatching = asyncio.create_task(self.dispatcher.run())
         if not self.is_headless:
-            loop = asyncio.get_running_loop()
-            loop.add_signal_handler(signal.SIGTERM, self._handle_exception, KeyboardInterrupt())
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.fail, KeyboardInterrupt())
             signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
 
-    def on_resize(self, event: events.Resize) -> None:
-        self._shell.resize(*event.size)
-        self._paint_soon()
-
     async def on_event(self, event: events.Event) -> None:
-        """Input goes straight to the shell. In Textual's queues a burst of keys can lose its order."""
-        shell = self._shell
-        match event:
-            case events.Key():
-                shell.press(_name(event))
-            case events.Paste():
-                shell.paste(event.text.replace(ESCAPE, "\x1b"))
-            case events.MouseDown(button=1):
-                shell.click(event.screen_x, event.screen_y)
-            case events.MouseScrollDown() | events.MouseScrollUp():
-                for _ in range(_WHEEL):
-                    shell.press("down" if isinstance(event, events.MouseScrollDown) else "up")
-            case events.InputEvent():
-                return None
-            case _:
-                return await super().on_event(event)
-        return self._paint_soon()
+        if isinstance(event, events.InputEvent | events.Paste) and not event.is_forwarded:
+            self.dispatcher.put(event)
+        elif not isinstance(event, events.AppBlur):  # Textual would take the focus from an open prompt.
+            await super().on_event(event)
 
-    def _handle_exception(self, error: BaseException) -> None:
-        """Textual's own report prints local variables, and authors would be among them."""
-        self.failure = self.failure or error
-        self._close_messages_no_wait()
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        """The palette's entries: the themes, and each action of the screen."""
+        if isinstance(screen, BaseScreen):
+            offered = {"Find an action or a theme by name"}
+            for binding in screen.listed_bindings():
+                if binding.id and binding.tooltip not in offered:
+                    offered.add(binding.tooltip)
+                    run = partial(screen.run_binding, binding.id)
+                    yield SystemCommand(
+                        binding.tooltip.replace("`", ""), escape(f"{key_for(binding.id)} "), run
+                    )
+        yield SystemCommand("Change the theme", "", self.action_change_theme)
 
-    def _tick(self) -> None:
-        if self._shell.tick():
-            self._redraw()
+    def action_show_keys(self) -> None:
+        if isinstance(self.screen, BaseScreen):
+            self.push_screen(keys_screen(self.screen.listed_bindings()))
 
-    def _redraw(self) -> None:
-        self._shell.invalidate()
-        self._paint()
+    def action_show_manual(self) -> None:
+        self.push_screen(ManualScreen())
 
-    def _paint_soon(self) -> None:
-        """Once for a burst of keys, behind the last of them."""
-        if not self._is_due:
-            self._is_due = True
-            self.call_later(self._paint)
+    def action_switch_theme(self) -> None:
+        if self.theme != "plain":
+            self.theme = "light" if self.current_theme.dark else "dark"
 
-    def _paint(self) -> None:
-        self._is_due = False
-        if not self._shell.running:
+    def action_interrupt(self) -> None:
+        if selected := self.screen.get_selected_text():
+            self.copy_to_clipboard(selected)
+            self.screen.clear_selection()
+        else:
             self.exit()
-            return
-        self._canvas.show(self._shell.frame(), self._shell.theme)
-        self._after_frame(self._shell.idle)
-
-    def _after_frame(self, work: Callable[[], None]) -> None:
-        self.call_after_refresh(self.set_timer, _SETTLE, work)
-
-
-def _name(key: events.Key) -> str:
-    typed = key.character and key.character >= " " and key.character != "\x7f"
-    return key.character if key.character and typed else _ALIASES.get(key.key, key.key)

@@ -10,30 +10,35 @@ from typing import TYPE_CHECKING
 from kbest_tui.model.errors import KbestError
 from kbest_tui.review.controller import ReviewController
 from kbest_tui.session.store import Session
-from kbest_tui.ui.shell import Shell
 
 if TYPE_CHECKING:
     from kbest_tui.review.history import History
-    from kbest_tui.ui.page import Page
+    from kbest_tui.ui.screens.base import BaseScreen
 
 _STDIN, _STDERR = 0, 2
 
 
 def review(controller: ReviewController, welcome: str = "", *, closes: bool = False) -> None:
-    from kbest_tui.ui.review import Review
+    """Run the review screen until the reviewer quits or, with `closes`, until the queue is empty."""
+    _prepare()
+    from kbest_tui.ui.screens.review import ReviewScreen
 
-    _run(lambda shell: Review(shell, controller, welcome, closes=closes))
+    _run(lambda: ReviewScreen(controller, welcome, closes=closes))
 
 
 def replay(history: "History") -> None:
-    from kbest_tui.ui.replay import Replay
+    """Run the replay screen until the user quits."""
+    _prepare()
+    from kbest_tui.ui.screens.replay import ReplayScreen
 
-    _run(lambda shell: Replay(shell, history))
+    _run(lambda: ReplayScreen(history))
 
 
 def review_sets(session: Session, who: str, set_ids: Sequence[str]) -> None:
-    """For a program that is not kbest. The screen gets a process of its own, so this works from any thread
-    and beside any event loop."""
+    """Have a person review some sets, from a program that is not kbest.
+
+    The screen gets a process of its own, so this works from any thread and beside any event loop.
+    """
     import subprocess
 
     _need_terminal()
@@ -54,7 +59,9 @@ def review_sets(session: Session, who: str, set_ids: Sequence[str]) -> None:
 
 
 def has_terminal() -> bool:
-    """Textual draws on stderr. Keys may come from /dev/tty, where stdin is a pipe that held the input."""
+    """Whether a screen can be shown. It draws on stderr, and reads /dev/tty if stdin is a pipe."""
+    if _is_served():
+        return True
     if not os.isatty(_STDERR):
         return False
     with suppress(OSError):
@@ -68,25 +75,29 @@ def _need_terminal() -> None:
         raise KbestError("this needs a terminal. Without one, use `kbest show` and `kbest decide`.")
 
 
-def _run(first_page: Callable[[Shell], "Page"]) -> None:
+def _prepare() -> None:
     _need_terminal()
-    if not os.isatty(_STDIN):
-        os.dup2(os.open("/dev/tty", os.O_RDONLY), _STDIN)
-    # A frame then waits 2 ms at most for its turn, and less for a background thread to let go.
+    # Textual reads this as it is imported. A frame then waits 2 ms at most for its turn.
     os.environ.setdefault("TEXTUAL_FPS", "500")
-    sys.setswitchinterval(0.0002)
 
-    from kbest_tui.ui import curtain
+
+def _run(first_screen: Callable[[], "BaseScreen"]) -> None:
+    from kbest_tui.ui.app import KbestApp
+    from kbest_tui.ui.keymap import user_keymap
     from kbest_tui.ui.theme import preferred_theme
 
-    shell = Shell(theme=preferred_theme())
-    shell.push(first_page(shell))
+    if not _is_served() and not os.isatty(_STDIN):
+        os.dup2(os.open("/dev/tty", os.O_RDONLY), _STDIN)
+    # A frame then waits less for a background thread to let go.
+    sys.setswitchinterval(0.0002)
+    app = KbestApp(first_screen, preferred_theme(), user_keymap())
     # Held back until the app can answer it by leaving the terminal in order.
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
-    with curtain.raised(shell):
-        from kbest_tui.ui.app import KbestApp
-
-        app = KbestApp(shell)
-        app.run()
+    app.run()
     if app.failure:
         raise app.failure
+
+
+def _is_served() -> bool:
+    """Whether `textual serve` started this process, to show it in a browser."""
+    return bool(os.environ.get("TEXTUAL_DRIVER"))

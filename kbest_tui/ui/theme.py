@@ -1,15 +1,27 @@
-"""What each role looks like. Every meaning also has a sign, a word or a weight, so colour is never alone."""
+"""The themes, and what each role looks like in one.
+
+Every meaning also has a sign, a word or a weight, so that none rests on colour alone.
+"""
 
 import os
-from functools import cache
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, lru_cache
 from itertools import groupby
 
 from rich.segment import Segment
 from rich.style import Style
+from textual.color import Color
+from textual.strip import Strip
+from textual.theme import BUILTIN_THEMES, Theme
 
-from kbest_tui.layout.rows import Row
+from kbest_tui.layout.rows import Row, Run
+from kbest_tui.model.errors import KbestError
+from kbest_tui.ui.keys import CLICK_ROLE
 
-_THEMES = ("dark", "light")
+_CACHED_ROWS = 2_000
+
+# Each colour in the dark theme and in the light one.
 _COLOURS = {
     "paper": ("#14161c", "#fbfaf7"),
     "ink": ("#d6dae4", "#23272f"),
@@ -47,7 +59,7 @@ _ROLES = {
     "band": ("on {raised}", "none"),
     "badge": ("bold {paper} on {blue}", "bold reverse"),
     "key": ("bold {blue}", "bold"),
-    "cursor": ("reverse", "reverse"),
+    "gutter": ("none", "none"),
     "selected": ("on {on_blue}", "reverse"),
     "border": ("{line}", "none"),
     "focus": ("{blue}", "bold"),
@@ -72,10 +84,58 @@ _ROLES = {
 }
 
 
+def _own_theme(name: str, *, dark: bool) -> Theme:
+    colours = {key: pair[0 if dark else 1] for key, pair in _COLOURS.items()}
+    return Theme(
+        name,
+        primary=colours["blue"],
+        secondary=colours["violet"],
+        accent=colours["teal"],
+        success=colours["green"],
+        warning=colours["amber"],
+        error=colours["red"],
+        foreground=colours["ink"],
+        background=colours["paper"],
+        surface=colours["raised"],
+        panel=colours["raised"],
+        dark=dark,
+        variables={
+            **{f"kbest-{key}": colour for key, colour in colours.items()},
+            "footer-key-foreground": colours["blue"],
+            "footer-description-foreground": colours["muted"],
+        },
+    )
+
+
+_PLAIN = replace(
+    BUILTIN_THEMES["ansi-dark"],
+    name="plain",
+    primary="ansi_default",
+    secondary="ansi_default",
+    accent="ansi_default",
+    variables={
+        **dict.fromkeys(BUILTIN_THEMES["ansi-dark"].variables, "ansi_default"),
+        "footer-key-foreground": "ansi_default",
+        "input-cursor-text-style": "reverse",
+        "block-cursor-text-style": "reverse",
+    },
+)
+
+THEMES = {
+    "dark": _own_theme("dark", dark=True),
+    "light": _own_theme("light", dark=False),
+    "plain": _PLAIN,
+    **{name: theme for name, theme in BUILTIN_THEMES.items() if not theme.ansi},
+}
+
+
 def preferred_theme() -> str:
+    """The name of the theme that the environment asks for."""
     if os.environ.get("NO_COLOR"):
         return "plain"
-    if (named := os.environ.get("KBEST_THEME", "").lower()) in (*_THEMES, "plain"):
+    if named := os.environ.get("KBEST_THEME", "").lower():
+        if named not in THEMES:
+            raise KbestError(f"KBEST_THEME is {named!r}, which is none of: {', '.join(THEMES)}.")
         return named
     # Terminals that say anything of their background give it as a colour's number: these two are white.
     return "light" if os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15") else "dark"
@@ -83,14 +143,40 @@ def preferred_theme() -> str:
 
 @cache
 def style(theme: str, roles: str) -> Style:
-    """Later roles win."""
-    looks = (_ROLES[role] for role in ("text", *roles.split()) if role in _ROLES)
-    palette = {name: pair[_THEMES.index(theme)] for name, pair in _COLOURS.items() if theme in _THEMES}
+    """The style of some roles, separated by spaces. Later roles win."""
+    colours = _colours(theme)
+    looks = (_ROLES[role] for role in ("text", *roles.split()) if not role.startswith(CLICK_ROLE))
     return Style.combine(
-        Style.parse(colour.format(**palette) if palette else plain) for colour, plain in looks
+        Style.parse(coloured.format(**colours) if colours else plain) for coloured, plain in looks
     )
 
 
-def segments(theme: str, row: Row) -> list[Segment]:
+def strip(theme: str, row: Row) -> Strip:
+    """A row, styled. Recent ones are kept, so a set that was drawn ahead costs nothing to style."""
+    return _strip(theme, tuple(row))
+
+
+@lru_cache(_CACHED_ROWS)
+def _strip(theme: str, row: tuple[Run, ...]) -> Strip:
     alike = groupby(row, lambda run: style(theme, run[1]))
-    return [Segment("".join([text for text, _ in runs]), look) for look, runs in alike]
+    return Strip([Segment("".join([text for text, _ in runs]), look) for look, runs in alike])
+
+
+@cache
+def _colours(name: str) -> Mapping[str, str]:
+    """A theme's value for each of `_COLOURS`. For Textual's own themes they are mixed from its colours."""
+    theme = THEMES[name]
+    if theme.ansi:
+        return {}
+    if "kbest-paper" in theme.variables:
+        return {key: theme.variables[f"kbest-{key}"] for key in _COLOURS}
+    variables = theme.to_color_system().generate()
+    paper, ink = Color.parse(variables["background"]), Color.parse(variables["foreground"])
+    colours = {"paper": paper, "ink": ink, "raised": Color.parse(variables["panel"])}
+    for key, share in (("line", 0.25), ("faint", 0.5), ("muted", 0.72)):
+        colours[key] = paper.blend(ink, share)
+    hues = {"blue": "primary", "green": "success", "red": "error", "amber": "warning"}
+    for key, variable in {**hues, "violet": "secondary", "teal": "accent"}.items():
+        colours[key] = Color.parse(variables[f"text-{variable}"])
+        colours[f"on_{key}"] = paper.blend(Color.parse(variables[variable]), 0.22)
+    return {key: colour.hex6 for key, colour in colours.items()}

@@ -5,8 +5,9 @@ from collections import defaultdict
 from functools import partial
 from statistics import median
 
-from kbest_tui.ui.actions import keymap
-from kbest_tui.ui.review import Review
+from kbest_tui.ui.keys import declared_bindings, key_name
+from kbest_tui.ui.screens.review import ReviewScreen
+from kbest_tui.ui.widgets.set_body import SetBody
 from tests.benchmarks import table, timing, work
 from tests.benchmarks.bench import FIRST_SET
 from tests.support.terminal import PATIENCE
@@ -73,7 +74,9 @@ def measure(bench):
 def _phrases():
     phrases = [[key] for key in _MOVES] + [phrase.split() for phrase in _PHRASES]
     pressed = {key for phrase in phrases for key in phrase}
-    return phrases + [[key] for key in keymap(Review) if key not in {*pressed, *_QUITS}]
+    bound = (key for binding in declared_bindings(ReviewScreen, SetBody) for key in binding.key.split(","))
+    keys = (key if key in _CODES else " " if key == "space" else key_name(key) for key in bound)
+    return phrases + [[key] for key in keys if key not in {*pressed, *_QUITS}]
 
 
 def _press_all(bench, session):

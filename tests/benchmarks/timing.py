@@ -1,5 +1,6 @@
 """Clocks for a whole process and for a frame on a terminal."""
 
+import re
 import statistics
 import subprocess
 import sys
@@ -11,8 +12,8 @@ from tests.support.terminal import Terminal
 PAUSE = 0.15
 """Seconds between a quick person's keys."""
 
-_FRAME_END = b"\x1b[1;1H"
-"""Textual sends the cursor home behind the last changed row of every frame."""
+_FRAME_END = re.compile(rb"\x1b\[\d+;\d+H(?=\x1b\[\d+;\d+H|\Z)")
+"""Textual moves the cursor behind the last changed row of every frame, and writes nothing there."""
 
 # A child's peak memory starts at its parent's, so the parent has to be this small.
 _METER = """
@@ -39,8 +40,8 @@ def run(*command):
 
 
 class Screen(Terminal):
-    """A program at 200x50. `launch` is the seconds to the end of its first frame that shows `first`. kbest
-    draws that before Textual has loaded, so `ready` is the seconds until it has also answered a key."""
+    """A program at 200x50. `launch` is the seconds to the end of its first frame that shows `first`, and
+    `ready` the seconds until kbest has also answered a key."""
 
     def __init__(self, *command, first):
         # The shell holds the program back until the terminal's own start-up is over.
@@ -61,7 +62,8 @@ class Screen(Terminal):
         since, start = len(self.raw), time.perf_counter()
         self.send(keys)
         self.wait_for_bytes(shows.encode(), since)
-        self.wait_for_bytes(_FRAME_END, self.raw.find(shows.encode(), since) + 1)
+        shown_at = self.raw.find(shows.encode(), since)
+        self.wait_until(lambda: _FRAME_END.search(self.raw, shown_at + 1))
         return time.perf_counter() - start
 
     def pause(self, seconds=PAUSE):

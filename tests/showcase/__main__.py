@@ -5,7 +5,9 @@ import sys
 import tempfile
 
 from tests.showcase import recordings, scenes
+from tests.support.screen import close_screens
 
 for job in [recordings.record_all] * ("--record" in sys.argv) + [scenes.draw_all]:
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         job()
+        close_screens()

@@ -1,19 +1,14 @@
 """The scenes in screenshots/: how each is reached, and what it must show."""
 
-import io
 import os
 import shutil
 import time
 from pathlib import Path
 
-from rich.console import Console
-from rich.segment import SegmentLines
-
 from kbest_tui import demo
 from kbest_tui.demo.session import open_demo
-from kbest_tui.ui.theme import segments
 from tests.showcase.recordings import SAMPLES
-from tests.support.screen import Screen, seeded
+from tests.support.screen import Screen, close_screens, seeded
 
 SCREENSHOTS = SAMPLES.with_name("screenshots")
 
@@ -46,14 +41,9 @@ SCENES = {
 }
 
 
-def picture(screen):
-    console = Console(record=True, width=screen.size[0], file=io.StringIO(), color_system="truecolor")
-    console.print(SegmentLines([segments(screen.shell.theme, row) for row in screen.rows], new_lines=True))
-    return console.export_svg(title="kbest", unique_id="kbest")
-
-
 def draw_all():
     os.environ["TZ"] = "UTC"
     time.tzset()
     for name, (reach, _) in SCENES.items():
-        (SCREENSHOTS / f"{name}.svg").write_text(picture(reach()), encoding="utf-8")
+        (SCREENSHOTS / f"{name}.svg").write_text(reach().picture, encoding="utf-8")
+        close_screens()

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.showcase import recordings
-from tests.showcase.scenes import SCENES, SCREENSHOTS, picture
+from tests.showcase.scenes import SCENES, SCREENSHOTS
 from tests.support.cli import exported, kbest
 from tests.support.screen import Screen, seeded
 
@@ -54,4 +54,4 @@ def test_a_screenshot_shows_its_scene_as_it_is_now(name):
         text = "".join(re.findall(r"<text[^>]*>([^<]*)", svg))
         return re.sub(r"&#160;|\s|\d{4}-\d\d-\d\d&#160;\d\d:\d\d", "", text)
 
-    assert words(picture(screen)) == words((SCREENSHOTS / f"{name}.svg").read_text(encoding="utf-8"))
+    assert words(screen.picture) == words((SCREENSHOTS / f"{name}.svg").read_text(encoding="utf-8"))

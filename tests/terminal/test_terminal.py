@@ -119,7 +119,7 @@ def test_no_author_id_score_or_label_reaches_the_terminal_before_a_decision():
 
 
 @pytest.mark.parametrize(
-    "where", ["review.controller.decide", "ui.boxes.Box.top", "review.controller.view_of"]
+    "where", ["review.controller.decide", "ui.views.boxes.Box.top", "review.controller.view_of"]
 )
 def test_a_crash_exits_1_restores_the_terminal_and_prints_no_author(where):
     add_sets([SIGNED])
@@ -182,7 +182,7 @@ def test_a_storm_of_resizes_changes_neither_the_pick_nor_its_rationale():
             terminal.send("x")
         terminal.resize(100, 30)
         terminal.send("\r")
-        terminal.wait_until(lambda: "set 2 of 5" in terminal.text and terminal.text.endswith("q quit "))
+        terminal.wait_until(lambda: "set 2 of 5" in terminal.text and terminal.text.endswith("q quit  "))
         terminal.finish("q")
     row = exported()["s1"]
     assert (row["winner"], row["rationale"]) == (row["shown"][2], "x" * 200)

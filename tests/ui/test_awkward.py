@@ -39,7 +39,7 @@ def test_every_set_is_shown_decided_and_exported_as_it_came():
     for _ in sets:
         assert screen.text.replace("\n", "").isprintable() or "\u200d" in screen.text
         screen.keys("1")
-        screen.shell.paste("[/ one\u2028two\x85 \ud83d")
+        screen.paste("[/ one\u2028two\x85 \ud83d")
         screen.keys("<enter>")
     rows = exported()
     for one in sets:

@@ -1,5 +1,3 @@
-import threading
-
 import pytest
 
 from tests.support.cli import exported
@@ -48,13 +46,7 @@ def test_a_difference_at_the_end_of_one_huge_line_is_in_view_at_once(review):
 
 def test_a_slow_comparison_fills_in_from_the_background(review):
     screen = review({"candidates": numbered({9000: "take red"}, {9000: "take blue"}, lines=10_000)})
-    woken = threading.Event()
-    screen.shell.wake = woken.set
-    assert "this is line 0 " in screen.text
-    assert "working it out" in screen.text
-    screen.shell.idle()
-    assert woken.wait(60)
-    screen.shell.invalidate()
+    screen.wait_until(lambda: "working it out" not in screen.text)
     assert sorted(screen.with_role("lit")) == ["blue", "red"]
 
 
@@ -158,7 +150,7 @@ def test_values_are_lit_in_their_quotes_and_a_wrong_quote_is_set_against_the_nea
 
 def test_failed_candidates_start_folded_only_where_room_is_short(review):
     screen = review(QUOTED, size=(60, 30))
-    assert "failed, folded" in screen.text
+    assert "failed, hidden" in screen.text
     assert "FAIL" not in screen.text
     assert "FAIL" in screen.keys("+").text + screen.keys("l").text
 
@@ -181,7 +173,7 @@ def test_many_candidates_are_paged_and_the_screen_says_what_is_unseen(review, co
     while "unseen" in screen.text:
         seen.update(screen.keys("l").labels)
     assert len(seen) == count
-    chosen = screen.page.stage.view.pane(screen.labels[1]).content.text
+    chosen = screen.view.pane(screen.labels[1]).content.text
     screen.keys("2last<enter>")
     assert exported()["s1"]["content"] == chosen
 
@@ -196,7 +188,7 @@ def test_a_struck_candidate_leaves_its_room_to_the_rest(review):
     screen = review(many(3)).keys("-1")
     assert screen.labels == ["B", "C"]
     assert "struck out: A" in screen.text
-    assert "last one standing" in screen.keys("-1-1").text
+    assert "last one left" in screen.keys("-1-1").text
     assert screen.keys("<escape>+").labels == ["A", "B", "C"]
 
 
@@ -225,10 +217,9 @@ def test_zoomed_the_one_pane_is_number_1(review):
 
 
 def test_copy_gives_the_masked_text(review):
-    screen, copied = review({"candidates": ["I am ChatGPT.\tHello", "b"]}), []
-    screen.shell.copy = copied.append
-    screen.keys(f"y{screen.digit('Hello')}")
-    assert copied == ["I am [masked].\tHello"]
+    screen = review({"candidates": ["I am ChatGPT.\tHello", "b"]})
+    screen.keys(f"y{screen.digit('Hello')}").wait_until(lambda: screen.app.clipboard)
+    assert screen.app.clipboard == "I am [masked].\tHello"
 
 
 def test_one_value_in_two_spellings_is_marked_and_never_folded(review):
@@ -291,5 +282,5 @@ def test_the_same_change_in_another_place_is_marked(review):
 
 def test_search_turns_to_a_pane_that_is_off_screen(review):
     screen = review(many(9), size=(80, 24))
-    last = screen.page.stage.view.panes[-1].content.text[:17]
+    last = screen.view.panes[-1].content.text[:17]
     assert screen.keys(f"/{last}<enter>").with_role("found") == [last]

@@ -67,14 +67,14 @@ def test_escape_cancels(review):
 
 def test_keys_in_a_rationale_are_only_text(review):
     screen = review(FRUIT, FRUIT).keys("1q d 1 u<enter>2")
-    screen.shell.paste("q d\r\n1 u\u2028\x1b[2J\n")
+    screen.paste("q d\r\n1 u\u2028\x1b[2J\n")
     assert len(logged()) == 1
     screen.keys("<enter>")
     assert [row["rationale"] for row in exported().values()] == ["q d 1 u", "q d\n1 u\u2028\x1b[2J"]
 
 
 def test_pasted_keys_act_as_typed_ones(review):
-    review(FRUIT, FRUIT).shell.paste("1first\rxsecond\r")
+    review(FRUIT, FRUIT).paste("1first\rxsecond\r")
     assert [row["state"] for row in exported().values()] == ["picked", "none"]
 
 
@@ -176,9 +176,9 @@ def test_a_set_that_grows_while_open_keeps_its_labels_and_comes_back(review):
 
 def test_the_set_drawn_ahead_is_dropped_if_it_has_changed(review):
     screen = review(FRUIT, FRUIT)
-    screen.shell.idle()
+    screen.work_ahead()
     screen.keys("s")
-    screen.shell.idle()
+    screen.work_ahead()
     add_sets([{"id": "s1", "candidates": ["damson"]}])
     assert "damson" in screen.tick().keys("1why<enter>s").text
 
@@ -201,8 +201,7 @@ def test_a_click_on_a_panes_number_or_a_footer_key_presses_it(review):
     screen = review(FRUIT)
 
     def click(words):
-        [(x, y)] = [(row.index(words), y) for y, row in enumerate(screen.text.split("\n")) if words in row]
-        screen.shell.click(x, y)
+        screen.click(*screen.find(words))
 
     click("Candidate B")
     assert "Pick B, why?" in screen.text

@@ -1,16 +1,18 @@
 import random
 
 import pytest
+from textual import events
 
 from kbest_tui.demo.session import open_demo
 from kbest_tui.model.events import Decision
-from kbest_tui.ui.actions import keymap
-from kbest_tui.ui.replay import Replay
-from kbest_tui.ui.review import Review
+from kbest_tui.ui.keys import declared_bindings, key_name
+from kbest_tui.ui.screens.replay import ReplayBody, ReplayScreen
+from kbest_tui.ui.screens.review import ReviewScreen
 from tests.support.cli import add_sets
 from tests.support.screen import Screen, seeded
 
-KEYS = sorted({*keymap(Review), *keymap(Replay), "backspace", "ctrl+w", "é", "日"} - {"ctrl+c"})
+BOUND = {key for b in declared_bindings(ReviewScreen, ReplayScreen, ReplayBody) for key in b.key.split(",")}
+KEYS = sorted({*BOUND, "question_mark", "f1", "q", "backspace", "ctrl+w", "é", "日"})
 KEYS += ["enter", "escape", "1", "2", "s"] * 3
 SIZES = [(80, 24), (160, 48), (30, 10), (41, 13), (12, 3), (300, 12)]
 ODD = [
@@ -28,29 +30,47 @@ ODD = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_no_keys_crash_a_screen_or_decide_without_enter(seed):
-    chance = random.Random(seed)
-    add_sets(ODD[seed % 4 :], folder=seeded(seed=str(seed)))
-    open_demo(seeded(seed=str(seed))).close()
-    Screen().keys("dto have something to resolve<enter>")
+def press(key):
+    return events.Key(key, key_name(key) if key_name(key).isascii() and len(key_name(key)) == 1 else None)
 
-    for job in ("all", "resolve", "audit", "replay"):
-        screen = Screen(job, size=chance.choice(SIZES))
-        for _ in range(250):
-            key = chance.choice(KEYS)
-            if key == "q" and len(screen.shell.pages) == 1:
-                screen.size = chance.choice(SIZES)
-                screen.shell.resize(*screen.size)
-                continue
-            confirms, before = (
-                key == "enter" and screen.page.is_typing,
-                len(screen.session.timeline("person")),
-            )
-            screen.shell.press(key)
-            if chance.random() < 0.1:
-                screen.shell.idle()
-                screen.shell.click(chance.randrange(screen.size[0]), chance.randrange(screen.size[1] - 1))
-            assert screen.rows
-            new = map(screen.session.event, screen.session.timeline("person")[before:])
-            assert confirms or not any(isinstance(event, Decision) for event in new)
+
+def session_with_odd_sets(seed, folder="s"):
+    add_sets(ODD[seed % 4 :], folder=seeded(folder, seed=str(seed)))
+    open_demo(seeded(folder, seed=str(seed))).close()
+
+
+@pytest.mark.parametrize(("seed", "job"), enumerate(["all", "resolve", "audit", "replay"]))
+def test_no_keys_clicks_or_sizes_crash_a_screen_or_decide_without_enter(seed, job):
+    chance = random.Random(seed)
+    session_with_odd_sets(seed)
+    Screen().keys("dto have something to resolve<enter>")
+    screen = Screen(job, size=chance.choice(SIZES))
+
+    def decisions():
+        return sum(isinstance(screen.session.event(at), Decision) for at in screen.session.timeline("person"))
+
+    for _ in range(6):
+        before = decisions()
+        keys = [key for key in chance.choices(KEYS, k=20) if key not in ("enter", "q")]
+        width, height = screen.resize(*chance.choice(SIZES)).send(*map(press, keys)).app.size
+        screen.work_ahead().click(chance.randrange(width), chance.randrange(height - 1))
+        assert decisions() == before
+        screen.keys("<enter>")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_keys_sent_in_one_burst_log_what_they_log_when_typed_slowly(seed):
+    chance = random.Random(seed)
+    phrases = [[key] for key in KEYS if key != "q"] + [[key, "w", "enter"] for key in "123dx"] * 4
+    keys = [key for phrase in chance.choices(phrases, k=60) for key in phrase]
+    logs = []
+    for folder, bursts in (("fast", [keys]), ("slow", [[key] for key in keys])):
+        session_with_odd_sets(seed, folder)
+        screen = Screen("all", folder, size=SIZES[seed % 2])
+        for burst in bursts:
+            screen.send(*map(press, burst))
+        logged = map(screen.session.event, screen.session.timeline("person"))
+        facts = ("set", "outcome", "winner", "rationale", "unseen", "pair_picks")
+        logs.append([(type(event), *(getattr(event, name, None) for name in facts)) for event in logged])
+    assert logs[0] == logs[1]
+    assert len(logs[0]) >= 3

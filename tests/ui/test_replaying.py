@@ -46,10 +46,10 @@ def test_jump_filter_and_the_timeline(review):
 
 def test_play_shows_each_set_and_then_its_outcome(review, monkeypatch):
     review(FRUIT, FRUIT).keys("1first<enter>1second<enter>")
-    replay, now = Screen("replay").keys("p"), time.monotonic()
+    replay, clock = Screen("replay").keys("p"), time.monotonic
     frames = []
     for later in (10, 20):
-        monkeypatch.setattr(time, "monotonic", lambda later=later: now + later)
+        monkeypatch.setattr(time, "monotonic", lambda later=later: clock() + later)
         frames.append(replay.tick().text)
     assert [("event 2 of 2" in text, "second" in text) for text in frames] == [(True, False), (True, True)]
 

@@ -1,16 +1,68 @@
-"""Pictures of the first screen. `pytest --snapshot-update` takes them anew."""
+"""Pictures of every screen. `pytest --snapshot-update` takes them anew."""
+
+import shutil
+import time
+from pathlib import Path
 
 import pytest
 
 from kbest_tui import demo
 from kbest_tui.demo.session import open_demo
+from kbest_tui.review.controller import ReviewController
+from kbest_tui.review.history import History
+from kbest_tui.review.queues import review_queue
+from kbest_tui.session.store import Session
 from kbest_tui.ui.app import KbestApp
-from tests.support.screen import Screen, seeded
+from kbest_tui.ui.screens.replay import ReplayScreen
+from kbest_tui.ui.screens.review import ReviewScreen
+from tests.support.screen import key_events, seeded
+from tests.support.shared import CASES
 
 
-@pytest.mark.parametrize("theme", ["dark", "light", "plain"])
-@pytest.mark.parametrize(("size", "keys"), [((80, 24), "1"), ((160, 48), "ss")], ids=["80x24", "160x48"])
-def test_review(snap_compare, size, keys, theme):
-    open_demo(seeded("demo")).close()
-    screen = Screen(folder="demo", size=size, theme=theme, welcome=demo.WELCOME)
-    assert snap_compare(KbestApp(screen.shell), terminal_size=size, press=list(keys))
+def typing(script):
+    async def type_keys(pilot):
+        for event in key_events(script):
+            pilot.app.post_message(event)
+        for _ in range(2):
+            await pilot.app.dispatcher.finish()
+            await pilot.pause()
+
+    return type_keys
+
+
+def demo_app(theme="dark"):
+    session = open_demo(seeded("demo"))
+    controller = ReviewController(session, "ann", review_queue(session, "ann"))
+    return KbestApp(lambda: ReviewScreen(controller, demo.WELCOME), theme)
+
+
+@pytest.mark.parametrize(
+    ("theme", "size", "keys"),
+    [("dark", (80, 24), "1"), ("light", (160, 48), "ss"), ("plain", (80, 24), ""), ("nord", (120, 35), "s")],
+    ids=["dark", "light", "plain", "nord"],
+)
+def test_review(snap_compare, theme, size, keys):
+    assert snap_compare(demo_app(theme), terminal_size=size, run_before=typing(keys))
+
+
+@pytest.mark.parametrize(
+    "keys", ["O", "?", "<f1>", "e", "s" * 30], ids=["overview", "keys", "manual", "source", "done"]
+)
+def test_other_screens(snap_compare, keys):
+    assert snap_compare(demo_app(), terminal_size=(100, 24), run_before=typing(keys))
+
+
+@pytest.mark.parametrize("keys", ["", "O"], ids=["replay", "timeline"])
+def test_replay(snap_compare, monkeypatch, keys):
+    shutil.copytree(
+        CASES.parents[1] / "sample_sessions/prose", "prose", ignore=shutil.ignore_patterns(".index")
+    )
+    history = History(Session(Path("prose"), read_only=True))
+    with monkeypatch.context() as in_utc:
+        in_utc.setenv("TZ", "UTC")
+        time.tzset()
+        same = snap_compare(
+            KbestApp(lambda: ReplayScreen(history)), terminal_size=(120, 30), run_before=typing(keys)
+        )
+    time.tzset()
+    assert same

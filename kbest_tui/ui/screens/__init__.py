@@ -1,0 +1,1 @@
+"""One Textual screen for each thing that a user can open."""

@@ -1,0 +1,246 @@
+"""What every screen has: a header, a body, a status bar and a footer, and one way to take a key."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import ActiveBinding, Binding
+from textual.geometry import Size
+from textual.screen import Screen
+
+from kbest_tui.layout.rows import Row, fit, joined, run, spread, styled
+from kbest_tui.model.errors import KbestError
+from kbest_tui.ui.keys import declared_bindings, is_text, key_for, key_name, keys_of
+from kbest_tui.ui.views.tile import Tile
+from kbest_tui.ui.widgets.body import Body
+from kbest_tui.ui.widgets.footer import FooterEntry, KeyFooter
+from kbest_tui.ui.widgets.prompt import Prompt, PromptInput
+from kbest_tui.ui.widgets.status_bar import KeyPrompt, StatusBar
+from kbest_tui.ui.widgets.tiles import BindingClicked, RowsView
+
+_LEAST_WIDTH, _LEAST_HEIGHT = 30, 10
+_BADGE = 12
+"""The cells of the header that go to its badge and margins."""
+_THROUGH_PROMPTS = ("up", "down", "pageup", "pagedown", "shift+tab")
+"""Keys that still move the body while a prompt is open."""
+_POLL_SECONDS = 0.25
+_SETTLE_SECONDS = 0.01
+"""For a frame to reach the terminal, before work ahead starts to compete with it."""
+
+
+class BaseScreen(Screen[None], inherit_bindings=False):
+    """A screen of kbest. A subclass gives it a body and a header, and adds `BINDINGS` and their actions.
+
+    An action only changes state, and the screen is drawn again after it. An action that cannot act raises a
+    KbestError, which is shown as a notice.
+    """
+
+    AUTO_FOCUS = ""
+    FOOTER_RIGHT: ClassVar[tuple[str, ...]] = ("help", "quit")
+    """The bindings that always show at the right of the footer."""
+
+    def __init__(self, body: Body) -> None:
+        super().__init__()
+        self.body = body
+        self.bar = StatusBar()
+        self.ready = asyncio.Event()
+        """Set once it is mounted, and so can take keys."""
+        self._header = RowsView(id="header")
+        self._footer = KeyFooter()
+        self._body_bindings: dict[str, ActiveBinding] = {}
+        self._tiles: list[Tile] | None = None
+        self._drawn_for = Size(0, 0)
+        self._paint_is_due = False
+
+    def header(self, width: int) -> tuple[Row, Row]:
+        """The left and the right of the header."""
+        raise NotImplementedError
+
+    def draw_body(self, width: int, height: int) -> list[Tile]:
+        """The tiles between the header and the status line."""
+        return self.body.draw(width, height)
+
+    def status(self, width: int) -> tuple[Row, Row]:
+        """The left and the right of the line above the footer, for when it has no prompt or notice."""
+        return (), ()
+
+    def footer_keys(self) -> Sequence[str | FooterEntry]:
+        """The footer's keys, the most needed first. A string is the id of a binding with a label."""
+        return ()
+
+    def poll(self) -> bool:
+        """Take in what has happened elsewhere, a few times a second. Returns whether to draw again."""
+        return False
+
+    def work_ahead(self) -> None:
+        """Start background work, now that a frame is on the terminal."""
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self.body, self._footer, self.bar)
+
+    def on_mount(self) -> None:
+        self._set_focus_for_keys()
+        self._paint()
+        self.set_interval(_POLL_SECONDS, self.poll_now)
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
+        self.ready.set()
+
+    def on_resize(self) -> None:
+        if self.app.size != self._drawn_for:
+            self.redraw()
+
+    def on_screen_resume(self) -> None:
+        if self._tiles is None or self.app.size != self._drawn_for:
+            self.redraw()
+
+    def on_changed(self) -> None:
+        self.redraw()
+
+    async def on_binding_clicked(self, message: BindingClicked) -> None:
+        await self.run_binding(message.binding_id)
+
+    def poll_now(self) -> None:
+        if self.poll():
+            self.redraw()
+
+    def redraw(self) -> None:
+        """Draw the screen again: once for a burst of keys, after the last of them."""
+        self._tiles = None
+        if not self._paint_is_due:
+            self._paint_is_due = True
+            self.call_later(self._paint)
+
+    async def take_key(self, event: events.Key) -> None:
+        """Do all that a key does before returning."""
+        prompt = self.bar.prompt
+        if isinstance(prompt, Prompt) and event.character and is_text(event.character):
+            self.take_text(event.character)
+            return
+        active = self._bindings_now().get(event.key)
+        if active:
+            await self._perform(partial(self.app.run_action, active.binding.action, active.node))
+        elif isinstance(prompt, KeyPrompt):
+            await self._perform(partial(self._answer, prompt, event.character or ""))
+        elif not prompt and event.key != "enter":  # A second Enter leaves word of the first in sight.
+            await self._perform(partial(self._unbound, event))
+
+    def take_text(self, text: str) -> bool:
+        """Put text in the open prompt. Returns whether there is one."""
+        if self.bar.is_typing:
+            self.bar.input.type_text(text)
+            if self.bar.notice:
+                self.bar.notice = None
+                self.redraw()
+        return self.bar.prompt is not None
+
+    async def run_binding(self, binding_id: str) -> None:
+        """Do what a binding's key does, for a click or the palette. Nothing is typed into a prompt."""
+        if not any(
+            binding.id == binding_id for binding in (*self.listed_bindings(), *declared_bindings(PromptInput))
+        ):
+            return
+        key = keys_of(binding_id)[0]
+        if not self.bar.is_typing or key in self._bindings_now():
+            await self.take_key(events.Key(key, None))
+
+    def listed_bindings(self) -> list[Binding]:
+        """The bindings of this screen, its body and the app, for the help and the palette."""
+        return declared_bindings(type(self), type(self.body), type(self.app))
+
+    async def action_submit_prompt(self) -> None:
+        prompt = self.bar.prompt
+        if isinstance(prompt, Prompt):
+            await _awaited(prompt.submit(self.bar.input.value))
+            if self.bar.prompt is prompt:
+                self.bar.prompt = None
+
+    def action_cancel_prompt(self) -> None:
+        self.bar.prompt = None
+
+    async def _perform(self, action: Callable[[], object]) -> None:
+        self._draw()  # An action works on what would be on screen, whether that was painted yet or not.
+        self.bar.notice = None
+        try:
+            await _awaited(action())
+        except KbestError as error:
+            self.bar.say(str(error), "warn strong")
+        if self.selections:
+            self.clear_selection()
+        self._set_focus_for_keys()
+        self.redraw()
+
+    def _answer(self, prompt: KeyPrompt, character: str) -> None:
+        if character in prompt.answers:
+            prompt.submit(prompt.answers[character])
+        if self.bar.prompt is prompt:
+            self.bar.prompt = None
+
+    def _unbound(self, event: events.Key) -> None:
+        if event.is_printable:
+            self.bar.say(
+                f"{key_name(event.key)} does nothing here. {key_for('help')} lists the keys.", "muted"
+            )
+
+    def _bindings_now(self) -> dict[str, ActiveBinding]:
+        """The bindings in force, by key. An open prompt leaves only its own and those that scroll or quit."""
+        self._set_focus_for_keys()
+        bindings = self.active_bindings
+        if not self.bar.prompt:
+            self._body_bindings = bindings
+            return bindings
+        return {
+            key: active
+            for key, active in bindings.items()
+            if active.node is self.bar.input or (active.node is self.app and active.binding.priority)
+        } | {key: active for key, active in self._body_bindings.items() if key in _THROUGH_PROMPTS}
+
+    def _set_focus_for_keys(self) -> None:
+        self.set_focus(self.bar.input if self.bar.is_typing else self.body, scroll_visible=False)
+
+    def _draw(self) -> list[Tile]:
+        size = self.app.size
+        if self._tiles is None or size != self._drawn_for:
+            self._drawn_for = size
+            self._tiles = self.draw_body(max(size.width, _LEAST_WIDTH), max(size.height, _LEAST_HEIGHT) - 3)
+        return self._tiles
+
+    def _paint(self) -> None:
+        self._paint_is_due = False
+        if not self.is_current:
+            return
+        tiles, size = self._draw(), self.app.size
+        width = max(size.width, _LEAST_WIDTH)
+        if size.width < _LEAST_WIDTH or size.height < _LEAST_HEIGHT:
+            tiles, header = [], fit([("The terminal is too small.", "warn")], width)
+        else:
+            left, right = self.header(width - _BADGE)
+            header = spread([(" kbest ", "badge"), ("  ", ""), *left], [("  ", ""), *right, (" ", "")], width)
+        self._header.show(Tile([styled(header, "bar")], width))
+        self.body.show(tiles)
+        left, right = self.status(width - 2)
+        self.bar.draw(Size(width, size.height), [(" ", ""), *left], [("  ", ""), *right, (" ", "")])
+        self._footer.show(self._entries(self.footer_keys()), self._entries(self.FOOTER_RIGHT), width)
+        self.call_after_refresh(self.set_timer, _SETTLE_SECONDS, self.work_ahead)
+
+    def _entries(self, keys: Sequence[str | FooterEntry]) -> list[FooterEntry]:
+        labels = {binding.id: binding.description for binding in self.listed_bindings()}
+        return [footer_entry(key, labels[key]) if isinstance(key, str) else key for key in keys]
+
+
+def footer_entry(binding_id: str, label: str, shown: str = "") -> FooterEntry:
+    """A footer key for a binding, with a label other than its own, and perhaps another name for the key."""
+    return FooterEntry(keys_of(binding_id)[0], shown or key_for(binding_id), label)
+
+
+def titled(*parts: tuple[str, str]) -> Row:
+    """A header from texts and their roles, leaving out the empty ones."""
+    return joined(([run(text, roles)] for text, roles in parts if text), ("   ", ""))
+
+
+async def _awaited(result: Awaitable[object] | object) -> None:
+    if inspect.isawaitable(result):
+        await result

@@ -1,0 +1,106 @@
+"""The screen that lists all of a session's sets."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual.binding import BindingType
+
+from kbest_tui.layout.rows import Row, run
+from kbest_tui.review.overview import SEALED, Overview
+from kbest_tui.session.index.queries import Summary
+from kbest_tui.ui.keys import bind, group
+from kbest_tui.ui.screens.base import titled
+from kbest_tui.ui.screens.listing import ListScreen, column, next_filter
+from kbest_tui.ui.widgets.prompt import Prompt
+
+_STATES = {
+    "open": ("○", ""),
+    "picked": ("●", "pass"),
+    "none": ("×", "muted"),
+    "deferred": ("◌", "warn"),
+    "disputed": ("≠", "fail"),
+    SEALED: ("◇", "accent"),
+}
+
+
+class OverviewScreen(ListScreen):
+    """Lists the sets, with the cursor on the one whose id is `here`. Opening a row gives its id to `then`."""
+
+    BINDINGS: ClassVar[list[BindingType]] = group(
+        "Filter",
+        bind("filter-state", "f", "next_state", "Show only the next state", label="state"),
+        bind("filter-reason", "r", "next_reason", "Show only the next reason for deferring", label="reason"),
+        bind(
+            "search", "/", "search", "Search the ids and the start of the briefs and sources", label="search"
+        ),
+    )
+
+    def __init__(self, overview: Overview, here: str, then: Callable[[str], None]) -> None:
+        super().__init__(overview.number_of(here) - 1)
+        self._overview = overview
+        self._then = then
+        self._state = self._reason = self._words = ""
+        self._numbers = overview.numbers()
+        self._version = overview.version
+
+    def header(self, width: int) -> tuple[Row, Row]:
+        filters = (self._state, self._reason, self._words and f"“{self._words}”")
+        return titled(("Overview", "strong"), *((words, "warn") for words in filters)), ()
+
+    def status(self, width: int) -> tuple[Row, Row]:
+        return [("   ".join(f"{count:,} {words}" for words, count in self._overview.tally()), "muted")], ()
+
+    def footer_keys(self) -> Sequence[str]:
+        return "open", "filter-state", "filter-reason", "search"
+
+    def row_count(self) -> int:
+        return len(self._numbers)
+
+    def rows(self, places: range, width: int) -> Sequence[Row]:
+        summaries = self._overview.summaries(self._numbers[places.start : places.stop])
+        names = [self._overview.masked(summary.id) for summary, _ in summaries]
+        name_width = min(max(map(len, names), default=0), width // 3)
+        return [self._row(*summary, name, name_width) for summary, name in zip(summaries, names, strict=True)]
+
+    def open_row(self, place: int) -> None:
+        [(summary, _)] = self._overview.summaries([self._numbers[place]])
+        self._then(summary.id)
+        self.app.pop_screen()
+
+    def poll(self) -> bool:
+        if changed := self._version != self._overview.version:
+            self._filter()
+        return changed
+
+    def action_next_state(self) -> None:
+        self._state, self._reason = next_filter(self._state, self._overview.filters()[0]), ""
+        self._filter()
+
+    def action_next_reason(self) -> None:
+        self._state, self._reason = "", next_filter(self._reason, self._overview.filters()[1])
+        self._filter()
+
+    def action_search(self) -> None:
+        self.bar.ask(Prompt("Search", self._search_for, "filter"))
+
+    def _search_for(self, words: str) -> None:
+        self._words = words
+        self._filter()
+
+    def _filter(self) -> None:
+        here = self._numbers[self.body.cursor] if self._numbers else 0
+        self._version = self._overview.version
+        self._numbers = self._overview.numbers(self._state, self._reason, self._words)
+        self.body.cursor = bisect_left(self._numbers, here)
+
+    def _row(self, summary: Summary, state: str, name: str, name_width: int) -> Row:
+        sign, roles = _STATES[state]
+        why = summary.reason or (f"by {summary.by}" if state in ("picked", SEALED) else "")
+        return [
+            *column(f"{summary.number:>{len(str(self._numbers[-1]))}}", len(str(self._numbers[-1])), "faint"),
+            *column(name, name_width, "strong"),
+            *column(f"{sign} {state}", 10, roles),
+            *column(why, 13, "muted"),
+            run(" ".join(self._overview.masked(summary.gist).split()), "muted"),
+        ]

@@ -1,0 +1,180 @@
+"""The screen that steps or plays through a session's events, each as it was seen. It writes nothing."""
+
+import time
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual.binding import BindingType
+
+from kbest_tui.layout.lines import Line, Span, wrapped
+from kbest_tui.layout.rows import Row, fit
+from kbest_tui.layout.sections import Passage
+from kbest_tui.model.errors import KbestError
+from kbest_tui.review.history import History
+from kbest_tui.ui.keys import bind, group, hint, key_for
+from kbest_tui.ui.screens.base import footer_entry, titled
+from kbest_tui.ui.screens.listing import next_filter
+from kbest_tui.ui.screens.set_screen import SetScreen
+from kbest_tui.ui.screens.text import TextScreen
+from kbest_tui.ui.screens.timeline import TimelineScreen, local_time, sign_of
+from kbest_tui.ui.views.set_view import SetView
+from kbest_tui.ui.views.tile import Tile, moved_down
+from kbest_tui.ui.widgets.footer import FooterEntry
+from kbest_tui.ui.widgets.prompt import Prompt
+from kbest_tui.ui.widgets.set_body import SetBody
+
+_PLAY_SECONDS = 1.5
+"""In play, how long a set shows before its outcome, and the outcome before the next set."""
+_OUTCOME_ROWS = 3
+_STEP = "Step to the next event, or the one before"
+_TO_END = "Jump to the first event, or the last"
+
+
+class ReplayBody(SetBody):
+    """A set's body in which some of the keys that move the panes move through the events instead."""
+
+    BINDINGS: ClassVar[list[BindingType]] = group(
+        "Replay",
+        bind("next-event", "right l enter", "screen.step(1)", _STEP),
+        bind("previous-event", "left h", "screen.step(-1)", _STEP),
+        bind("play", "p space", "screen.play", "Play or pause"),
+        bind("first-event", "home", "screen.go_to_end(False)", _TO_END),
+        bind("last-event", "end", "screen.go_to_end(True)", _TO_END),
+    )
+
+
+class ReplayScreen(SetScreen):
+    """Shows one event of a history: the set as it was then seen, and what was decided."""
+
+    BINDINGS: ClassVar[list[BindingType]] = group(
+        "Replay",
+        bind("jump", ":", "jump", "Jump to an event by its number", label="jump"),
+        bind(
+            "by-whom", "f", "by_whom", "Show only people's events, or the rule's, or judges'", label="by whom"
+        ),
+        bind("filter", "F", "filter", "Filter by a reviewer, a set or words of a rationale", label="filter"),
+        bind("timeline", "O", "timeline", "List the events", label="timeline"),
+        bind("rationale", "r", "open_rationale", "Open the outcome and rationale large", label="rationale"),
+    )
+
+    def __init__(self, history: History) -> None:
+        super().__init__(ReplayBody())
+        self._history = history
+        self._playing = False
+        self._go_to(history.place_of(history.narrowed("person", ""), 0))
+
+    def header(self, width: int) -> tuple[Row, Row]:
+        history, event = self._history, self._frame.moment
+        left = titled(
+            (f"replay {history.name}", "muted"),
+            (f"event {self._at + 1:,} of {len(history):,}", ""),
+            (event.set, "strong"),
+            (" ".join(filter(None, (history.by, history.words and f"“{history.words}”"))), "warn"),
+        )
+        return left, [(local_time(event), "muted")]
+
+    def footer_keys(self) -> Sequence[str | FooterEntry]:
+        step = footer_entry("next-event", "step", f"{key_for('previous-event')} {key_for('next-event')}")
+        play = footer_entry("play", "pause" if self._playing else "play")
+        return step, play, "jump", "by-whom", "filter", "timeline", "view", "rationale"
+
+    def draw_body(self, width: int, height: int) -> list[Tile]:
+        outcome = [row for line in self._outcome() for row in wrapped(line, width)]
+        if len(outcome) > _OUTCOME_ROWS:
+            outcome[_OUTCOME_ROWS - 1 :] = [fit([("   … ", "muted"), *hint("rationale", "shows all")], width)]
+        self.body.chosen = self._frame.winner if self._shows_outcome else ""
+        return [
+            Tile([self._neighbouring_events(width)], width),
+            Tile(outcome if self._shows_outcome else (), width, y=height - len(outcome)),
+            *moved_down(self.body.draw(width, height - len(outcome) - 1), 1),
+        ]
+
+    def poll(self) -> bool:
+        """In play, move on once the time is up."""
+        if not self._playing or not self.is_active or time.monotonic() < self._since + _PLAY_SECONDS:
+            return False
+        if not self._shows_outcome:
+            self._show_outcome()
+        elif self._at + 1 < len(self._history):
+            self._go_to(self._at + 1)
+        else:
+            self._playing = False
+        return True
+
+    def action_step(self, step: int) -> None:
+        self._playing = False
+        if not 0 <= self._at + step < len(self._history):
+            self._show_outcome()
+            raise KbestError("This is the last event." if step > 0 else "This is the first event.")
+        self._go_to(self._at + step)
+
+    def action_play(self) -> None:
+        self._playing = not self._playing
+        self._show_outcome()
+
+    def action_go_to_end(self, last: bool) -> None:
+        self._go_to(len(self._history) - 1 if last else 0)
+
+    def action_jump(self) -> None:
+        self.bar.ask(Prompt("Jump to event", self._jump, "jump"))
+
+    def action_by_whom(self) -> None:
+        words = self._history.words
+        kinds = [by for by in ("person", "rule", "judge") if self._history.narrowed(by, words)]
+        self._narrow(next_filter(self._history.by, kinds), words)
+
+    def action_filter(self) -> None:
+        self.bar.ask(Prompt("Filter", lambda words: self._narrow(self._history.by, words), "filter"))
+
+    def action_timeline(self) -> None:
+        self.app.push_screen(TimelineScreen(self._history, self._at, self._go_to))
+
+    def action_open_rationale(self) -> None:
+        self.app.push_screen(TextScreen("Outcome", "\n".join(line.text for line in self._outcome())))
+
+    def _go_to(self, at: int) -> None:
+        self._at, self._frame = at, self._history.step(at)
+        self.body.current = SetView(self._frame.view, turn_with=("next-pane",)) if self._frame.view else None
+        if self._frame.winner:
+            self.body.panes.bring(self._frame.winner)
+        self._shows_outcome, self._since = not self._playing, time.monotonic()
+        self.redraw()
+
+    def _show_outcome(self) -> None:
+        self._shows_outcome, self._since = True, time.monotonic()
+
+    def _jump(self, number: str) -> None:
+        if not (number.strip().isdecimal() and 1 <= int(number[:20]) <= len(self._history)):
+            raise KbestError(f"Give a number from 1 to {len(self._history)}.")
+        self._go_to(int(number) - 1)
+
+    def _narrow(self, by: str, words: str) -> None:
+        narrowed = self._history.narrowed(by, words)
+        if not narrowed:
+            raise KbestError("No event matches that.")
+        at, self._history = narrowed.place_of(self._history, self._at), narrowed
+        self._go_to(at)
+
+    def _outcome(self) -> list[Line]:
+        event = self._frame.moment
+        sign, roles = sign_of(event)
+        lead = f"{event.who} {self._frame.words}"
+        spans = [Span(0, len(lead), roles), Span(0, len(event.who), "strong")]
+        first, *rest = Passage(f"{lead}: {event.rationale}" if event.rationale else lead, spans).lines()
+        return [
+            first._replace(gutter=[(f" {sign} ", roles)]),
+            *(line._replace(gutter=[("   ", "")]) for line in rest),
+        ]
+
+    def _neighbouring_events(self, width: int) -> Row:
+        """A row with a sign for each event near this one."""
+        room = min(width // 2 - 3, 50)
+        first = max(min(self._at - room // 2, len(self._history) - room), 0)
+        row = [(" ‹" if first else " ", "muted")]
+        for at in range(first, min(first + room, len(self._history))):
+            sign, roles = sign_of(self._history.moment(at))
+            if at == self._at:
+                row.append((f"[{sign if self._shows_outcome else '?'}]", "strong"))
+            else:
+                row.append((sign if at == self._at - 1 else f"{sign} ", roles))
+        return fit([*row, ("›" if first + room < len(self._history) else "", "muted")], width)

@@ -1,0 +1,299 @@
+"""The screen on which sets are decided, in a review, a resolution or an audit."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import ClassVar
+
+from msgspec.structs import replace
+from textual.binding import BindingType
+
+from kbest_tui.layout.lines import Line, wrapped
+from kbest_tui.layout.rows import Row, cells, fit, run, width_of
+from kbest_tui.model.errors import KbestError
+from kbest_tui.review.controller import ReviewController
+from kbest_tui.review.decide import Choice
+from kbest_tui.rules.answers import is_empty
+from kbest_tui.ui.keys import bind, group, key_for
+from kbest_tui.ui.screens.base import footer_entry, titled
+from kbest_tui.ui.screens.set_screen import SetScreen
+from kbest_tui.ui.screens.text import TextScreen
+from kbest_tui.ui.views.notes import headline, notes_section
+from kbest_tui.ui.views.prefetch import SetCache
+from kbest_tui.ui.views.queue_done import queue_done
+from kbest_tui.ui.views.tile import Tile, moved_down
+from kbest_tui.ui.widgets.footer import FooterEntry
+from kbest_tui.ui.widgets.prompt import Prompt
+from kbest_tui.ui.widgets.set_body import SetBody
+
+_STOCK_RATIONALES = {
+    "pick": (
+        "The only correct one",
+        "Correct, and the clearest",
+        "Correct, and the simplest",
+        "The most complete",
+    ),
+    "defer": ("Needs someone who knows the subject", "The brief is ambiguous", "Needs to be run first"),
+    "equal": ("The same answer in other words", "All correct, with nothing to choose between them"),
+    "none": ("All are wrong", "None answers the brief", "All are incomplete"),
+}
+
+
+class ReviewScreen(SetScreen):
+    """Shows the controller's open set and records decisions on it.
+
+    `welcome` is shown with the first set. `closes` ends the app after the last decision, without waiting
+    for more sets.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *group(
+            "Decide",
+            *(
+                bind(f"pick-{n}", str(n), f"pick({n})", "Pick the pane with that number")
+                for n in range(1, 10)
+            ),
+            bind("defer", "d", "defer", "Defer, for `kbest resolve`", label="defer"),
+            bind("equal", "=", "equal", "Defer as equally good", label="equal"),
+            bind("none", "x", "none", "Say that no candidate is right", label="none is right"),
+            bind("skip", "s", "skip", "Skip with no record; at the end, take up the skipped", label="skip"),
+            bind(
+                "undo", "u", "undo", "Undo your last decision, even one from before a restart", label="undo"
+            ),
+            bind(
+                "two-at-a-time",
+                "t",
+                "two_at_a_time",
+                "Take them two at a time: 1 or 2 stays on, to the last pair",
+                label="two at a time",
+            ),
+        ),
+        *group(
+            "Session",
+            bind("notes", "r", "open_notes", "Open the notes on this set large"),
+            bind(
+                "authors",
+                "a",
+                "reveal(False)",
+                "Show authors, scores, votes and judges for the set just decided",
+                label="authors",
+            ),
+            bind(
+                "peek", "P", "reveal(True)", "Peek at the authors before deciding; the log records the peek"
+            ),
+            bind(
+                "reopen", "R", "reopen", "Open this set afresh, with any new candidates, verdicts and notes"
+            ),
+            bind(
+                "overview", "O", "overview", "List all sets, to filter, search and open any", label="overview"
+            ),
+        ),
+    ]
+
+    def __init__(self, controller: ReviewController, welcome: str = "", *, closes: bool = False) -> None:
+        super().__init__(SetBody())
+        self.controller = controller
+        self._closes = closes
+        self._set_cache = SetCache()
+        self._opened_at = 0.0
+        self._picking = ""
+        self._is_queued = False
+        self._progress = self._news = ""
+        self._follow_controller(welcome)
+
+    def header(self, width: int) -> tuple[Row, Row]:
+        controller, item = self.controller, self.controller.item
+        name = controller.name if controller.job == "review" else f"{controller.job} {controller.name}"
+        if not item:
+            return titled((name, "")), titled((controller.who, "muted"))
+        place, to_come = "off the queue", controller.waiting
+        if self._is_queued:
+            place = f"set {controller.done_count + 1:,} of {controller.done_count + controller.waiting:,}"
+            to_come -= 1
+        parts = [
+            (_short(name), "muted"),
+            (place, ""),
+            (_short(item.view.title), "strong"),
+            (headline(item), "warn"),
+        ]
+        count: Row = [(f"{to_come:,} left" if to_come else "", "muted")]
+        # Where room is short, the session's name goes first and the count next, before the reason is cut.
+        for left in (titled(*parts), titled(*parts[1:])):
+            if width_of(left) + width_of(count) <= width:
+                return left, count
+        return titled(*parts[1:]), ()
+
+    def draw_body(self, width: int, height: int) -> list[Tile]:
+        if not self.bar.is_typing:
+            self._picking = ""
+        self.body.chosen = self._picking
+        news = wrapped(Line(self._news, gutter=[(" ", "")], roles="selected"), width) if self._news else []
+        news = news[: height // 4]
+        height -= len(news)
+        tiles = self.body.draw(width, height) or [queue_done(self.controller, width, height)]
+        return [*moved_down(tiles, len(news)), Tile(news, width)] if news else tiles
+
+    def status(self, width: int) -> tuple[Row, Row]:
+        return self.body.status(), fit([run(self._progress, "accent")], min(cells(self._progress), width - 2))
+
+    def footer_keys(self) -> Sequence[str | FooterEntry]:
+        controller = self.controller
+        if controller.item:
+            pick = footer_entry("pick-1", "pick", f"{key_for('pick-1')}-{key_for('pick-9')}")
+            deciding = ("defer", "equal", "none", "skip", "undo", "overview")
+            return pick, *deciding, "strike", "compare", "zoom", "two-at-a-time", "search", "palette"
+        keys: list[str | FooterEntry] = []
+        if controller.skipped:
+            keys.append(footer_entry("skip", "take up the skipped"))
+        if controller.done_count:
+            keys.append("undo")
+        if controller.decided:
+            keys.append("authors")
+        return *keys, "overview"
+
+    def poll(self) -> bool:
+        with suppress(KbestError):  # Such as a session.toml that is half edited. The next write will say.
+            if self.controller.poll():
+                self._follow_controller()
+                if notice := self.controller.change_notice():
+                    self.bar.say(notice, "warn strong")
+                return True
+        return False
+
+    def work_ahead(self) -> None:
+        super().work_ahead()
+        if self.body.current and not self.body.current.is_comparing:
+            self._set_cache.prefetch(self.controller.look_ahead, self.body.prerenderer())
+
+    def action_pick(self, number: int) -> None:
+        panes = self.body.panes
+        if number > len(panes.on_screen):
+            raise KbestError(f"There is no pane {number} on screen.")
+        label = panes.on_screen[number - 1]
+        if panes.has_pairs_to_come:
+            panes.prefer(label)
+            self.bar.say(f"{label} stays on. The rationale comes with the last pair.")
+            return
+        pane, doubts = self.body.set_view.view.pane(label), []
+        if is_empty(pane.content):
+            doubts.append("it is empty")
+        elif pane.status == "fail":
+            doubts.append("it failed a check")
+        if panes.unseen:
+            doubts.append(f"{len(panes.unseen)} unseen")
+        self._ask_why(f"Pick {label}", Choice("pick", label), ", ".join(doubts))
+
+    def action_defer(self) -> None:
+        self._ask_why("Defer", Choice("defer"))
+
+    def action_equal(self) -> None:
+        self._ask_why("Equally good", Choice("defer", equal=True))
+
+    def action_none(self) -> None:
+        self._ask_why("None is right", Choice("none"))
+
+    def action_skip(self) -> None:
+        self._set_cache.wait()
+        if self.controller.item:
+            self.controller.skip()
+        else:
+            self.controller.take_up_skipped()
+        self._follow_controller()
+
+    def action_undo(self) -> None:
+        if self.body.current and self.body.panes.pairwise:
+            raise KbestError(
+                f"Nothing was undone: {key_for('back-out')} leaves two at a time,"
+                f" and {key_for('restore')} brings the others back."
+            )
+        self._set_cache.wait()
+        self.controller.undo()
+        self._follow_controller()
+        self.bar.say(f"Undone. {_short(self.body.set_view.view.title)} is yours to decide again.")
+
+    def action_two_at_a_time(self) -> None:
+        panes = self.body.panes
+        if len(panes.remaining) < 3:
+            raise KbestError("Taking two at a time needs three or more candidates.")
+        panes.pair_up(*panes.remaining[:2], pairwise=True)
+
+    def action_open_notes(self) -> None:
+        item = self.controller.item
+        if not item or not item.notes:
+            raise KbestError("There are no notes on this set for you to read.")
+        section = notes_section(item)
+        self.app.push_screen(TextScreen("Notes", "\n".join(section.texts), lambda _: section))
+
+    def action_reveal(self, peek: bool) -> None:
+        title, text = self.controller.reveal(peek=peek)
+        look = "peek" if peek else "look"
+        self.app.push_screen(TextScreen(f"Authors of {title}   (this {look} is logged)", text))
+
+    def action_reopen(self) -> None:
+        self._open_set(self.body.set_view.view.id)
+
+    def action_overview(self) -> None:
+        from kbest_tui.ui.screens.overview import OverviewScreen
+
+        here = self.body.current.view.id if self.body.current else ""
+        self.app.push_screen(OverviewScreen(self.controller.overview, here, self._open_set))
+
+    def _ask_why(self, what: str, choice: Choice, doubts: str = "") -> None:
+        """Open the prompt for a choice's rationale, which records the decision."""
+        stock = _STOCK_RATIONALES["equal" if choice.equal else choice.outcome]
+        self._picking = choice.label
+        self.bar.ask(
+            Prompt(
+                f"{what} ({doubts}), why?" if doubts else f"{what}, why?",
+                partial(self._record, _short(self.body.set_view.view.title), what, choice),
+                "record",
+                lambda: list(dict.fromkeys([*self.controller.recent_rationales()[:5], *stock])),
+            )
+        )
+
+    def _record(self, title: str, what: str, choice: Choice, rationale: str) -> None:
+        if self.controller.needs_rationale and not rationale.strip():
+            raise KbestError("Say why in a few words. Tab suggests some; Esc cancels.")
+        panes = self.body.panes
+        choice = replace(
+            choice,
+            rationale=rationale,
+            seconds=time.monotonic() - self._opened_at,
+            unseen=tuple(label for label in panes.labels if label not in panes.seen),
+            pair_picks=panes.pair_picks_with(choice.label),
+        )
+        self._set_cache.wait()
+        try:
+            decision = self.controller.record(choice)
+        except KbestError as error:
+            raise KbestError(f"Not recorded. {error}. Enter tries again.") from error
+        self.bar.prompt = None
+        self.controller.move_on(decision)
+        self._follow_controller()
+        if self.controller.counts(decision):
+            keys = f"{key_for('undo')} undoes it, {key_for('authors')} shows the authors"
+            self.bar.say(f"✓ {title}: {what}.   {keys}", "pass")
+        else:
+            self.bar.say(f"Logged, but it does not count: {title} has new candidates.", "warn strong")
+        if self._closes and not self.controller.item:
+            self.app.exit()
+
+    def _open_set(self, set_id: str) -> None:
+        self._set_cache.wait()
+        self.controller.open(set_id)
+        self._follow_controller()
+        self.redraw()
+
+    def _follow_controller(self, welcome: str = "") -> None:
+        """Show the set that the controller now has open."""
+        self._is_queued = bool(self.controller.item and self.controller.is_waiting)
+        set_view = self._set_cache.get(self.controller.item, welcome)
+        if set_view is not self.body.current:
+            self.body.current, self.body.shift, self._opened_at = set_view, 0, time.monotonic()
+            self._news = ""
+        self._progress, self._news = self.controller.progress, self.controller.take_notice() or self._news
+
+
+def _short(text: str, most: int = 28) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"

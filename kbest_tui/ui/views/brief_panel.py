@@ -1,0 +1,130 @@
+"""What stands above the panes: the brief, the source with its quotes highlighted, and any notes."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from kbest_tui.layout.evidence import Evidence
+from kbest_tui.layout.jumps import jump
+from kbest_tui.layout.rows import Row, fit, styled
+from kbest_tui.layout.scroll_groups import Position, ScrollGroup, Viewport
+from kbest_tui.layout.sections import Passage, Section
+from kbest_tui.model.blind import BlindSet
+from kbest_tui.ui.keys import hint
+from kbest_tui.ui.views.tile import Tile, bottom_of
+
+_BLANK_LINES = re.compile(r"\n(?:[ \t\r]*\n)+")
+_LABEL_WIDTH = 10
+_LONGEST_BRIEF = 6
+
+
+class Panel(NamedTuple):
+    """One labelled text above the panes."""
+
+    name: str
+    section: Section
+    opened_by: str = ""
+    """The id of the binding that opens it large."""
+
+
+class BriefPanel:
+    """Lays out a set's brief, criteria, source and notes, one under another."""
+
+    def __init__(self, view: BlindSet, evidence: Evidence) -> None:
+        self._view = view
+        self._evidence = evidence
+        self._brief = _brief_panel("Brief", view.brief)
+        self._criteria = _brief_panel("Criteria", view.criteria)
+        self._source: Panel | None = None
+        self._notes: Sequence[Panel] = ()
+        self._scroll_groups: dict[Panel, ScrollGroup] = {}
+        self._quoting: tuple[str, ...] | None = None
+        self._source_viewport: Viewport | None = None
+        self.quote_lines: list[int] = []
+        """The lines of the source on which a highlighted quote starts."""
+
+    @property
+    def source(self) -> Section:
+        """The source as last drawn, with its quotes highlighted."""
+        return self._source.section if self._source else Section.of("")
+
+    def set_notes(self, panels: Sequence[Panel]) -> None:
+        """Set the panels that stand below the source."""
+        self._notes = panels
+
+    def draw(self, width: int, most_rows: int, quoting: tuple[str, ...]) -> list[Tile]:
+        """A tile for each panel. `quoting` has the labels of the panes whose quotes are highlighted."""
+        self._highlight_quotes(quoting)
+        panels = [panel for panel in (self._brief, self._criteria, self._source, *self._notes) if panel]
+        self._scroll_groups = {
+            panel: self._scroll_groups.get(panel) or ScrollGroup.of(panel.section) for panel in panels
+        }
+        viewport = Viewport(width - _LABEL_WIDTH - 1, max(most_rows, 1))
+        tiles: list[Tile] = []
+        for panel, height in zip(panels, self._heights(panels, viewport), strict=True):
+            if height:
+                tiles.append(self._tile(panel, viewport._replace(height=height), bottom_of(tiles)))
+        return tiles
+
+    def next_quote(self, *, forward: bool) -> tuple[int, int]:
+        """Scroll to the next line with a quote. Returns its number among those lines, and their count."""
+        if not self._source or not self._source_viewport:
+            return 0, 0
+        source = self._scroll_groups[self._source]
+        at = jump(source, self._source_viewport, self.quote_lines, "quote", forward=forward)
+        return at, len(self.quote_lines)
+
+    def _highlight_quotes(self, quoting: tuple[str, ...]) -> None:
+        if self._view.source and quoting != self._quoting:
+            passage, self.quote_lines = self._evidence.source(quoting)
+            self._source = Panel("Source", passage.section(), "source")
+            self._quoting, self._source_viewport = quoting, None
+
+    def _heights(self, panels: Sequence[Panel], viewport: Viewport) -> list[int]:
+        """Short panels get all the rows that they need, and the long ones divide the rest."""
+        needs = [self._scroll_groups[panel].height(viewport) for panel in panels]
+        if self._brief:
+            needs[0] = min(needs[0], _LONGEST_BRIEF + viewport.height // 8)
+        heights, room = [0] * len(panels), max(viewport.height, len(panels))
+        for done, at in enumerate(sorted(range(len(panels)), key=needs.__getitem__)):
+            heights[at] = min(needs[at], room // (len(panels) - done))
+            room -= heights[at]
+        return heights
+
+    def _tile(self, panel: Panel, viewport: Viewport, y: int) -> Tile:
+        text = self._scroll_groups[panel]
+        if panel is self._source and viewport != self._source_viewport:
+            self._source_viewport = viewport
+            self._show_first_quote(text, viewport)
+        [window] = text.windows(viewport)
+        labels: list[Row] = [[(f" {panel.name}", "label")], *[()] * (len(window.rows) - 1)]
+        if arrows := "".join(arrow for arrow, lines in (("↑", window.above), ("↓", window.below)) if lines):
+            if len(labels) == 1:
+                labels[0] = [(f" {panel.name[:7]}", "label"), (arrows, "accent")]
+            else:
+                labels[-1] = [
+                    (f" {arrows} ", "accent"),
+                    *(hint(panel.opened_by, "all") if panel.opened_by else ()),
+                ]
+        rows = [
+            [*styled(fit(label, _LABEL_WIDTH), "gutter"), *row, (" ", "")]
+            for label, row in zip(labels, window.rows, strict=True)
+        ]
+        width = _LABEL_WIDTH + viewport.width + 1
+        return Tile(rows, width, y=y, on_scroll=partial(text.scroll, viewport=viewport))
+
+    def _show_first_quote(self, source: ScrollGroup, viewport: Viewport) -> None:
+        """Scroll to the first quote, unless it is wholly in view from the top."""
+        source.to_end(last=False)
+        for line in self.quote_lines[:1]:
+            start = next(iter(source.rows_with(line, "quote", viewport)), Position(line))
+            if not source.is_in_view(start, viewport._replace(height=max(viewport.height - 1, 1))):
+                source.show(start, viewport, lead=min(viewport.height // 3, 2))
+            source.mark = start
+
+
+def _brief_panel(name: str, text: str) -> Panel | None:
+    if not text.strip():
+        return None
+    return Panel(name, Passage(_BLANK_LINES.sub("\n", text.strip())).section(), "brief")

@@ -1,0 +1,64 @@
+"""The views that wait off screen: the next set's, drawn ahead, and the last one's, for an undo."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from kbest_tui.review.item import ReviewItem
+from kbest_tui.ui.views.background import in_background
+from kbest_tui.ui.views.notes import panels_for
+from kbest_tui.ui.views.set_view import SetView
+
+
+class _Cached(NamedTuple):
+    item: ReviewItem
+    set_view: SetView
+
+
+class SetCache:
+    """Gives the `SetView` of an item, reusing that of the next, the open or the previous set."""
+
+    def __init__(self) -> None:
+        self._next: Future[_Cached | None] | None = None
+        self._open: _Cached | None = None
+        self._previous: _Cached | None = None
+
+    def get(self, item: ReviewItem | None, welcome: str = "") -> SetView | None:
+        """The view of the item that is now open, or None if none is."""
+        if item is not (self._open and self._open.item):
+            # If the work ahead failed, doing it again here raises the error where it can be shown.
+            ready = self._next.result() if self._next and not self._next.exception() else None
+            cached = _with_view(item, welcome, ready, self._open, self._previous) if item else None
+            self._next, self._previous, self._open = None, self._open, cached
+        return self._open.set_view if self._open else None
+
+    def prefetch(
+        self, look_ahead: Callable[[], ReviewItem | None], prerender: Callable[[SetView], None]
+    ) -> None:
+        """Prepare the next set on another thread, once for each open set."""
+        previous = self._previous
+
+        def work() -> _Cached | None:
+            item = look_ahead()
+            if not item:
+                return None
+            if previous and previous.item.view is item.view:
+                return previous
+            cached = _with_view(item, "")
+            prerender(cached.set_view)
+            return cached
+
+        self._next = self._next or in_background(work)
+
+    def wait(self) -> None:
+        """Wait for that thread, which must not read the controller while it moves."""
+        if self._next:
+            self._next.exception()
+
+
+def _with_view(item: ReviewItem, welcome: str, *reusable: _Cached | None) -> _Cached:
+    kept = next((cached for cached in reusable if cached and cached.item.view is item.view), None)
+    set_view = kept.set_view if kept else SetView(item.view)
+    if not kept or kept.item != item:
+        set_view.brief_panel.set_notes(panels_for(item, welcome))
+    return _Cached(item, set_view)

@@ -1,0 +1,29 @@
+"""Tiles: what views hand to widgets."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from kbest_tui.layout.rows import Row
+
+
+class Tile(NamedTuple):
+    """A rectangle of rows, each exactly `width` cells wide. One widget shows it."""
+
+    rows: Sequence[Row]
+    width: int
+    x: int = 0
+    y: int = 0
+    on_scroll: Callable[[int], None] | None = None
+    """Is given the rows by which the wheel turned over the tile."""
+    on_click: Callable[[int, int], None] | None = None
+    """Is given the column and row of a click that was on no hint."""
+
+
+def moved_down(tiles: Iterable[Tile], rows: int) -> list[Tile]:
+    """The same tiles, that many rows lower."""
+    return [tile._replace(y=tile.y + rows) for tile in tiles]
+
+
+def bottom_of(tiles: Iterable[Tile]) -> int:
+    """The first row below all these tiles."""
+    return max((tile.y + len(tile.rows) for tile in tiles), default=0)

@@ -1,0 +1,1 @@
+"""The widgets that screens are composed of, each with its key bindings."""

@@ -1,0 +1,20 @@
+"""The base of the widgets that fill a screen between its header and its status line."""
+
+from kbest_tui.ui.views.tile import Tile
+from kbest_tui.ui.widgets.status_bar import StatusBar
+from kbest_tui.ui.widgets.tiles import TileArea
+
+
+class Body(TileArea, can_focus=True):
+    """The main widget of a screen. It has the focus while no prompt is open, so its bindings apply."""
+
+    FOCUS_ON_CLICK = False
+
+    @property
+    def bar(self) -> StatusBar:
+        """Where it shows notices and asks for input."""
+        return self.screen.query_one(StatusBar)
+
+    def draw(self, width: int, height: int) -> list[Tile]:
+        """Arrange the content in that room."""
+        raise NotImplementedError

@@ -1,0 +1,56 @@
+"""The footer of keys."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+from textual.widget import Widget
+from textual.widgets import Footer
+
+from kbest_tui.layout.rows import cells
+from kbest_tui.ui.compat import FooterKey
+
+_GAP = 2
+
+
+class FooterEntry(NamedTuple):
+    """One key of the footer. A click on it presses `key`."""
+
+    key: str
+    shown: str
+    label: str
+
+
+class KeyFooter(Footer):
+    """Textual's Footer, with the keys that the screen names, in its order, and only as many as fit.
+
+    It is composed again only when those change. The stock one is at each move of the focus, which would
+    take longer than all the rest of a decision.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(compact=True)
+        self._left: list[FooterEntry] = []
+        self._right: list[FooterEntry] = []
+
+    def show(self, left: Sequence[FooterEntry], right: Sequence[FooterEntry], width: int) -> None:
+        """`left` has the most needed keys first. Those of `right` always show."""
+        fitting = list(left)
+        while fitting and sum(cells(f"{e.shown} {e.label}") + _GAP for e in (*fitting, *right)) >= width:
+            fitting.pop()
+        if (fitting, right) != (self._left, self._right):
+            self._left, self._right = fitting, list(right)
+            self.call_after_refresh(self.recompose)
+
+    def compose(self) -> ComposeResult:
+        if self._right:
+            yield from map(_footer_key, self._left)
+            yield Widget(*map(_footer_key, self._right), id="always")
+
+    def bindings_changed(self, screen: Screen[object]) -> None:
+        """Do nothing: `show` says when the keys change."""
+
+
+def _footer_key(entry: FooterEntry) -> FooterKey:
+    return FooterKey(entry.key, entry.shown, entry.label, action="", classes="-compact")

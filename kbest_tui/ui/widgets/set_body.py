@@ -1,0 +1,244 @@
+"""The widget that shows one set, with the keys that change how it is shown."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual.binding import BindingType
+
+from kbest_tui.layout.comparison import View
+from kbest_tui.layout.rows import Row, joined
+from kbest_tui.layout.scroll_groups import ScrollGroup, Viewport
+from kbest_tui.layout.transcript import pane_text
+from kbest_tui.model.blind import Pane
+from kbest_tui.model.errors import KbestError
+from kbest_tui.text.cells import counted
+from kbest_tui.ui.keys import bind, group, hint, key_for
+from kbest_tui.ui.theme import strip
+from kbest_tui.ui.views.pane_state import PaneState
+from kbest_tui.ui.views.set_view import LONGEST_PROSE, SetView
+from kbest_tui.ui.views.tile import Tile
+from kbest_tui.ui.widgets.scrolling import ScrollingBody
+from kbest_tui.ui.widgets.status_bar import KeyPrompt
+from kbest_tui.ui.widgets.tiles import Changed
+
+_VIEW_NAMES = {"differences": "differences", "full": "full text", "rendered": "Markdown"}
+_FOCUS = "Put the next pane in focus, and highlight only its quotes"
+_DIFFERENCE = "Go to the next difference, or the one before"
+_QUOTE = "Go to the next quote in the source, or the one before"
+
+
+class SetBody(ScrollingBody):
+    """Shows a `SetView`, and keeps the ways of viewing that carry over from one set to the next."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *group(
+            "Panes",
+            bind("next-pane", "tab", "move_focus(1)", _FOCUS),
+            bind("previous-pane", "shift+tab", "move_focus(-1)", _FOCUS),
+            bind("turn-right", "right l", "turn(1)", "Turn to other panes"),
+            bind("turn-left", "left h", "turn(-1)", "Turn to other panes"),
+            bind("zoom", "z", "zoom", "Give one pane the whole width", label="zoom"),
+            bind("compare", "c", "compare", "Compare two; ← → change the second", label="compare two"),
+            bind("strike", "-", "strike", "Strike a candidate out; the rest take its room", label="strike"),
+            bind("restore", "+", "restore", "Bring back struck and hidden candidates"),
+            bind("back-out", "escape", "back_out", "Leave the zoom, the pair, the focus or the search"),
+        ),
+        *group(
+            "View",
+            bind(
+                "view", "v", "switch_view", "Switch between the differences and the full text", label="view"
+            ),
+            bind("markdown", "m", "switch_markdown", "Switch between rendered Markdown and the raw text"),
+            bind("link", "L", "switch_link", "Scroll all panes together, or only the one in focus"),
+            bind("copy", "y", "copy", "Copy the selected text, or else a candidate, as masked"),
+        ),
+        *group(
+            "Move",
+            bind("next-difference", ".", "next_difference(True)", _DIFFERENCE),
+            bind("previous-difference", ",", "next_difference(False)", _DIFFERENCE),
+            bind("next-quote", "]", "next_quote(True)", _QUOTE),
+            bind("previous-quote", "[", "next_quote(False)", _QUOTE),
+        ),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.current: SetView | None = None
+        self.chosen = ""
+        """The label of the pane to mark as the pick."""
+        self._view: View = "differences"
+        self._raw_view: View = "differences"
+        self._linked = True
+        self._room = 80, 20
+
+    @property
+    def set_view(self) -> SetView:
+        """The open set's view. An action that needs one is refused if there is none."""
+        if self.current is None:
+            raise KbestError("No set is open.")
+        return self.current
+
+    @property
+    def panes(self) -> PaneState:
+        return self.set_view.pane_state
+
+    def draw(self, width: int, height: int) -> list[Tile]:
+        self._room = width, height
+        if not self.current:
+            return []
+        view = self._view_for(self.current)
+        return self.current.draw(self.viewport(width, height), view, self._linked, self.chosen)
+
+    def prerenderer(self) -> Callable[[SetView], None]:
+        """A function for another thread, which draws and styles a set so that it is ready in its turn."""
+        theme, console = self.app.theme, self.app.console
+
+        def prerender(set_view: SetView) -> None:
+            viewport = self.viewport(*self._room)
+            for tile in set_view.draw(viewport, self._view_for(set_view), self._linked, ahead=True):
+                for row in tile.rows:
+                    strip(theme, row).render(console)
+
+        return prerender
+
+    def start_slow_work(self) -> None:
+        """Start on a comparison that was too slow for the frame just drawn."""
+        if self.current:
+            self.current.start_comparing(lambda: self.post_message(Changed()))
+
+    def scroll_groups(self) -> list[tuple[ScrollGroup, Viewport]]:
+        if not self.current:
+            return []
+        return self.current.scroll_groups(only="" if self._linked else self.panes.focus or "")
+
+    def prepare_search(self) -> None:
+        """Unfold, and turn to a pane that has the words if none on screen does."""
+        set_view, panes, words = self.set_view, self.panes, self.search.lower()
+        set_view.fold = False
+
+        def has_words(label: str) -> bool:
+            return words in pane_text(set_view.content, set_view.view.pane(label)).lower()
+
+        if panes.on_screen != panes.compared and not any(map(has_words, panes.on_screen)):
+            found = next(filter(has_words, panes.remaining), None)
+            if found:
+                panes.bring(found)
+        self.draw(*self._room)
+
+    def status(self) -> Row:
+        """How the set is being shown, with the keys that change it."""
+        set_view = self.current
+        if not set_view or not (comparison := set_view.comparison):
+            return ()
+        parts = [hint("view", f"view: {_VIEW_NAMES[self._view_for(set_view)]}")]
+        if set_view.is_comparing:
+            parts.append([("working it out…", "warn")])
+        elif comparison.unrelated:
+            parts.append([("few lines in common", "faint")])
+        elif comparison.differences:
+            parts.append(hint("next-difference", f"jump ({counted(comparison.differences, 'difference')})"))
+        if set_view.is_prose:
+            parts.append(hint("markdown", "raw text" if self._view == "rendered" else "Markdown"))
+        if any(pane.verdicts for pane in set_view.view.panes):
+            parts.append(hint("output", "output"))
+        if not self._linked:
+            parts.append(hint("link", "unlinked"))
+        if not self.wrap:
+            parts.append(hint("wrap", "cut"))
+        if self.panes.zoomed or self.panes.pair:
+            parts.append(hint("back-out", "all panes"))
+        return joined(parts, ("   ", ""))
+
+    def with_pane(self, title: str, then: Callable[[str], None], *, but: str = "") -> None:
+        """Call `then` with the label of the pane in focus, or ask for a pane other than `but`."""
+        panes = self.panes
+        if panes.focus and not but:
+            then(panes.focus)
+            return
+        answers = dict(zip("123456789", panes.on_screen, strict=False))
+        if len(panes.labels[-1]) == 1:  # Past Z, the first letter of one label is another label.
+            labels = (label for label in panes.labels if label not in panes.eliminated)
+            answers |= {key: label for label in labels for key in (label, label.lower())}
+        self.bar.ask(KeyPrompt(title, {key: label for key, label in answers.items() if label != but}, then))
+
+    def text_of(self, pane: Pane) -> str:
+        """A candidate as it was written, but masked."""
+        return pane.content.text or pane.content.patch or pane_text(self.set_view.content, pane)
+
+    def action_move_focus(self, step: int) -> None:
+        self.panes.move_focus(step)
+
+    def action_turn(self, step: int) -> None:
+        self.panes.turn(step)
+
+    def action_zoom(self) -> None:
+        if self.panes.zoomed:
+            self.panes.back_out()
+        else:
+            self.with_pane("Zoom in on which?", self.panes.zoom)
+
+    def action_compare(self) -> None:
+        panes = self.panes
+        if len(panes.labels) - len(panes.eliminated) < 2:
+            raise KbestError("There is no second candidate to compare with.")
+
+        def against(first: str) -> None:
+            self.with_pane(
+                f"Compare {first} with which?", lambda other: panes.pair_up(first, other), but=first
+            )
+
+        self.with_pane("Compare which?", against)
+
+    def action_strike(self) -> None:
+        self.with_pane("Strike out which?", self.panes.eliminate)
+
+    def action_restore(self) -> None:
+        self.panes.restore()
+
+    def action_back_out(self) -> None:
+        self.search = ""
+        if self.current:
+            self.panes.back_out()
+            self.current.fold = True
+
+    def action_switch_view(self) -> None:
+        self.set_view.fold = True
+        shows_differences = self._view_for(self.set_view) == "differences"
+        self._view = self._raw_view = "full" if shows_differences else "differences"
+
+    def action_switch_markdown(self) -> None:
+        if not self.set_view.is_prose:
+            raise KbestError(f"Only prose, of up to {LONGEST_PROSE:,} characters, is rendered as Markdown.")
+        self._view = self._raw_view if self._view == "rendered" else "rendered"
+
+    def action_switch_link(self) -> None:
+        self._linked = not self._linked
+        alone = f"Only the pane in focus scrolls. {key_for('next-pane')} moves the focus."
+        self.bar.say("Panes scroll together." if self._linked else alone)
+
+    def action_copy(self) -> None:
+        def copy(label: str) -> None:
+            self.copy(self.text_of(self.set_view.view.pane(label)), f"candidate {label}")
+
+        if selected := self.screen.get_selected_text():
+            self.copy(selected, "the selection")
+        else:
+            self.with_pane("Copy which?", copy)
+
+    def action_next_difference(self, forward: bool) -> None:
+        if self._view_for(self.set_view) != "differences":
+            self._view = self._raw_view = "differences"
+            self.draw(*self._room)
+        if self.set_view.is_comparing:
+            raise KbestError("The differences are still being worked out.")
+        at, total = self.jump_to(lambda scroll_group, _: scroll_group.differences(), "lit", forward=forward)
+        self.bar.say(
+            f"Difference {at:,} of {total:,}" if total else "No differences here, white space aside."
+        )
+
+    def action_next_quote(self, forward: bool) -> None:
+        at, total = self.set_view.brief_panel.next_quote(forward=forward)
+        self.bar.say(f"Quoted passage {at} of {total}" if total else "Nothing in the source is quoted.")
+
+    def _view_for(self, set_view: SetView) -> View:
+        return self._raw_view if self._view == "rendered" and not set_view.is_prose else self._view

@@ -1,0 +1,90 @@
+"""The bottom of a screen: its status, a notice, or a request for text or for one key."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from textual.app import ComposeResult
+from textual.geometry import Region, Size
+
+from kbest_tui.layout.lines import Line, wrapped
+from kbest_tui.layout.rows import Row, cells, fit, joined, run, spread, styled, width_of
+from kbest_tui.ui.keys import hint, plain_hint
+from kbest_tui.ui.views.tile import Tile
+from kbest_tui.ui.widgets.prompt import Prompt, PromptInput
+from kbest_tui.ui.widgets.tiles import TileArea, place
+
+_NOTICE_ROWS = 3
+_LEAST_INPUT = 12
+
+
+@dataclass(frozen=True)
+class KeyPrompt:
+    """A request for one key. `answers` maps characters to what `submit` is given. Any other key cancels."""
+
+    title: str
+    answers: Mapping[str, str]
+    submit: Callable[[str], None]
+
+
+class StatusBar(TileArea):
+    """Shows the status line, or a notice in its place. An open prompt covers the footer too."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.input = PromptInput()
+        self.prompt: Prompt | KeyPrompt | None = None
+        self.notice: Line | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self.input
+
+    @property
+    def is_typing(self) -> bool:
+        return isinstance(self.prompt, Prompt)
+
+    def say(self, words: str, roles: str = "accent") -> None:
+        """Show a notice until the next key."""
+        self.notice = Line(words, gutter=[(" ", "")], roles=roles)
+
+    def ask(self, prompt: Prompt | KeyPrompt) -> None:
+        """Open a prompt, which takes the keys until it is answered or cancelled."""
+        self.prompt = prompt
+        if isinstance(prompt, Prompt):
+            self.input.start(prompt)
+
+    def draw(self, screen_size: Size, status: Row, aside: Row) -> None:
+        """Place the bar on a screen of this size. `aside` stands at the right, and beside a short notice.
+
+        The input is never hidden, only covered, since Textual takes the focus from a hidden widget.
+        """
+        width, height = screen_size
+        rows = wrapped(self.notice, width)[:_NOTICE_ROWS] if self.notice else []
+        if not self.prompt:
+            if not self.notice:
+                rows = [spread(status, aside, width)]
+            elif cells(self.notice.text) + width_of(aside) < width:
+                rows = [spread([run(f" {self.notice.text}", self.notice.roles)], aside, width)]
+            place(self, Region(0, height - 1 - len(rows), width, len(rows)))
+            self.show([Tile(rows, width)])
+            return
+        title: Row = [run(f" {self.prompt.title} ", "badge"), (" ", "")]
+        title_width = min(width_of(title), width - _LEAST_INPUT) if self.is_typing else width
+        hints = styled(fit([(" ", ""), *joined(self._hints(), ("  ", ""))], width), "bar")
+        place(self, Region(0, height - 2 - len(rows), width, len(rows) + 2))
+        if self.is_typing:
+            place(self.input, Region(title_width, len(rows), width - title_width, 1))
+        self.show(
+            [
+                Tile([fit(title, title_width)], title_width, y=len(rows)),
+                Tile([hints], width, y=len(rows) + 1),
+                Tile(rows, width),
+            ]
+        )
+
+    def _hints(self) -> list[Row]:
+        cancel = hint("cancel", "cancel")
+        if isinstance(self.prompt, Prompt):
+            more = [hint("suggest", "suggest"), plain_hint("↑↓", "scroll")] if self.prompt.suggestions else []
+            return [hint("submit", self.prompt.verb), cancel, *more]
+        letters = self.prompt and any(key.isalpha() for key in self.prompt.answers)
+        return [plain_hint("1-9", "its number or its letter" if letters else "its number"), cancel]

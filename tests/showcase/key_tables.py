@@ -1,0 +1,28 @@
+"""`python -m tests.showcase.key_tables` writes the manual's key tables from the screens' bindings."""
+
+import re
+from pathlib import Path
+
+from kbest_tui import manual
+from kbest_tui.ui.app import KbestApp
+from kbest_tui.ui.keys import declared_bindings
+from kbest_tui.ui.screens.help import key_table
+from kbest_tui.ui.screens.overview import OverviewScreen
+from kbest_tui.ui.screens.replay import ReplayBody, ReplayScreen
+from kbest_tui.ui.screens.review import ReviewScreen
+from kbest_tui.ui.widgets.set_body import SetBody
+
+
+def with_current_tables(page):
+    tables = [
+        key_table(declared_bindings(ReviewScreen, SetBody, KbestApp)),
+        key_table(declared_bindings(OverviewScreen), only="Filter"),
+        key_table(declared_bindings(ReplayBody, ReplayScreen), only="Replay"),
+    ]
+    between = re.split(r"(?m)^\| Keys .*(?:\n\|.*)+", page)
+    return "".join(text + table for text, table in zip(between, [*tables, ""], strict=True))
+
+
+if __name__ == "__main__":
+    path = Path(manual.__file__).with_name("keys.md")
+    path.write_text(with_current_tables(path.read_text(encoding="utf-8")), encoding="utf-8")
