@@ -114,8 +114,8 @@ def _makers(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
     elif not roles.asks_role_play:
         verbs = "(?:{MADE}|{TRAINED})" if _is_assistant(text, at, roles) else "{MADE}"
         passive = r"{I_WAS} (?:\w+ly )?(?:\w+ and )?" + verbs + r"(?: and \w+)? {BY}"
-        if found := _pattern(f"(?:{passive}|{{MY_MAKERS}}){maker}").match(text, at):
-            yield found
+        if credit := _pattern(f"(?:{passive}|{{MY_MAKERS}}){maker}").match(text, at):
+            yield credit
 
 
 def _assistant_as_subject(text: str, at: int, roles: Roles) -> re.Match[str] | None:

@@ -1,51 +1,95 @@
-"""Which author won. A set that is still to be decided adds nothing, not even a name."""
+"""Which author is best: strengths, each pair's results, and whether the lead is certain."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from msgspec import Struct
 
-from kbest_tui.report.opinions import answers
-from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.stats.lead import Lead
 from kbest_tui.stats.statistics import interval
-
-Appearance = tuple[str, bool]
-"""An author in one set, and whether any of its candidates gave the winning answer."""
+from kbest_tui.stats.votes import Meetings, Pair, VotedSets
 
 
 class Author(Struct, frozen=True):
+    """One author's strength, and its results in the votes that it appeared in."""
+
     author: str
+    strength: float
+    strength_low: float
+    strength_high: float
     wins: int
+    ties: int
+    losses: int
     appearances: int
     rate: float
+    """Wins over appearances. `low` and `high` bound it."""
     low: float
     high: float
 
 
 class Authors(Struct, frozen=True):
+    """The ranking of all authors that have a vote."""
+
     ranking: list[Author]
+    pairs: list[Pair]
+    """Each pair that has met, with the stronger as `a`."""
     leader: str | None
-    """Only if its interval lies above every other."""
-    too_close_to_call: list[str]
+    """The best author, if that is certain."""
+    too_close_to_call: bool
+    contenders: list[str]
+    """Those who may be the best."""
+    groups: list[list[str]]
+    """Authors who have met, directly or through others. Strengths compare only within a group."""
+    votes: int
+    sets: int
+    by: dict[str, int]
+    """How many of the votes each kind of voter cast, where that is known."""
 
 
-def appearances(snapshot: SetSnapshot) -> Iterator[Appearance]:
-    if snapshot.standing.state not in ("picked", "none"):
-        return
-    by_key = answers(snapshot.set)
-    winning = by_key.get(snapshot.standing.winner or "")
-    winners = {c.author for c in snapshot.set.candidates if by_key[c.key] == winning}
-    yield from (
-        (author, author in winners) for author in {c.author for c in snapshot.set.candidates} if author
+def rank_authors(voted: VotedSets, by: Counter[str]) -> Authors:
+    """Rank the authors by these votes."""
+    lead = Lead(Meetings(voted))
+    place = {author: place for place, author in enumerate(lead.ranked)}
+    pairs = [pair if place[pair.a] < place[pair.b] else pair.swapped() for pair in lead.meetings.totals]
+    groups = [sorted(group, key=place.__getitem__) for group in lead.groups]
+    results = _results(voted)
+    return Authors(
+        ranking=[_author(name, results[name], lead) for name in lead.ranked],
+        pairs=sorted(pairs, key=lambda pair: (place[pair.a], place[pair.b])),
+        leader=lead.leader,
+        too_close_to_call=lead.leader is None,
+        contenders=lead.contenders,
+        groups=sorted(groups, key=lambda group: place[group[0]]),
+        votes=sum(len(votes) * sets for votes, sets in voted.items()),
+        sets=voted.total(),
+        by=dict(by),
     )
 
 
-def authors(seen: Counter[Appearance]) -> Authors:
-    ranking = []
-    for name in {name for name, _ in seen}:
-        wins, sets = seen[name, True], seen[name, True] + seen[name, False]
-        ranking.append(Author(name, wins, sets, wins / sets, *interval(wins, sets)))
-    ranking.sort(key=lambda one: (-one.rate, -one.wins, one.author))
-    close = [one.author for one in ranking if one.high >= ranking[0].low]
-    leader = close[0] if len(close) == 1 < len(ranking) else None
-    return Authors(ranking, leader, close if len(close) > 1 else [])
+class _Results(Struct):
+    wins: int = 0
+    ties: int = 0
+    losses: int = 0
+    sets: int = 0
+
+
+def _results(voted: VotedSets) -> dict[str, _Results]:
+    results: dict[str, _Results] = {}
+    for votes, sets in voted.items():
+        for author in {author for vote in votes for author in vote.authors}:
+            results.setdefault(author, _Results()).sets += sets
+        for vote in votes:
+            for author in vote.authors:
+                if vote.best and author not in vote.best:
+                    results[author].losses += sets
+                elif vote.best and not vote.equal:
+                    results[author].wins += sets
+                else:
+                    results[author].ties += sets
+    return results
+
+
+def _author(name: str, results: _Results, lead: Lead) -> Author:
+    counts = results.wins, results.ties, results.losses
+    rate = results.wins / sum(counts)
+    strength = lead.strengths.of(name), *lead.strengths.interval(name)
+    return Author(name, *strength, *counts, sum(counts), rate, *interval(rate * results.sets, results.sets))

@@ -29,6 +29,8 @@ class Exposure(NamedTuple):
 
 
 class Bias(Struct, frozen=True):
+    """How often panes with one trait were picked, against chance."""
+
     picks: int
     offered: int
     """The picks in which some pane had this trait."""
@@ -38,19 +40,23 @@ class Bias(Struct, frozen=True):
 
 
 class Time(Struct, frozen=True):
+    """How long people took over their decisions."""
+
     decisions: int
     timed: int
     seconds: float
     median_seconds: float | None
 
 
-def offers(snapshot: SetSnapshot) -> Iterator[Exposure]:
+def exposures(snapshot: SetSnapshot) -> Iterator[Exposure]:
+    """Yield, for each pick by a person, the positions and lengths among the panes that they saw."""
     for decision in by_people(snapshot):
-        won = [decision.winner in pane.keys for pane in decision.shown]
+        seen = decision.seen
+        won = [decision.winner in pane.keys for pane in seen]
         if len(won) < 2 or not any(won):
             continue
         rows = [[_place(position) for position in range(len(won))]]
-        sizes = [_length(snapshot.set.candidate(pane.keys[0])) for pane in decision.shown]
+        sizes = [_length(snapshot.set.candidate(pane.keys[0])) for pane in seen]
         ends = {max(sizes): "longest", min(sizes): "shortest"}
         if len(ends) == 2:
             rows.append([ends.get(size, "in between") for size in sizes])
@@ -60,15 +66,15 @@ def offers(snapshot: SetSnapshot) -> Iterator[Exposure]:
 
 
 def by_position(seen: Counter[Exposure]) -> dict[str, Bias]:
-    return _leans(seen, [_place(position) for position in range(PLACES + 1)])
+    return _biases(seen, [_place(position) for position in range(PLACES + 1)])
 
 
 def by_length(seen: Counter[Exposure]) -> dict[str, Bias]:
-    return _leans(seen, list(LENGTHS))
+    return _biases(seen, list(LENGTHS))
 
 
 def review_time(seconds: Counter[float]) -> Time:
-    """A decision typed ahead or made with no screen has no time."""
+    """Sum up the decisions' times. One typed ahead or made with no screen has none."""
     timed = [took for took in seconds.elements() if took > 0]
     return Time(seconds.total(), len(timed), round(sum(timed), 1), round(median(timed), 2) if timed else None)
 
@@ -83,17 +89,17 @@ def _length(content: Content) -> int:
     return len(spell(content.original if content.fields is None else content.fields).strip())
 
 
-def _leans(seen: Counter[Exposure], traits: list[str]) -> dict[str, Bias]:
+def _biases(seen: Counter[Exposure], traits: list[str]) -> dict[str, Bias]:
     rows = {trait: [(o, n) for o, n in seen.items() if o.trait == trait] for trait in traits}
     rows = {trait: row for trait, row in rows.items() if row}
     # The risk is shared among the rows, or one of many would stand out by luck.
-    return {trait: _lean(row, RISK / len(rows)) for trait, row in rows.items()}
+    return {trait: _bias(row, RISK / len(rows)) for trait, row in rows.items()}
 
 
-def _lean(row: list[tuple[Exposure, int]], risk: float) -> Bias:
+def _bias(row: list[tuple[Exposure, int]], risk: float) -> Bias:
     offered = sum(n for _, n in row)
-    picks = sum(n for offer, n in row if offer.picked)
-    expected = sum(n * offer.having / offer.panes for offer, n in row)
+    picks = sum(n for exposure, n in row if exposure.picked)
+    expected = sum(n * exposure.having / exposure.panes for exposure, n in row)
     # Where the chances differ from pick to pick, a binomial at their mean errs on the safe side.
     luck = 1 - at_most(picks - 1, offered, expected / offered)
     return Bias(picks, offered, round(expected, 3), luck < risk)

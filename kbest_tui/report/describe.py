@@ -3,6 +3,8 @@
 from msgspec.structs import replace
 
 from kbest_tui.model.events import EQUAL, UNSURE
+from kbest_tui.report.describe_authors import author_tables
+from kbest_tui.report.describe_judges import judges_table
 from kbest_tui.report.describe_key import key_tables
 from kbest_tui.report.describe_reviews import review_tables
 from kbest_tui.report.gather import Report
@@ -25,6 +27,7 @@ _TONES: dict[str, Tone] = {"picked": "good", "deferred": "doubt", "disputed": "b
 
 
 def describe(report: Report) -> list[ReportSection]:
+    """Turn a report into tables: one section for all its sets, and one for each group of a split."""
     sections = [ReportSection("", _tables(report.whole, report.key))]
     explained = {table.title for table in sections[0].tables}
     for name, measures in report.groups.items():
@@ -36,7 +39,12 @@ def describe(report: Report) -> list[ReportSection]:
 def _tables(measures: Measures, key: KeyUse | None) -> list[Table]:
     if not measures.sets:
         return [Table(title="Sets", finding="This session has no sets yet.")]
-    return [_standing(measures), *key_tables(measures, key), *review_tables(measures)]
+    tables = [_standing(measures), *key_tables(measures, key), *review_tables(measures)]
+    if measures.judges:
+        tables.append(judges_table(measures.judges))
+    if measures.authors:
+        tables += author_tables(measures.authors)
+    return tables
 
 
 def _standing(m: Measures) -> Table:

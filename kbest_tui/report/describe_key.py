@@ -22,6 +22,8 @@ def key_tables(m: Measures, key: KeyUse | None) -> Iterator[Table]:
         return
     sets = m.labelled.fully
     shown = {way: score for way, score in m.rules.items() if score.idle < sets}
+    if "score" not in shown:
+        shown.pop("check-then-score", None)
     final = m.rules["final"]
     finding = f"A right candidate is there in {m.any_correct:,} of {counted(sets, 'set')}."
     if "final" in shown:
@@ -32,7 +34,7 @@ def key_tables(m: Measures, key: KeyUse | None) -> Iterator[Table]:
         columns=("way of choosing", "", "right", "wrong", "deferred", "missed"),
         rows=[_counts(way, score, sets) for way, score in shown.items()],
         highlight="final",
-        notes=[*reach, *_idle(m.rules, sets)],
+        notes=[*reach, *_idle(shown)],
         legend=[
             *((way, WAYS[way]) for way in shown),
             ("missed", "a right candidate was there and was not picked"),
@@ -52,14 +54,12 @@ def _reach(labelled: Labelled, key: KeyUse | None) -> Iterator[str]:
         yield f"A set is scored only if all its candidates are labelled. Left out: {' and '.join(gaps)}."
 
 
-def _idle(rules: dict[str, Score], sets: int) -> Iterator[str]:
+def _idle(shown: dict[str, Score]) -> Iterator[str]:
+    """Yield a note for each way that had nothing to go on in some sets."""
     for lack in dict.fromkeys(_LACKS.values()):
-        ways = [way for way in _LACKS if _LACKS[way] == lack]
-        names, idle = " and ".join(ways), rules[ways[0]].idle
-        if idle == sets:
-            yield f"Not shown: {names} (no {lack})."
-        elif idle:
-            yield f"Counted as deferred by {names}: {counted(idle, 'set')} with no {lack}."
+        ways = [way for way in shown if _LACKS.get(way) == lack]
+        if ways and (idle := shown[ways[0]].idle):
+            yield f"Counted as deferred by {' and '.join(ways)}: {counted(idle, 'set')} with no {lack}."
 
 
 def _counts(way: str, s: Score, sets: int) -> ReportRow:

@@ -1,6 +1,6 @@
 """What leaves a session as data. A winner leaves as it came."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from kbest_tui.model.calls import CALL, as_given
@@ -8,6 +8,7 @@ from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.verdicts import overall
 from kbest_tui.report.opinions import answers
+from kbest_tui.review.votes import ballots
 from kbest_tui.session.snapshot import SetSnapshot
 
 SUBMITTER = "kbest"
@@ -73,10 +74,25 @@ def preference_pairs(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
     by_key = answers(snapshot.set)
     prompt = "\n\n".join(filter(None, (snapshot.set.brief, snapshot.set.source)))
     chosen, seen = text_of(winner), {by_key[winner.key]}
-    for loser in snapshot.set.candidates:
+    for loser in _seen_beside(snapshot, winner):
         if by_key[loser.key] not in seen and (rejected := text_of(loser)) != chosen:
             seen.add(by_key[loser.key])
             yield {"prompt": prompt, "chosen": chosen, "rejected": rejected}
+
+
+def vote_rows(snapshot: SetSnapshot, voters: Collection[str]) -> Iterator[dict[str, Any]]:
+    """Yield a row in Arena's form for each pair of authors that a vote says something of."""
+    for ballot in ballots(snapshot, voters):
+        cast = {"set": snapshot.set.id, "reviewer": ballot.reviewer}
+        yield from (cast | {"model_a": a, "model_b": b, "winner": won} for a, b, won in ballot.vote.pairs())
+
+
+def _seen_beside(snapshot: SetSnapshot, winner: Candidate) -> list[Candidate]:
+    """Return the candidates that were seen by someone who picked the winner's answer."""
+    standing, answer = snapshot.standing, snapshot.answers[winner.key]
+    picks = (d for d in standing.live if d.by == standing.by and snapshot.answers.get(d.winner) == answer)
+    seen = {key for pick in picks for pane in pick.seen for key in pane.keys}
+    return [candidate for candidate in snapshot.set.candidates if candidate.key in seen]
 
 
 def _meta(snapshot: SetSnapshot, winner: Candidate | None) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.errors import KbestError
@@ -20,7 +21,7 @@ _ROWS: dict[str, Callable[[SetSnapshot], Iterable[dict[str, Any]]]] = {
 
 
 class Scope(Struct, frozen=True):
-    """What is left empty rules nothing out."""
+    """Which sets to export. A field that is left empty rules nothing out."""
 
     sets: tuple[str, ...] = ()
     states: tuple[str, ...] = ()
@@ -31,7 +32,7 @@ class Scope(Struct, frozen=True):
 
 
 def _set_ids(session: Session, scope: Scope) -> Iterator[str]:
-    """A mistyped id is refused at once, before anything is written."""
+    """Return the ids of the sets in scope. A mistyped one is refused before anything is written."""
     if not scope.sets:
         return (one.id for one in session.sets.in_states(scope.states) if scope.admits(one.state, one.by))
     snapshots = map(session.snapshot, dict.fromkeys(scope.sets))
@@ -47,9 +48,14 @@ def _set_ids(session: Session, scope: Scope) -> Iterator[str]:
 def exported(
     session: Session, scope: Scope, form: str, who: str, *, authors: bool = False
 ) -> Iterator[tuple[SetSnapshot | None, str]]:
-    """Each set with its text, which may be empty. A header belongs to no set."""
-    snapshots = map(session.snapshot, _set_ids(session, scope))
-    if form == "csv":
+    """Yield each set with its text in this form, which may be empty. A header belongs to no set."""
+    # A set's votes may be by others than whoever decided it.
+    wanted = replace(scope, by=()) if form == "votes" else scope
+    snapshots = map(session.snapshot, _set_ids(session, wanted))
+    if form == "votes":
+        reveal(session, who)
+        yield from ((snapshot, _lines(export.vote_rows(snapshot, scope.by))) for snapshot in snapshots)
+    elif form == "csv":
         yield None, spreadsheet.header()
         yield from ((snapshot, spreadsheet.row(snapshot)) for snapshot in snapshots)
     elif form == "markdown":
@@ -62,10 +68,11 @@ def exported(
                 reveal(session, who, snapshot.set.id)
             yield snapshot, comparison(snapshot, who, authors=authors)
     else:
-        yield from (
-            (snapshot, "".join(f"{to_json(row)}\n" for row in _ROWS[form](snapshot)))
-            for snapshot in snapshots
-        )
+        yield from ((snapshot, _lines(_ROWS[form](snapshot))) for snapshot in snapshots)
+
+
+def _lines(rows: Iterable[dict[str, Any]]) -> str:
+    return "".join(f"{to_json(row)}\n" for row in rows)
 
 
 def only_set(session: Session, scope: Scope) -> SetSnapshot:

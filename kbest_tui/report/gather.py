@@ -1,8 +1,9 @@
 """A session's report: the measures of all its sets, and of each group if it is split."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from kbest_tui.model.errors import KbestError
 from kbest_tui.report.key import Key, KeyUse
 from kbest_tui.report.labels import file_labels, stored_labels
 from kbest_tui.report.measures import Measures, Tally
+from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 from kbest_tui.text.fields import is_blank, leaves, spell
 
@@ -20,13 +22,18 @@ UNGROUPED = "(not given)"
 
 
 class Request(Struct, frozen=True):
+    """What a report is asked for."""
+
     key: str = ""
     """A file to use in place of the session's own key."""
     split: str = ""
-    authors: bool = False
+    voters: tuple[str, ...] = ()
+    """Whose votes rank the authors. With none, no author is named."""
 
 
 class Report(Struct, frozen=True):
+    """The measures of all the sets, and of each group if they are split."""
+
     whole: Measures
     key: KeyUse | None
     split: str
@@ -38,15 +45,17 @@ class Report(Struct, frozen=True):
         return {**msgspec.to_builtins(self.whole), **extras}
 
 
-def gather(session: Session, request: Request, progress: Callable[[int, int], None]) -> Report:
-    with closing(Key(file_labels(request.key) if request.key else stored_labels(session.path))) as key:
+def gather(sessions: Sequence[Session], request: Request, progress: Callable[[int, int], None]) -> Report:
+    """Measure the sets of these sessions in one pass."""
+    stored = (labels for session in sessions for labels in stored_labels(session.path))
+    with closing(Key(file_labels(request.key) if request.key else stored)) as key:
         if request.key and not key.records:
             raise KbestError(f"{request.key} holds no labels. `kbest help report` shows what a key is.")
-        whole = Tally(keyed=key.records > 0, with_authors=request.authors)
-        groups = defaultdict[str, Tally](lambda: Tally(keyed=key.records > 0, with_authors=request.authors))
+        new_tally = partial(Tally, keyed=key.records > 0, voters=request.voters)
+        groups = defaultdict[str, Tally](new_tally)
         authors: set[str] = set()
-        total = session.sets.count()
-        for done, snapshot in enumerate(session.snapshots()):
+        total = sum(session.sets.count() for session in sessions)
+        for done, snapshot in enumerate(_snapshots(sessions)):
             group = _group(snapshot.set.meta, request.split) if request.split else ""
             groups[group].add(snapshot, key.labels_of(snapshot.set) if key.records else {})
             if request.split:
@@ -54,6 +63,7 @@ def gather(session: Session, request: Request, progress: Callable[[int, int], No
             if len(groups) > MAX_GROUPS:
                 raise KbestError(f"`{request.split}` has over {MAX_GROUPS} values. Split by a coarser field.")
             progress(done, total)
+    whole = new_tally()
     for tally in groups.values():
         whole += tally
     measures = whole.measures()
@@ -63,12 +73,17 @@ def gather(session: Session, request: Request, progress: Callable[[int, int], No
             " `kbest export` lists the ids. A key.jsonl fits only the session that wrote it."
         )
     if request.split and list(groups) == [UNGROUPED]:
-        fields = ", ".join(path for path, _ in leaves(next(session.snapshots()).set.meta)) or "none"
+        fields = ", ".join(path for path, _ in leaves(next(_snapshots(sessions)).set.meta)) or "none"
         raise KbestError(f"no set has `{request.split}` in its meta. The first set's fields: {fields}.")
     authors -= {one.author for one in measures.authors.ranking} if measures.authors else set()
-    names = _masked(groups, (*session.settings.markers, *authors)) if request.split else {}
+    markers = [marker for session in sessions for marker in session.settings.markers]
+    names = _masked(groups, (*markers, *authors)) if request.split else {}
     parts = {name: groups[group].measures() for group, name in names.items()}
     return Report(measures, key.use if key.records else None, request.split, parts)
+
+
+def _snapshots(sessions: Sequence[Session]) -> Iterator[SetSnapshot]:
+    return (snapshot for session in sessions for snapshot in session.snapshots())
 
 
 def _group(meta: dict[str, Any], field: str) -> str:
@@ -77,7 +92,7 @@ def _group(meta: dict[str, Any], field: str) -> str:
 
 
 def _masked(groups: Iterable[str], markers: tuple[str, ...]) -> dict[str, str]:
-    """A field such as `model` would name the authors. Groups that come out alike are numbered."""
+    """Return each group's name with any author masked. Masked ones are numbered, to keep them apart."""
     from kbest_tui.blind.masker import Masker, hide
 
     masker = Masker(markers, [], "")

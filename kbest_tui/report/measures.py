@@ -5,18 +5,20 @@ with the session.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Self
 
 from msgspec import Struct
 
 from kbest_tui.model.standing import STATES
 from kbest_tui.model.verdicts import overall
-from kbest_tui.report import accuracy, agreement, authors, bias, judges
+from kbest_tui.report import accuracy, agreement, bias, judges
 from kbest_tui.report.agreement import Agreement, Audited
-from kbest_tui.report.authors import Authors
-from kbest_tui.report.judges import Record
+from kbest_tui.report.authors import Authors, rank_authors
+from kbest_tui.report.judges import JudgeRecord
+from kbest_tui.review.votes import ballots
 from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.stats.votes import VotedSets
 
 
 class Labelled(Struct, frozen=True):
@@ -28,6 +30,8 @@ class Labelled(Struct, frozen=True):
 
 
 class Measures(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """All that a report says of some sets. Its fields are those of `report --json`."""
+
     sets: int
     states: dict[str, int]
     coverage: float | None
@@ -40,7 +44,7 @@ class Measures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     length: dict[str, bias.Bias]
     agreement: Agreement | None = None
     audit: Audited | None = None
-    judges: dict[str, Record] | None = None
+    judges: dict[str, JudgeRecord] | None = None
     labelled: Labelled | None = None
     any_correct: int | None = None
     rules: dict[str, accuracy.Score] | None = None
@@ -50,18 +54,21 @@ class Measures(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Tally:
-    def __init__(self, *, keyed: bool, with_authors: bool) -> None:
+    """Counts the facts of sets one by one. `voters` are those whose votes rank the authors, if any are to."""
+
+    def __init__(self, *, keyed: bool, voters: Collection[str]) -> None:
         self._keyed = keyed
-        self._with_authors = with_authors
+        self._voters = voters
         self._standings: Counter[tuple[str, str, str]] = Counter()
         self._extents: Counter[str] = Counter()
         self._seconds: Counter[float] = Counter()
-        self._offers: Counter[bias.Exposure] = Counter()
+        self._exposures: Counter[bias.Exposure] = Counter()
         self._opinions: Counter[tuple[str, ...]] = Counter()
         self._audits: Counter[str] = Counter()
         self._advice: Counter[judges.Advice] = Counter()
         self._marks: Counter[accuracy.Marks] = Counter()
-        self._appearances: Counter[authors.Appearance] = Counter()
+        self._voted: VotedSets = Counter()
+        self._votes_by: Counter[str] = Counter()
 
     def add(self, snapshot: SetSnapshot, labels: Mapping[str, bool]) -> None:
         standing = snapshot.standing
@@ -75,11 +82,12 @@ class Tally:
         if not snapshot.events:
             return
         self._advice.update(judges.advice(snapshot, labels if complete else None))
-        if self._with_authors:
-            self._appearances.update(authors.appearances(snapshot))
+        if self._voters and (cast := ballots(snapshot, self._voters)):
+            self._voted[tuple(ballot.vote for ballot in cast)] += 1
+            self._votes_by.update(ballot.voter for ballot in cast)
         if seconds := [decision.seconds for decision in snapshot.decisions if decision.by == "person"]:
             self._seconds.update(seconds)
-            self._offers.update(bias.offers(snapshot))
+            self._exposures.update(bias.exposures(snapshot))
             self._opinions.update(agreement.opinions(snapshot))
             self._audits.update(agreement.audit_findings(snapshot))
 
@@ -109,15 +117,15 @@ class Tally:
             deferrals=dict(deferrals.most_common()),
             checked=self._extents["checked"],
             review=bias.review_time(self._seconds),
-            position=bias.by_position(self._offers),
-            length=bias.by_length(self._offers),
+            position=bias.by_position(self._exposures),
+            length=bias.by_length(self._exposures),
             agreement=agreement.agreement(self._opinions),
             audit=agreement.audited(self._audits),
-            judges=judges.records(self._advice) or None,
+            judges=judges.judge_records(self._advice) or None,
             labelled=Labelled(fully, partly, sets - fully - partly) if self._keyed else None,
             any_correct=accuracy.any_correct(marks) if marks else None,
             rules=accuracy.scores(marks) if marks else None,
             automatic=accuracy.automatic(marks) if marks else None,
             pass_at_k=accuracy.pass_at_k(marks) if marks else None,
-            authors=authors.authors(self._appearances) if self._with_authors else None,
+            authors=rank_authors(self._voted, self._votes_by) if self._voters else None,
         )

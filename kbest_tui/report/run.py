@@ -1,18 +1,23 @@
-"""Reports on a session. Whatever names an author is in the log before anyone can read it."""
+"""Reports on sessions. Whatever names an author is in the log before anyone can read it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from kbest_tui.model.events import Reveal
 from kbest_tui.report.gather import Report, Request, gather
 from kbest_tui.session.store import Session
 
 
-def report(session: Session, request: Request, who: str, progress: Callable[[int, int], None]) -> Report:
-    gathered = gather(session, request, progress)
-    if request.authors:
-        reveal(session, who)
+def report(
+    sessions: Sequence[Session], request: Request, who: str, progress: Callable[[int, int], None]
+) -> Report:
+    """Measure these sessions as one, and log a reveal in each if the authors are ranked."""
+    gathered = gather(sessions, request, progress)
+    if request.voters:
+        for session in sessions:
+            reveal(session, who)
     return gathered
 
 
 def reveal(session: Session, who: str, set_id: str = "") -> None:
+    """Record that someone has seen the authors of a set, or of the whole session."""
     session.record(Reveal(who=who, by="person", set=set_id))

@@ -58,11 +58,7 @@ class Lead:
 
     def _direct(self, a: str, b: str, more_wins: int = 0) -> float:
         """Bet on the sets in which the two met. Each set is one observation, however many voted on it."""
-        results = self.meetings.by_pair.get((min(a, b), max(a, b)), {}).items()
-        shares = [(pair.points / pair.votes, sets) for pair, sets in results]
-        if b < a:
-            shares = [(1 - share, sets) for share, sets in shares]
-        return log_wealth([*shares, (1.0, more_wins)], 0.5)
+        return log_wealth([*self.meetings.shares(a, b), (1.0, more_wins)], 0.5)
 
     def _indirect(self, a: str, b: str) -> float:
         """Weigh the gap in strength, which draws on all votes, by Robbins's one-sided normal mixture."""

@@ -10,7 +10,8 @@ Matrix = list[Vector]
 
 def dot(left: Sequence[float], right: Sequence[float]) -> float:
     """Return the inner product over the length of the shorter vector."""
-    return sum(map(mul, left, right))
+    total: float = sum(map(mul, left, right))
+    return total
 
 
 def diagonal(values: Sequence[float]) -> Matrix:

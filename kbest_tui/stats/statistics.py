@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from math import comb, exp, lgamma, log, log1p
+from math import ceil, comb, exp, floor, lgamma, log, log1p
 
 from msgspec import Struct
 
@@ -52,9 +52,20 @@ def upper_bound(count: int, trials: int, risk: float = RISK) -> float:
     return high
 
 
-def interval(count: int, trials: int) -> tuple[float, float]:
-    """Clopper and Pearson's two-sided interval."""
-    return 1 - upper_bound(trials - count, trials, RISK / 2), upper_bound(count, trials, RISK / 2)
+def interval(count: float, trials: int) -> tuple[float, float]:
+    """Clopper and Pearson's two-sided interval. A count between two whole numbers gets the reach of both."""
+    fewest, most = floor(count + 1e-9), ceil(count - 1e-9)
+    return 1 - upper_bound(trials - fewest, trials, RISK / 2), upper_bound(most, trials, RISK / 2)
+
+
+def chance_agreement(pairs: Mapping[tuple[str, str], int]) -> float:
+    """Return how often two raters would agree by chance, given how often each pair of values was given."""
+    first: Counter[str] = Counter()
+    second: Counter[str] = Counter()
+    for (one, other), times in pairs.items():
+        first[one] += times
+        second[other] += times
+    return sum(times * second[value] for value, times in first.items()) / first.total() ** 2
 
 
 def pass_at(k: int, samples: int, right: int) -> float:

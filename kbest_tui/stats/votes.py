@@ -84,6 +84,12 @@ class Meetings:
         self.totals = [_total(names, results) for names, results in self.by_pair.items()]
         self.authors = sorted({author for votes in voted for vote in votes for author in vote.authors})
 
+    def shares(self, a: str, b: str) -> list[tuple[float, int]]:
+        """Return each share of a set's points that `a` took from `b`, and in how many sets it did."""
+        if b < a:
+            return [(1 - share, sets) for share, sets in self.shares(b, a)]
+        return [(pair.points / pair.votes, sets) for pair, sets in self.by_pair.get((a, b), {}).items()]
+
     def groups(self) -> list[set[str]]:
         """Return the groups of authors that have met, directly or through others."""
         links = [*self.by_pair, *((b, a) for a, b in self.by_pair)]

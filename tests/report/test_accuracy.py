@@ -83,7 +83,7 @@ def test_majority_on_gsm8k():
     kbest("add", shared("data/gsm8k/example_model_solutions.jsonl"), "-s", "s", "--answer", "^A:(.*)")
     report = measured()
     assert (report["sets"], report["any_correct"]) == (660, 438)
-    assert counts(report["rules"]["majority"]) == (277, 116, 267, 161)
+    assert counts(report["rules"]["majority"]) == (277, 115, 268, 161)
     assert report["pass_at_k"][0]["rate"] == pytest.approx((139 + 255 + 221 + 363) / 2640)
     assert report["pass_at_k"][-1] == {"k": 4, "sets": 660, "rate": pytest.approx(438 / 660)}
 

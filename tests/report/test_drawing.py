@@ -48,7 +48,7 @@ def sections():
         say(session, "d01", "ann", "c1", "audit", seconds=3)
         say(session, "d06", "ann", "c2", seconds=200)
         say(session, "d06", "bo", "c1")
-        return describe(gather(session, Request(split="half", authors=True), lambda *_: None))
+        return describe(gather([session], Request(split="half", voters=("person",)), lambda *_: None))
 
 
 @pytest.mark.parametrize("width", [60, 80, 120])

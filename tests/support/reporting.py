@@ -52,7 +52,8 @@ def advise(session, set_id, judge, what):
     outcome = {"none": "none", "tie": "tie", "flip": "tie", "error": "error"}.get(what, "pick")
     winner = key_of(snapshot, what) if outcome == "pick" else ""
     about = {"who": judge, "by": "judge", "set": set_id, "compared": snapshot.set.compared}
-    session.record(Judgement(**about, outcome=outcome, winner=winner, flipped=what == "flip"))
+    order = tuple(candidate.key for candidate in snapshot.set.candidates)
+    session.record(Judgement(**about, order=order, outcome=outcome, winner=winner, flipped=what == "flip"))
 
 
 def key_of(snapshot, input_id):

@@ -1,21 +1,21 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import click
 
 from kbest_tui.cli.exits import Exit
 from kbest_tui.cli.options import folder_argument, open_session, reviewer_option
 from kbest_tui.cli.output import progress, say
-from kbest_tui.model.events import By
 from kbest_tui.model.standing import STATES
+from kbest_tui.model.voters import VOTERS
 from kbest_tui.text.cells import counted, visible
 
 if TYPE_CHECKING:
     from kbest_tui.report.export_sets import Scope
     from kbest_tui.session.store import Session
 
-_FORMS = ("outcomes", "winners", "dpo", "csv", "markdown", "content")
+_FORMS = ("outcomes", "winners", "dpo", "votes", "csv", "markdown", "content")
 
 
 @click.command("export")
@@ -26,8 +26,8 @@ _FORMS = ("outcomes", "winners", "dpo", "csv", "markdown", "content")
 @click.option(
     "--by",
     multiple=True,
-    type=click.Choice(get_args(By)),
-    help="Only sets decided by these.  [default: person for dpo, otherwise all]",
+    type=click.Choice(VOTERS),
+    help="Only what these decided.  [default: person for dpo and votes, otherwise all]",
 )
 @click.option("--authors", is_flag=True, help="Name the authors in Markdown. The log records the reveal.")
 @reviewer_option
@@ -46,6 +46,7 @@ def command(
     outcomes  JSON Lines: where each set stands, and its winner
     winners   JSON Lines: the winners, as SWE-bench or HumanEval reads them if they came so
     dpo       JSON Lines: prompt, chosen and rejected, for TRL
+    votes     JSON Lines: a vote between two authors, as Arena writes it; logged as a reveal
     csv       the outcomes, safe to open in a spreadsheet
     markdown  what was compared and why the winner won, for a pull request
     content   one set's winner, byte for byte; exits 3 if there is none
@@ -54,7 +55,11 @@ def command(
 
     if authors and form != "markdown":
         raise click.UsageError("--authors goes with --as markdown. `kbest report --authors` says who won.")
-    session, scope = open_session(folder), Scope(sets, states, by or ("person",) * (form == "dpo"))
+    if form != "votes" and not set(by) <= {"person", "judge", "rule"}:
+        raise click.UsageError("--by agree and --by unseen go with --as votes. Here they are --by rule.")
+    if not by and form in ("dpo", "votes"):
+        by = ("person",)
+    session, scope = open_session(folder), Scope(sets, states, by)
     if form == "content":
         _write_winner(session, scope)
     else:
@@ -65,11 +70,11 @@ def _write_winner(session: "Session", scope: "Scope") -> None:
     from kbest_tui.report.export import text_of, winner_of
     from kbest_tui.report.export_sets import only_set
 
-    case = only_set(session, scope)
-    winner, standing = winner_of(case), case.standing
+    snapshot = only_set(session, scope)
+    winner, standing = winner_of(snapshot), snapshot.standing
     if winner is None or not scope.admits(standing.state, standing.by):
         by = f" (by {standing.by})" if standing.by else ""
-        say(f"kbest: set {case.set.id!r} has no winner to export: its state is {standing.state}{by}.")
+        say(f"kbest: set {snapshot.set.id!r} has no winner to export: its state is {standing.state}{by}.")
         sys.exit(Exit.NO_WINNER)
     _write(text_of(winner), terminal=sys.stdout.isatty())
 
@@ -80,16 +85,18 @@ def _write_all(session: "Session", scope: "Scope", form: str, who: str, authors:
     terminal, total = sys.stdout.isatty(), len(scope.sets) or session.sets.count()
     done = winners = 0
     with progress("Exporting") as update:
-        for case, text in exported(session, scope, form, who, authors=authors):
+        for snapshot, text in exported(session, scope, form, who, authors=authors):
             _write(text, terminal=terminal)
-            done += case is not None
-            winners += bool(case and case.standing.winner and text)
+            done += snapshot is not None
+            winners += bool(snapshot and snapshot.standing.winner and text)
             if not terminal:
                 update(done, total)
     if form == "winners" and winners < done:
         say(f"{counted(done - winners, 'set')} of {done:,} had no winner.")
     elif form == "dpo" and not winners:
         say("No pairs. They come from people's picks, unless you add --by rule or --by judge.")
+    elif form == "votes":
+        say("The log records that you have seen the authors.")
 
 
 def _write(text: str, *, terminal: bool) -> None:

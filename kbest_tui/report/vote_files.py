@@ -1,0 +1,131 @@
+"""Reads files of votes between two models, as kbest, Arena, llmfao and PandaLM write them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import cache
+from typing import Any
+
+from kbest_tui.intake import values
+from kbest_tui.intake.files import File
+from kbest_tui.intake.records import records
+from kbest_tui.intake.values import InputError
+from kbest_tui.intake.vocabulary import folded
+from kbest_tui.model.errors import KbestError
+from kbest_tui.stats.votes import PairWinner, Vote, VotedSets
+from kbest_tui.text.fields import spell
+
+Row = dict[str, Any]
+
+_SIDES = (("model_a", "model_b"), ("left", "right"))
+_SETS = (
+    ("set",),
+    ("question_id",),
+    ("prompt",),
+    ("instruction", "input"),
+    ("instruction",),
+    ("id",),
+    ("idx",),
+)
+"""The columns that say which set a vote is on, in order of preference."""
+_FLAGS: dict[str, PairWinner] = {
+    "winner_model_a": "model_a",
+    "winner_model_b": "model_b",
+    "winner_tie": "tie",
+}
+_ANNOTATED: dict[str, PairWinner] = {"0": "tie", "1": "model_a", "2": "model_b"}
+_WINNERS: dict[str, PairWinner] = {
+    **dict.fromkeys(("modela", "left", "a"), "model_a"),
+    **dict.fromkeys(("modelb", "right", "b"), "model_b"),
+    **dict.fromkeys(("tie", "draw", "bothgood"), "tie"),
+    **dict.fromkeys(("tiebothbad", "bothbad"), "tie (bothbad)"),
+}
+_SHAPES = "A row needs model_a, model_b and winner. `kbest help ranking` lists the other shapes."
+
+
+def read_votes(names: Sequence[str]) -> VotedSets:
+    """Read the votes in some files. A vote that names no set is taken to be on a set of its own."""
+    by_set: defaultdict[object, list[Vote]] = defaultdict(list)
+    for name in names:
+        for set_id, vote in _file_votes(name):
+            if len(vote.authors) > 1:  # Arena sometimes sets a model against itself.
+                by_set[set_id].append(vote)
+    if not by_set:
+        raise KbestError(f"{', '.join(names)}: there is no vote between two models. {_SHAPES}")
+    return Counter(map(tuple, by_set.values()))
+
+
+def _file_votes(name: str) -> Iterator[tuple[object, Vote]]:
+    with closing(File(name)) as file:
+        for where, row in records(file):
+            try:
+                if not isinstance(row, dict):
+                    raise InputError(f"found {values.kind_of(row)}, not a vote. {_SHAPES}")
+                set_of, votes_of = _reader(tuple(row))
+                for vote in votes_of(row):
+                    yield set_of(row) or where, vote
+            except InputError as error:
+                raise KbestError(f"{where}: {error}") from None
+
+
+@cache
+def _reader(header: tuple[str, ...]) -> tuple[Callable[[Row], str], Callable[[Row], list[Vote]]]:
+    """Return the functions that give the set and the votes of a row with these columns."""
+    columns = {folded(name): name for name in header}
+    task = next(([columns[name] for name in names] for names in _SETS if columns.keys() >= set(names)), [])
+
+    def set_of(row: Row) -> str:
+        return "\n".join([spell(row[name]) for name in task if row[name] is not None]).strip()
+
+    return set_of, _votes_reader(columns)
+
+
+def _votes_reader(columns: dict[str, str]) -> Callable[[Row], list[Vote]]:
+    annotators = [name for plain, name in columns.items() if re.fullmatch(r"annotator_?\d+", plain)]
+    if annotators and "cmp_key" in columns:
+        return lambda row: _annotated(row[columns["cmp_key"]], [row[name] for name in annotators])
+    for sides in _SIDES:
+        if columns.keys() >= set(sides):
+            a, b = (columns[side] for side in sides)
+            if winner := columns.get("winner"):
+                return lambda row: [_vote(_text(row[a]), _text(row[b]), _text(row[winner]))]
+            if columns.keys() >= _FLAGS.keys():
+                return lambda row: [_vote(_text(row[a]), _text(row[b]), _flagged(row, columns))]
+    raise InputError(f"this is neither a session nor a file of votes. {_SHAPES}")
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else values.name(value, "a model or a winner")
+
+
+def _flagged(row: Row, columns: dict[str, str]) -> PairWinner:
+    """Return the winner of a row that has a column of 0 or 1 for each result."""
+    marked = [winner for name, winner in _FLAGS.items() if values.truth(row[columns[name]])]
+    if len(marked) != 1:
+        raise InputError(f"exactly one of {', '.join(_FLAGS)} must be 1.")
+    return marked[0]
+
+
+def _annotated(pair: object, marks: list[object]) -> list[Vote]:
+    """Return the votes of a PandaLM row, whose `cmp_key` joins the two models with an underscore."""
+    models = _text(pair).split("_")
+    if len(models) != 2:
+        raise InputError(f"cmp_key {pair!r} does not split into two models at one underscore.")
+    given = [mark for mark in (_text(mark).strip() for mark in marks if mark is not None) if mark]
+    return [_vote(*models, _ANNOTATED.get(mark, mark)) for mark in given]
+
+
+@cache
+def _vote(a: str, b: str, winner: str) -> Vote:
+    a, b, winner = a.strip(), b.strip(), winner.strip()
+    if not (a and b):
+        raise InputError("a model's name is empty.")
+    by_name: dict[str, PairWinner] = {a: "model_a", b: "model_b"}
+    named, worded = by_name.get(winner), _WINNERS.get(re.sub(r"[\W_]", "", winner.lower()))
+    if named and worded and named != worded:
+        raise InputError(f"the winner {winner!r} could be a side or a model. Write model_a or model_b.")
+    if not (result := named or worded):
+        raise InputError(f"the winner is {winner!r}. Write model_a, model_b, tie or tie (bothbad).")
+    best = {"model_a": [a], "model_b": [b], "tie": [a, b], "tie (bothbad)": []}[result]
+    return Vote(tuple(dict.fromkeys((a, b))), frozenset(best), equal=result == "tie")

@@ -1,0 +1,90 @@
+"""Reads a set's decisions as votes between its authors."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from kbest_tui.model.events import EQUAL, Decision, Judgement, UnseenPick, picked_by_checks
+from kbest_tui.model.voters import DEFAULT_VOTERS, Voter
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.stats.votes import Vote
+
+
+class Ballot(NamedTuple):
+    """A vote, with who cast it."""
+
+    voter: Voter
+    reviewer: str
+    vote: Vote
+
+
+def ballots(snapshot: SetSnapshot, voters: Collection[str] = DEFAULT_VOTERS) -> list[Ballot]:
+    """Return the votes that these voters cast on a set. An automatic pick counts only if nobody voted."""
+    if not snapshot.events:
+        return []
+    cast: list[Ballot] = []
+    if "person" in voters:
+        for decision in final_decisions(snapshot):
+            cast += (Ballot("person", decision.who, vote) for vote in _decided(snapshot, decision))
+    if "judge" in voters:
+        for judgement in snapshot.advice(snapshot.set.compared).values():
+            cast += (Ballot("judge", judgement.who, vote) for vote in _advised(snapshot, judgement))
+    automatic = {_automatic_voter(d): d for d in snapshot.standing.live if d.by == "rule" and d.winner}
+    if not cast and (voter := next((voter for voter in automatic if voter in voters), None)):
+        cast += (Ballot(voter, voter, vote) for vote in _decided(snapshot, automatic[voter]))
+    return [ballot for ballot in cast if len(ballot.vote.authors) > 1]
+
+
+def final_decisions(snapshot: SetSnapshot) -> list[Decision]:
+    """Return each person's last word on a set. A decision that someone else later settled still counts."""
+    own = [decision for decision in snapshot.decisions if decision.by == "person"]
+    withdrawn = {(decision.who, target) for decision in own for target in decision.supersedes}
+    kept = [decision for decision in own if (decision.who, decision.id) not in withdrawn]
+    # Deferring a dispute again does not withdraw one's own pick.
+    kept.sort(key=lambda decision: decision.outcome != "defer" or decision.reason == EQUAL)
+    return list({decision.who: decision for decision in kept}.values())
+
+
+def _automatic_voter(decision: Decision) -> Voter:
+    if picked_by_checks(decision):
+        return "rule"
+    return "unseen" if isinstance(decision, UnseenPick) else "agree"
+
+
+def _decided(snapshot: SetSnapshot, decision: Decision) -> Iterator[Vote]:
+    """Yield a vote for each pick between two panes, then one for the decision among the panes left."""
+    pane_of = {key: pane.keys for pane in decision.shown for key in pane.keys}
+    for pick in decision.pair_picks:
+        both = [key for key in pane_of if key in pane_of[pick.winner] or key in pane_of[pick.loser]]
+        yield _vote(snapshot, both, [pick.winner])
+    beaten = {key for pick in decision.pair_picks for key in pane_of[pick.loser]}
+    beaten -= set(pane_of.get(decision.winner, ()))
+    keys = [key for pane in decision.seen for key in pane.keys if key not in beaten]
+    if decision.outcome == "pick":
+        if not decision.pair_picks or len(keys) > len(pane_of[decision.winner]):
+            yield _vote(snapshot, keys, [decision.winner])
+    elif decision.outcome == "none":
+        yield _vote(snapshot, keys, [])
+    elif decision.reason == EQUAL:
+        yield _vote(snapshot, keys, keys, equal=True)
+
+
+def _advised(snapshot: SetSnapshot, judgement: Judgement) -> Iterator[Vote]:
+    """Yield a judge's vote. It saw each answer once, which stands for all who gave it."""
+    answers = snapshot.answers
+    keys = [key for shown in judgement.order for key in answers if answers[key] == answers.get(shown)]
+    if judgement.outcome == "tie":
+        yield _vote(snapshot, keys, keys, equal=True)
+    elif judgement.outcome != "error":
+        yield _vote(snapshot, keys, [judgement.winner] if judgement.winner else [])
+
+
+def _vote(snapshot: SetSnapshot, keys: Sequence[str], best: Iterable[str], *, equal: bool = False) -> Vote:
+    """Make a vote among these candidates, won by the authors of any that give an answer in `best`."""
+    answers = snapshot.answers
+    author_of = {candidate.key: candidate.author for candidate in snapshot.set.candidates}
+    named = [key for key in keys if author_of.get(key)]
+    winning = {answers.get(key) for key in best}
+    winners = frozenset(author_of[key] for key in named if answers[key] in winning)
+    # If a candidate with no author won, the others all lost, which says nothing of them against each other.
+    authors = dict.fromkeys(author_of[key] for key in named) if winners or not winning else {}
+    return Vote(tuple(authors), winners, equal)
