@@ -1,6 +1,7 @@
 """Gives one agent one try at a task, in a folder of its own."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -8,15 +9,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from kbest_tui.agents.work import WorkCollector, within_limit
 from kbest_tui.git.changes import differ
-from kbest_tui.git.command import STOCK, GitError
-from kbest_tui.model.candidates import MAX_CONTENT_BYTES, Base, Candidate, CandidateSet, ReportedCheck
-from kbest_tui.model.checks import Check
+from kbest_tui.git.command import GitError
+from kbest_tui.model.candidates import MAX_CONTENT_BYTES, Base, Candidate, ReportedCheck
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.settings import Oracle
-from kbest_tui.oracles.checkout_workspace import checkout_for
+from kbest_tui.model.tries import FAULT, SECONDS, TRY
+from kbest_tui.oracles.checkout_workspace import bare_checkout
+from kbest_tui.oracles.checkouts.furnish import Checkout, furnish
 from kbest_tui.oracles.command_parser import anchored
-from kbest_tui.oracles.workspace import folder_for
+from kbest_tui.oracles.workspace import Workspace, folder_for
 from kbest_tui.process.command import run
 from kbest_tui.process.watch import Finished
 
@@ -26,12 +29,16 @@ _OUTPUT_BYTES = 256 * 1024
 _SHELL_COULD_NOT_RUN = (126, 127)
 
 
-class Agent(Struct, frozen=True):
+class Agent(Struct, frozen=True, forbid_unknown_fields=True):
+    """A shell command that works on a brief, and the name that its candidates get as their author."""
+
     name: str
     command: str
 
 
 class Try(Struct, frozen=True):
+    """One run of one agent in a race."""
+
     agent: Agent
     framing: str = ""
     number: int = 1
@@ -43,7 +50,7 @@ class Try(Struct, frozen=True):
 
 
 class AgentTask(Struct, frozen=True, kw_only=True):
-    """All that is the same for every try."""
+    """What every try of a race has in common."""
 
     brief: str
     base: Base | None = None
@@ -63,49 +70,55 @@ class Cancelled(Exception):
 
 
 def attempt(task: AgentTask, turn: Try, cancel: threading.Event) -> Candidate:
-    """An agent that crashes or hangs gives an empty candidate, and `fault_of` says why."""
+    """Run one try, and return what it left. An agent that crashes or hangs keeps what it had written."""
     brief = f"{task.brief.rstrip()}\n\n{turn.framing}\n" if turn.framing else task.brief
     given = brief.encode(errors="replace")
-    with _workplace(task.base, given) as (tree, env), ExitStack() as stack:
-        diff = stack.enter_context(differ(task.base, tree)) if task.base and not task.text else None
-        shell = partial(_shell, cwd=tree, env=env, timeout=task.timeout, cancel=cancel)
-        prepared = set()
+    with _workspace(task) as place, ExitStack() as stack:
+        collector = None
+        if isinstance(place, Checkout):
+            collector = WorkCollector(stack.enter_context(differ(place.base)), place)
+            furnish(place, has_setup=bool(task.setup), installs=True)
+        shell = partial(
+            _shell, cwd=place.cwd, env=_variables(place, given), timeout=task.timeout, cancel=cancel
+        )
         if task.setup:
             if fault := _fault(done := shell(task.setup)):
                 raise FalseStart(f"--setup {fault}:\n{_last_lines(done.stdout)}")
-            prepared = diff.changes(diff.snapshot(tree, STOCK)) if diff else set()
+            place.after_setup()
+            if collector:
+                collector.leave_out_setup()
         # In `python agent.py`, a script that is here and not in the checkout is still the one meant.
         line = anchored(
-            turn.agent.command, lambda w: w.first and w.is_run_by_path and not (tree / w.text).exists()
+            turn.agent.command, lambda w: w.first and w.is_run_by_path and not (place.cwd / w.text).exists()
         )
+        began = time.monotonic()
         done = shell(line, stdin=given, text=task.text)
-        fault = _fault(done)
+        seconds, fault = time.monotonic() - began, _fault(done)
         try:
-            work = diff.patch(diff.snapshot(tree, STOCK), task.exclude, prepared) if diff else ""
+            work = collector.patch(task.exclude) if collector and not task.text else ""
         except GitError as error:
             work, fault = "", fault or "left a checkout that git cannot read"
             done = done._replace(stderr=f"\n{error}".encode())
     if done.code in _SHELL_COULD_NOT_RUN and not work:
         raise FalseStart(f"An agent's command could not be run: {_last_lines(done.stderr or done.stdout, 1)}")
-    return _candidate(task, turn, done, done.stdout.decode(errors="replace") if task.text else work, fault)
-
-
-def fault_of(candidate: Candidate) -> str:
-    return str(candidate.meta.get("fault", ""))
+    return _candidate(task, turn, done, work, fault, seconds)
 
 
 @contextmanager
-def _workplace(base: Base | None, brief: bytes) -> Iterator[tuple[Path, Variables]]:
-    """The place that a check of no change would get, so that an agent's own tests run on its own code.
+def _workspace(task: AgentTask) -> Iterator[Workspace]:
+    """A checkout, or else an empty folder.
 
     No name in it depends on the agent, as agents write the paths they see into their work.
     """
-    oracle = Oracle("", "command", folder=str(Path.cwd()))
-    nothing = Check(oracle, CandidateSet(id="", base=base, candidates=()), Candidate(), "")
-    with checkout_for(nothing) if base else folder_for(oracle) as place:
-        (scratch := place.scratch / "tmp").mkdir()
-        (file := place.scratch / "brief.md").write_bytes(brief)
-        yield place.cwd, {**place.env, "KBEST_BRIEF": str(file), "TMPDIR": str(scratch), "OLDPWD": None}
+    nothing = Oracle("", "command", folder=str(Path.cwd()))
+    with bare_checkout(task.base, Path.cwd()) if task.base else folder_for(nothing) as place:
+        yield place
+
+
+def _variables(place: Workspace, brief: bytes) -> Variables:
+    (temporary := place.scratch / "tmp").mkdir()
+    (file := place.scratch / "brief.md").write_bytes(brief)
+    return {**place.env, "KBEST_BRIEF": str(file), "TMPDIR": str(temporary), "OLDPWD": None}
 
 
 def _shell(
@@ -143,24 +156,26 @@ def _fault(done: Finished) -> str:
     return f"exited with status {done.code}" if done.code else ""
 
 
-def _candidate(task: AgentTask, turn: Try, done: Finished, work: str, fault: str) -> Candidate:
+def _candidate(
+    task: AgentTask, turn: Try, done: Finished, patch: str, fault: str, seconds: float
+) -> Candidate:
+    work = done.stdout.decode(errors="replace") if task.text else patch
     if len(work.encode(errors="replace")) > MAX_CONTENT_BYTES:
-        work, fault = "", f"left more than {MAX_CONTENT_BYTES >> 20} MiB"
+        work = "" if task.text else within_limit(patch)
+        fault = f"left more than the {MAX_CONTENT_BYTES >> 20} MiB that can be kept"
     output = done.stderr if task.text else done.stdout + done.stderr
     meta = {
-        "try": turn.id,
+        TRY: turn.id,
         "framing": turn.framing,
-        "fault": fault,
-        "unfinished": work if fault else "",
+        FAULT: fault,
         "output": output[-_OUTPUT_BYTES:].decode(errors="replace"),
     }
-    work = "" if fault else work
     return Candidate(
         text=work if task.text else None,
         patch=None if task.text else work,
         author=turn.agent.name,
         checks=(ReportedCheck("agent", "fail", fault),) if fault else (),
-        meta={name: value for name, value in meta.items() if value},
+        meta={**{name: value for name, value in meta.items() if value}, SECONDS: round(seconds, 2)},
     )
 
 

@@ -36,7 +36,12 @@ def agent_names_to_mask(hints: Iterable[str], task: CandidateSet) -> list[str]:
 
 
 def compare(
-    names: Sequence[str], folder: Path | None, ref: str, exclude: Sequence[str], options: Options
+    names: Sequence[str],
+    folder: Path | None,
+    ref: str,
+    exclude: Sequence[str],
+    carry: tuple[str, ...],
+    options: Options,
 ) -> CandidateSet:
     """A set with a patch for each name, which is a worktree's folder, or else a branch, tag or commit."""
     worktrees = {name: Path(name).resolve() for name in names if Path(name, ".git").exists()}
@@ -44,7 +49,7 @@ def compare(
         folder = next(iter(worktrees.values()))
     repo = top(folder or Path())
     rivals = [_rival(repo, name, worktrees.get(name)) for name in dict.fromkeys(names)]
-    base = base_at(folder or Path(), ref or _default_base(repo, rivals))
+    base = replace(base_at(folder or Path(), ref or _default_base(repo, rivals)), carry=carry)
     candidates = []
     with differ(base, *worktrees.values()) as diff:
         for rival in rivals:

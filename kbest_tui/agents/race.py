@@ -1,18 +1,22 @@
 """Races agents at one task, and keeps what each leaves as a candidate."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from msgspec.structs import replace
 
-from kbest_tui.agents.attempt import AgentTask, Cancelled, FalseStart, Try, attempt, fault_of
-from kbest_tui.agents.from_git import task_id
-from kbest_tui.agents.schedule import has_passer, out_of_patience, still_owed
+from kbest_tui.agents.attempt import Cancelled, FalseStart, Try, attempt
+from kbest_tui.agents.plan import RacePlan
+from kbest_tui.agents.schedule import has_winning_pass, out_of_patience, still_owed
+from kbest_tui.agents.start import require_like_tree, unseen_paths
 from kbest_tui.check.run import check
 from kbest_tui.model.candidates import Candidate, CandidateSet, IncomingSet
-from kbest_tui.model.events import Race
+from kbest_tui.model.errors import KbestError, Misuse
+from kbest_tui.model.tries import fault_of
 from kbest_tui.process.pool import Pool
 from kbest_tui.rules.answers import is_empty
 from kbest_tui.session.store import Session
@@ -26,45 +30,86 @@ class RaceProgress:
     running: int = 0
     finished: int = 0
     losses: Counter[str] = field(default_factory=Counter)
-    """The tries that left no candidate, by what went wrong."""
+    """The tries that left no finished work, by what went wrong."""
+    unfinished: int = 0
+    """How many of those had written something all the same."""
     false_starts: list[str] = field(default_factory=list)
     stopped: str = ""
     """The stopping rule that ended it before the cap."""
 
 
-def set_for(task: AgentTask, criteria: str = "", language: str = "") -> CandidateSet:
-    """As yet empty."""
-    name = task_id(task.brief, task.base, "text") if task.text else task_id(task.brief, task.base)
-    base = None if task.text else task.base
-    return CandidateSet(
-        id=name, brief=task.brief, criteria=criteria, language=language, base=base, candidates=()
-    )
+class RaceListener(Protocol):
+    """Tells the user about a race as it goes."""
+
+    def commands(self, commands: list[tuple[str, str]]) -> None:
+        """Show each command that the race will run, after its name."""
+
+    def unseen_work(self, paths: list[str]) -> None:
+        """Warn that the agents will not see these uncommitted paths."""
+
+    def check_base(self, task: CandidateSet) -> None:
+        """Have the base checked, and show how it fared."""
+
+    def tries(self, progress: RaceProgress) -> AbstractContextManager[Callable[[RaceProgress], None]]:
+        """Surround the tries, and give a function that shows each change."""
+
+    def nothing_owed(self) -> None:
+        """Say that every try has run before."""
 
 
 class AgentRun:
-    """Leaves out the tries that the session has from an earlier run."""
+    """Runs the tries of a plan that the session does not have from an earlier run."""
 
-    def __init__(
-        self, session: Session, empty: CandidateSet, rule: Race, rounds: Sequence[list[Try]]
-    ) -> None:
-        self._session = session
-        self._set = empty
-        self._rule = rule
-        self.repo = Path(empty.base.repo) if empty.base else None
+    def __init__(self, session: Session, plan: RacePlan) -> None:
+        oracles = session.settings.oracle
+        if plan.rule.first_pass and all(oracle.advisory for oracle in oracles):
+            raise Misuse("--first-pass needs a check to pass, such as --check 'pytest -q'.")
+        self._session, self._plan, self._set, self._rule = session, plan, plan.set, plan.rule
+        setup = plan.task.setup or next((oracle.setup for oracle in oracles if oracle.setup), "")
+        self._task = replace(plan.task, setup=setup)
+        self.repo = Path(plan.set.base.repo) if plan.set.base else None
         if known := self.known():
-            self._set = replace(empty, base=known.base)  # The repository may have moved.
-        self._owed = still_owed(rounds, known.candidates if known else ())
+            self._set = replace(plan.set, base=known.base)  # The repository may have moved.
+        self._owed = still_owed(plan.rounds, known.candidates if known else ())
         self.tally = RaceProgress(len(self._owed))
 
     def known(self) -> CandidateSet | None:
         """The set as the session has it, once there is a candidate."""
         return self._session.set(self._set.id) if self._session.sets.with_id(self._set.id).count() else None
 
-    def run(self, task: AgentTask, jobs: int, show: Callable[[RaceProgress], None]) -> None:
+    def run(self, listener: RaceListener) -> None:
+        """Vet the base, then run the tries that are owed. Their candidates are left to be checked."""
+        plan = self._plan
+        if plan.has_saved_commands:
+            listener.commands(self._commands())
+        if not self._owed:
+            listener.nothing_owed()
+            return
+        if unseen := unseen_paths(plan):
+            listener.unseen_work(unseen)
+        if plan.set.base:
+            listener.check_base(plan.set)
+            require_like_tree(self._session, plan, unseen)
+        with listener.tries(self.tally) as show:
+            self._run_tries(show)
+        if not self.known():
+            raise KbestError("no agent could start.")
+
+    def _commands(self) -> list[tuple[str, str]]:
+        oracles = [oracle for oracle in self._session.settings.oracle if oracle.runs_code]
+        setups = dict.fromkeys([self._task.setup, *(oracle.setup for oracle in oracles)])
+        return [
+            *((f"agent {turn.agent.name}", turn.agent.command) for turn in self._plan.rounds[0]),
+            *(("setup", setup) for setup in setups if setup),
+            *((oracle.name, oracle.target) for oracle in oracles),
+        ]
+
+    def _run_tries(self, show: Callable[[RaceProgress], None]) -> None:
+        """Log the stopping rule, then run the tries until it ends the race. `show` gets each change."""
         self._session.record(self._rule)
-        with Pool(jobs) as pool:
+        with Pool(self._plan.jobs) as pool:
             self._apply_stopping_rule(pool)
-            for _, result in pool.map(lambda turn: self._try(task, turn, pool), self._starts(show)):
+            for _, result in pool.map(lambda turn: self._try(turn, pool), self._starts(show)):
                 self._count(result)
                 show(self.tally)
                 self._apply_stopping_rule(pool)
@@ -77,9 +122,9 @@ class AgentRun:
             show(self.tally)
             yield turn
 
-    def _try(self, task: AgentTask, turn: Try, pool: Pool) -> Candidate | FalseStart | None:
+    def _try(self, turn: Try, pool: Pool) -> Candidate | FalseStart | None:
         try:
-            candidate = attempt(task, turn, pool.cancel)
+            candidate = attempt(self._task, turn, pool.cancel)
         except Cancelled:
             return None
         except FalseStart as fault:
@@ -95,9 +140,11 @@ class AgentRun:
         if isinstance(result, FalseStart):
             tally.false_starts.append(str(result))
             tally.losses["could not start"] += 1
+        elif result and fault_of(result):
+            tally.losses[fault_of(result)] += 1
+            tally.unfinished += not is_empty(result)
         elif result and is_empty(result):
-            nothing = "printed nothing" if result.patch is None else "changed nothing"
-            tally.losses[fault_of(result) or nothing] += 1
+            tally.losses["printed nothing" if result.patch is None else "changed nothing"] += 1
 
     def _apply_stopping_rule(self, pool: Pool) -> None:
         rule, tally = self._rule, self.tally
@@ -106,7 +153,7 @@ class AgentRun:
         if rule.first_pass:
             check(self._session, [known.id], repo=self.repo)
             snapshot = self._session.snapshot(known.id)
-            if has_passer(snapshot.set, snapshot.verdicts):
+            if has_winning_pass(snapshot.set, snapshot.verdicts, snapshot.settings.policy.on_tie):
                 tally.stopped = "a candidate passed"
                 pool.cancel.set()
                 return

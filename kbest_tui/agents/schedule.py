@@ -3,11 +3,16 @@
 import random
 from collections.abc import Iterable, Sequence
 
-from kbest_tui.agents.attempt import Agent, Try, fault_of
+from msgspec.structs import replace
+
+from kbest_tui.agents.attempt import Agent, Try
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.events import Race
-from kbest_tui.model.verdicts import Verdicts, overall
+from kbest_tui.model.settings import TieBreak
+from kbest_tui.model.tries import TRY, fault_of
+from kbest_tui.model.verdicts import Verdicts
 from kbest_tui.rules.answers import answer_key, is_empty
+from kbest_tui.rules.rule import apply_rule
 
 
 def line_up(agents: Sequence[Agent], framings: Sequence[str], cap: int) -> list[list[Try]]:
@@ -20,18 +25,23 @@ def line_up(agents: Sequence[Agent], framings: Sequence[str], cap: int) -> list[
 
 
 def still_owed(rounds: Iterable[list[Try]], present: Iterable[Candidate]) -> list[Try]:
-    """Those that have not run to their end. Each round is shuffled, so that when a result comes does not
-    tell whose it is, and a race that stops early favours nobody."""
-    had = {candidate.meta.get("try") for candidate in present if not fault_of(candidate)}
+    """The tries that have not run to their end.
+
+    Each round is shuffled, so that when a result comes does not tell whose it is, and a race that stops
+    early favours nobody.
+    """
+    had = {candidate.meta.get(TRY) for candidate in present if not fault_of(candidate)}
     return [turn for tries in rounds for turn in random.sample(tries, len(tries)) if turn.id not in had]
 
 
-def has_passer(candidate_set: CandidateSet, verdicts: Verdicts) -> bool:
-    return any(not is_empty(c) and overall(verdicts[c.key]) == "pass" for c in candidate_set.candidates)
+def has_winning_pass(candidate_set: CandidateSet, verdicts: Verdicts, on_tie: TieBreak) -> bool:
+    """Whether the rule would pick one of the candidates if it had no rival."""
+    alone = (replace(candidate_set, candidates=(candidate,)) for candidate in candidate_set.candidates)
+    return any(ruling and ruling.winner for ruling in (apply_rule(one, verdicts, on_tie) for one in alone))
 
 
 def out_of_patience(rule: Race, candidates: Sequence[Candidate]) -> bool:
-    """`candidates` are in order of arrival. An empty one is nothing new."""
+    """Whether too many candidates in a row, in order of arrival, were empty or repeated an earlier one."""
     seen: set[str] = set()
     stale = 0
     for candidate in candidates:

@@ -15,7 +15,7 @@ from kbest_tui.model.calls import declarations_for
 from kbest_tui.model.candidates import CandidateSet, Content, Message, ToolCall, is_code
 from kbest_tui.model.events import RULE, Decision, Mask
 from kbest_tui.model.settings import Settings
-from kbest_tui.model.verdicts import Verdict, Verdicts
+from kbest_tui.model.verdicts import EditedTests, Verdict, Verdicts
 from kbest_tui.text.patch import canonical
 
 Spans = Sequence[tuple[int, int]]
@@ -156,6 +156,7 @@ class _MaskRecorder:
             verdict,
             score=None,
             tests=None,  # The detail names them, masked.
+            edited_tests=verdict.edited_tests and EditedTests(),
             oracle=self.text(f"{place}.oracle", verdict.oracle),
             detail=self.text(f"{place}.detail", verdict.detail),
             output=self.text(f"{place}.output", output_without_score(verdict)),

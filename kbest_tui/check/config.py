@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections import Counter
+from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -40,38 +41,52 @@ class _Config(Struct, forbid_unknown_fields=True):
 
 
 def read_config(file: Path) -> SettingsUpdate:
-    """Its relative paths start from the folder that it is in."""
+    """Reads a --config file, whose relative paths start from the folder that it is in."""
     try:
-        tables = read_toml(read_text(File(str(file))))
-        if isinstance(policy := tables.get("policy"), dict) and "on_tie" in policy:
-            policy["on_tie"] = str(policy["on_tie"]).lower()
-            if policy["on_tie"] not in get_args(OnTie):
-                raise ValueError(f"policy.on_tie is one of {', '.join(get_args(OnTie))}")
-        config = msgspec.convert(tables, _Config)
-        oracles = [_oracle(number, table) for number, table in enumerate(config.oracle, 1)]
-        if config == _Config():
+        declared = settings_in(tables_of(file), file.parent)
+        if declared == SettingsUpdate():
             raise ValueError("it declares nothing")
-        if len({judge.name for judge in config.judge}) < len(config.judge):
-            raise ValueError("two judges have the same name")
     except ValueError as error:
-        raise KbestError(f"{file}: {_with_hint(str(error))}") from error
+        raise config_error(file, error) from error
+    return declared
+
+
+def tables_of(file: Path) -> dict[str, Any]:
+    """Reads a TOML file. Raises ValueError."""
+    return read_toml(read_text(File(str(file))))
+
+
+def settings_in(tables: dict[str, Any], home: Path) -> SettingsUpdate:
+    """Converts a config file's tables. Raises ValueError."""
+    if isinstance(policy := tables.get("policy"), dict) and "on_tie" in policy:
+        policy["on_tie"] = str(policy["on_tie"]).lower()
+        if policy["on_tie"] not in get_args(OnTie):
+            raise ValueError(f"policy.on_tie is one of {', '.join(get_args(OnTie))}")
+    config = msgspec.convert(tables, _Config)
+    oracles = [_oracle(number, table) for number, table in enumerate(config.oracle, 1)]
+    if len({judge.name for judge in config.judge}) < len(config.judge):
+        raise ValueError("two judges have the same name")
     return SettingsUpdate(
         markers=config.markers,
         criteria=config.policy.criteria,
         require_rationale=config.policy.require_rationale,
         on_tie=config.policy.on_tie,
         agree=config.policy.agree,
-        oracles=tuple(validate_oracle(oracle, file.parent) for oracle in oracles),
+        oracles=tuple(validate_oracle(oracle, home) for oracle in oracles),
         judges=config.judge,
     )
 
 
-def _with_hint(message: str) -> str:
+def config_error(
+    file: Path, error: ValueError, more_keys: Iterable[str] = (), page: str = "oracles"
+) -> KbestError:
+    """Words a config file's fault, with the nearest known key or else the manual's page."""
     keys = {*_ORACLE_KEYS, *_Config.__struct_fields__, *_Policy.__struct_fields__, *Judge.__struct_fields__}
+    message = str(error).replace("Object contains ", "").replace("`$.", "`")
     unknown = re.search(r"unknown field `(.*?)`", message)
-    near = get_close_matches(unknown[1].lower(), keys - {unknown[1]}, 1) if unknown else []
-    hint = f"Did you mean `{near[0]}`?" if near else "`kbest help oracles` has an example."
-    return f"{message.replace('Object contains ', '').replace('`$.', '`')}. {hint}"
+    near = get_close_matches(unknown[1].lower(), keys.union(more_keys) - {unknown[1]}, 1) if unknown else []
+    hint = f"Did you mean `{near[0]}`?" if near else f"`kbest help {page}` has an example."
+    return KbestError(f"{file}: {message}. {hint}")
 
 
 def _oracle(number: int, table: dict[str, Any]) -> Oracle:

@@ -57,7 +57,9 @@ class CheckTracker:
         barred = set()
         for check in (*snapshot.missing, *snapshot.errored):
             oracle = check.oracle
-            if oracle.runs_code and may_run is not None and oracle.name not in may_run:
+            # An earlier race's oracle may have the same name as one that the user has just declared.
+            allowed = may_run is None or (oracle.name in may_run and oracle in self._session.settings.oracle)
+            if oracle.runs_code and not allowed:
                 barred.add(oracle.name)
             elif oracle.kind != "recorded":
                 if oracle.name not in pending.bases and (base := base_check(oracle, snapshot.set)):

@@ -90,7 +90,7 @@ def _open(
         return _Input(files, session_name(inputs), files.account)
     from kbest_tui.agents.from_git import based_on
 
-    base = base_at(git.repo or Path(), git.base)
+    base = replace(base_at(git.repo or Path(), git.base), carry=git.carry)
     return _Input(
         based_on(base, files),
         f"{session_name(inputs)}-{digest(base)[:4]}",
@@ -109,7 +109,7 @@ def _wants_checkout(inputs: Sequence[str], declared: SettingsUpdate) -> bool:
 def _compared(names: Sequence[str], intake: Options, git: GitOptions) -> _Input:
     from kbest_tui.agents.from_git import agent_names_to_mask, compare
 
-    found = compare(names, git.repo, git.base, git.exclude, intake)
+    found = compare(names, git.repo, git.base, git.exclude, git.carry, intake)
     assert found.base
     account = [f"Read {counted(len(found.candidates), 'candidate')}. The base is {describe(found.base)}."]
     if empty := sum(not candidate.patch for candidate in found.candidates):

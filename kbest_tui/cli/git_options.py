@@ -9,10 +9,13 @@ from kbest_tui.cli.options import gathered
 
 
 class GitOptions(NamedTuple):
+    """The values of the flags in `git_options`."""
+
     git: bool = False
     repo: Path | None = None
     base: str = ""
     exclude: tuple[str, ...] = ()
+    carry: tuple[str, ...] = ()
 
 
 repo_option = click.option(
@@ -27,6 +30,9 @@ base_option = click.option(
 exclude_option = click.option(
     "--exclude", multiple=True, metavar="GLOB", help="Leave these files out of every candidate's changes."
 )
+carry_option = click.option(
+    "--carry", multiple=True, metavar="GLOB", help="Copy these ignored files into every checkout."
+)
 
 git_options = gathered(
     "git",
@@ -35,4 +41,5 @@ git_options = gathered(
     repo_option,
     base_option,
     exclude_option,
+    carry_option,
 )

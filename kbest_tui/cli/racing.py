@@ -1,80 +1,64 @@
 """What `run` says before, during and after a race. None of it ties a name to a result."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-import click
-from msgspec.structs import replace
-
-from kbest_tui.agents.attempt import AgentTask, Try
-from kbest_tui.agents.from_git import agent_names_to_mask
-from kbest_tui.agents.race import AgentRun, RaceProgress
-from kbest_tui.cli.adding import add_and_open, stored_oracles
-from kbest_tui.cli.checking import check_base, check_declared
+from kbest_tui.agents.plan import RacePlan
+from kbest_tui.agents.race import RaceProgress
+from kbest_tui.cli.checking import check_base
 from kbest_tui.cli.exits import Exit
 from kbest_tui.cli.outcome import address, changes_in, no_winner
 from kbest_tui.cli.output import say, shell_path
-from kbest_tui.git.repository import describe, uncommitted
-from kbest_tui.model.candidates import CandidateSet
-from kbest_tui.model.errors import KbestError
-from kbest_tui.model.events import Race
+from kbest_tui.git.repository import describe
+from kbest_tui.model.candidates import Base, CandidateSet
+from kbest_tui.oracles.checkouts.lacking import listed
 from kbest_tui.rules.answers import is_empty
-from kbest_tui.session.add import HOME
-from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.store import Session
-from kbest_tui.text.cells import counted
-
-_NAMED = 3
+from kbest_tui.text.cells import one_line
 
 
-def race(
-    folder: Path | None,
-    declared: SettingsUpdate,
-    task: AgentTask,
-    empty: CandidateSet,
-    rule: Race,
-    rounds: Sequence[list[Try]],
-    jobs: int,
-) -> Session:
-    hints = [text for turn in rounds[0] for text in (turn.agent.name, turn.agent.command)]
-    declared = replace(declared, markers=(*declared.markers, *agent_names_to_mask(hints, empty)))
-    folder = folder or HOME / empty.id
-    tuning = dict(declared.tuning)
-    setup = tuning.pop("setup", "")
-    if not any(oracle.runs_code for oracle in (*declared.oracles, *stored_oracles(folder))):
-        # With no check to tune, --setup is still of use to the agents.
-        declared = replace(declared, tuning=tuple(tuning.items()))
-    session, _ = add_and_open(folder, [], declared)
-    task = replace(task, setup=setup or next((o.setup for o in session.settings.oracle if o.setup), ""))
-    if rule.first_pass and all(oracle.advisory for oracle in session.settings.oracle):
-        raise click.UsageError("--first-pass needs a check to pass, such as --check 'pytest -q'.")
-    racing = AgentRun(session, empty, rule, rounds)
-    if racing.tally.owed:
-        _warn_of_uncommitted(task, session)
-        if empty.base:
-            check_base(session, empty)
-        say(_plan(task, rule, racing.tally.owed, jobs))
+class RacePrinter:
+    """Prints a race's messages, as its `RaceListener`."""
+
+    def __init__(self, session: Session, plan: RacePlan) -> None:
+        self._session, self._plan = session, plan
+
+    def commands(self, commands: list[tuple[str, str]]) -> None:
+        width = max(len(name) for name, _ in commands)
+        say("\n".join(["The commands are:", *(f"  {n:{width}}  {one_line(line)}" for n, line in commands)]))
+
+    def unseen_work(self, paths: list[str]) -> None:
+        say(f"Warning: the agents will not see your uncommitted changes: {listed(paths)}")
+        say("--dirty starts from them.")
+
+    def check_base(self, task: CandidateSet) -> None:
+        check_base(self._session, task)
+
+    @contextmanager
+    def tries(self, progress: RaceProgress) -> Iterator[Callable[[RaceProgress], None]]:
+        say(_announcement(self._plan, progress.owed))
         try:
             with _live() as show:
-                racing.run(task, jobs, show)
+                yield show
         except KeyboardInterrupt:
-            say(f"\nThe same command resumes {shell_path(session.path)}, with the tries still to run.")
+            say(f"\nThe same command resumes {shell_path(self._session.path)}, with the tries still to run.")
             raise
-        say(_account(racing.tally))
-    else:
+        say(_account(progress))
+
+    def nothing_owed(self) -> None:
         say("These tries have all run before. For more, raise -n or add an agent.")
-    if not racing.known():
-        raise KbestError("no agent could start.")
-    snapshot = session.snapshot(empty.id)
+
+
+def point_to_output(session: Session, set_id: str) -> None:
+    """Say where to see why a try left nothing, if one did."""
+    snapshot = session.snapshot(set_id)
     if any(map(is_empty, snapshot.set.candidates)):
         say(f"`kbest output {address(session, snapshot)}` shows what the tries that left nothing printed.")
-    check_declared(session, declared, racing.repo)
-    return session
 
 
 def conclude(session: Session, set_id: str, who: str) -> Exit:
+    """Say how the race's set stands, after a review if it needs one and there is a terminal."""
     from kbest_tui.cli.reviewing import has_terminal, run_review
     from kbest_tui.review.queues import chosen_queue
 
@@ -87,7 +71,7 @@ def conclude(session: Session, set_id: str, who: str) -> Exit:
         session.refresh()
         snapshot = session.snapshot(set_id)
         if snapshot.standing.winner and session.sets.count() == 1:
-            return Exit.DONE  # The sitting has ended by saying what comes next.
+            return Exit.DONE  # The review has ended by saying what comes next.
     if not ((decision := snapshot.standing.decision) and decision.winner):
         say(no_winner(session, snapshot))
         return Exit.NO_WINNER
@@ -99,40 +83,30 @@ def conclude(session: Session, set_id: str, who: str) -> Exit:
     return Exit.DONE
 
 
-def _warn_of_uncommitted(task: AgentTask, session: Session) -> None:
-    if not task.base:
-        return
-    repo = Path(task.base.repo)
-    if paths := [path for path in uncommitted(repo) if not _is_ours(repo / path, task, session)]:
-        listed = ", ".join(paths[:_NAMED]) + f" and {len(paths) - _NAMED:,} more" * (len(paths) > _NAMED)
-        say(f"Warning: the agents will not see your uncommitted changes: {listed}")
+def _announcement(plan: RacePlan, owed: int) -> str:
+    rule, stops = plan.rule, []
+    if rule.first_pass:
+        stops.append("at the first pass that can win")
+    if rule.patience:
+        stops.append(f"when {rule.patience} in a row bring nothing new")
+    count = f"{_tries(owed)} of {rule.cap:,}" if owed < rule.cap else _tries(owed)
+    parts = [f"Running up to {count}" if stops else f"Running {count}"]
+    if plan.jobs < owed:
+        parts.append(f"{plan.jobs} at a time")
+    if plan.task.base:
+        parts.append(_starting_point(plan.task.base))
+    if stops:
+        parts.append(f"stopping {' or '.join(stops)}")
+    return f"{', '.join(parts)}."
 
 
-def _is_ours(path: Path, task: AgentTask, session: Session) -> bool:
-    """The session, or the file that the brief came from."""
-    brief = task.brief.encode(errors="replace")
-    with suppress(OSError):
-        return path == session.path.resolve() or (
-            path.stat().st_size == len(brief) and path.read_bytes() == brief
-        )
-    return False
-
-
-def _plan(task: AgentTask, rule: Race, owed: int, jobs: int) -> str:
-    stops = [
-        rule.first_pass and "at the first pass",
-        rule.patience and f"when {rule.patience} in a row bring nothing new",
-    ]
-    early = " or ".join(stop for stop in stops if stop)
-    return "".join(
-        [
-            f"Running {'up to ' if early else ''}{_tries(owed)}",
-            f" of {rule.cap:,}" if owed < rule.cap else "",
-            f", {jobs} at a time" if jobs < owed else "",
-            f", from {describe(task.base)}" if task.base else "",
-            f", stopping {early}." if early else ".",
-        ]
-    )
+def _starting_point(base: Base) -> str:
+    words = f"from {describe(base)}"
+    if base.uncommitted:
+        words += " with your uncommitted work"
+    if base.start:
+        words += " and the earlier attempt"
+    return f"{words}, in {base.folder}" if base.folder else words
 
 
 def _account(tally: RaceProgress) -> str:
@@ -141,13 +115,15 @@ def _account(tally: RaceProgress) -> str:
     lines.append(
         f"{_tries(tally.finished)} ended: {tally.finished - tally.losses.total()} left work{losses}."
     )
+    if tally.unfinished:
+        lines.append(f"The unfinished work of {_tries(tally.unfinished)} is kept, and only you can pick it.")
     if tally.stopped and tally.finished < tally.owed:
         lines.append(f"Stopped early, as {tally.stopped}.")
     return "\n".join(lines)
 
 
 def _tries(number: int) -> str:
-    return counted(number, "try").replace("trys", "tries")
+    return "1 try" if number == 1 else f"{number:,} tries"
 
 
 @contextmanager

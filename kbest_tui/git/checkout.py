@@ -33,10 +33,10 @@ _CONFIG = """\
 
 
 @contextmanager
-def checkout(base: Base) -> Iterator[Path]:
-    """A temporary checkout of the base. Its parent folder goes with it, and may hold scratch files."""
+def checkout(base: Base, depth: int = 0) -> Iterator[Path]:
+    """A temporary checkout of the base. Its parent and `depth` more folders above it go with it."""
     with tempfile.TemporaryDirectory(prefix="kbest-", ignore_cleanup_errors=True) as parent:
-        yield fill(Path(parent).resolve() / "checkout", base)
+        yield fill(Path(parent, *["up"] * depth, "checkout").resolve(), base)
 
 
 def fill(tree: Path, base: Base) -> Path:
@@ -49,6 +49,13 @@ def fill(tree: Path, base: Base) -> Path:
         _fill_submodules(tree, base)
     commit_patch(tree, base.uncommitted, "Uncommitted work")
     return tree
+
+
+def restore_repository(tree: Path, base: Base) -> None:
+    """Give a checkout its `.git` again if that was deleted, and leave its files as they are."""
+    if not (tree / ".git").exists():
+        _configure(tree / ".git", base, borrow(tree, base), read_config(base.repo))
+        git(tree, "reset", "--quiet", base.commit, env=STOCK)
 
 
 def commit_patch(tree: Path, patch: str, message: str) -> None:

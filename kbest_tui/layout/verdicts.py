@@ -18,6 +18,8 @@ def badge(pane: Pane) -> Run | None:
         return None
     if pane.status == "pass" and all(v.bare for v in pane.verdicts if v.role == "hard"):
         return _BARE, "muted"
+    if pane.status == "pass" and any(v.edited_tests for v in pane.verdicts if v.role == "hard"):
+        return "CHANGES TESTS", "warn"
     if pane.status == "pass" and all(v.weak or v.bare for v in pane.verdicts if v.role == "hard"):
         return "WEAK PASS", "warn"
     return pane.status.upper(), f"{_LOOKS[pane.status][1]} strong"

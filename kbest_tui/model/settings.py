@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.oracle_kinds import KINDS, KindTraits, OracleKind
@@ -77,6 +78,14 @@ class Judge(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     timeout: float | None = None
 
 
+class KeptChecks(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The oracles and policy that a race's set keeps once a later race has joined its session."""
+
+    set: str
+    oracle: tuple[Oracle, ...] = ()
+    policy: Policy = Policy()
+
+
 class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     format: int
     seed: str
@@ -87,3 +96,11 @@ class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     fields: Declarations = UNDECLARED
     oracle: tuple[Oracle, ...] = ()
     judge: tuple[Judge, ...] = ()
+    kept: tuple[KeptChecks, ...] = ()
+
+    def of_set(self, set_id: str) -> "Settings":
+        """The settings as they apply to one set."""
+        for kept in self.kept:
+            if kept.set == set_id:
+                return replace(self, oracle=kept.oracle, policy=kept.policy)
+        return self

@@ -25,6 +25,15 @@ class TestTally(Struct, frozen=True, omit_defaults=True):
         return self.passed + len(self.failed)
 
 
+class EditedTests(Struct, frozen=True, omit_defaults=True):
+    """Marks a patch that passes as it would land, but not with the base's own tests put back."""
+
+    rewritten: bool = False
+    """It replaces lines of existing tests, and does not only remove, skip or configure them."""
+    failed: tuple[str, ...] = ()
+    """The base's own tests that it fails."""
+
+
 class Verdict(Struct, frozen=True, omit_defaults=True):
     """One oracle's finding on one candidate. Only a `hard` one can decide anything."""
 
@@ -44,6 +53,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """Of the oracle's process, negative for a signal. None if none ran, and in verdicts of 0.1.0."""
     tests: TestTally | None = None
     """Set if the oracle left a test report."""
+    edited_tests: EditedTests | None = None
     table: OutputTable | None = None
     """Set only in a record of a whole set's outputs, which is no candidate's verdict."""
 

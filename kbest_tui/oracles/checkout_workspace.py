@@ -1,84 +1,73 @@
-"""The workspace of a patch's check: a clean checkout of the base, with the patch applied."""
+"""The workspace of a patch's check: a checkout of the base, with the patch and the oracle's files."""
 
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from kbest_tui.git.checkout import checkout
-from kbest_tui.git.command import environment
 from kbest_tui.model.candidates import Base
 from kbest_tui.model.checks import Check
-from kbest_tui.model.settings import Oracle
+from kbest_tui.oracles.checkouts.furnish import Checkout, furnish
 from kbest_tui.oracles.files import lay
 from kbest_tui.oracles.mentions import words_in_command
-from kbest_tui.oracles.protect_tests import apply_guarded
-from kbest_tui.oracles.workspace import Workspace, python_path
+from kbest_tui.oracles.protect_tests import ChangedPaths, apply_without, sort_changes
 
 # A script with such a name judges the project. One with another name may be the very thing to fix.
 JUDGING = re.compile(r"(?i)(?<![a-z])(?:(?:run)?tests?|check|verify|validate|accept|grade|lint|ci\b|spec\b)")
 _TOOLS = re.compile(r"(?:^|/)(?:node_modules|\.?venv[^/]*|\.?env|\.tox|\.pixi)/")
 
 
-@dataclass
-class Checkout(Workspace):
-    """A workspace that is a checkout of the user's repository `repo`."""
-
-    repo: Path = Path()
-    suspects: list[str] = field(default_factory=list)
-    """The paths of a patch that could sway a check."""
+@contextmanager
+def bare_checkout(base: Base, home: Path, depth: int = 0) -> Iterator[Checkout]:
+    """A temporary checkout that is not yet furnished, with `depth` spare folders above it."""
+    with checkout(base, depth) as tree:
+        scratch = tree.parents[depth] / "scratch"
+        scratch.mkdir()
+        yield Checkout(home, tree / base.folder, scratch, base=base, tree=tree)
 
 
 @contextmanager
-def checkout_for(check: Check, undo: Collection[str] = ()) -> Iterator[Checkout]:
-    """Makes a checkout with the candidate's patch, less its changes to `undo`. Raises DoesNotApply."""
-    base = check.set.base
-    assert base
-    with checkout(base) as tree, tempfile.TemporaryDirectory(dir=tree.parent) as scratch:
-        place = Checkout(Path(check.oracle.folder), tree, Path(scratch), repo=Path(base.repo).resolve())
-        _patch(place, check.candidate.patch or "", check.oracle, undo)
-        place.env = _checkout_variables(place, base)
+def checkout_for(check: Check) -> Iterator[Checkout]:
+    """A checkout of the set's base, with room above it for the oracle's files that lie above the user's."""
+    assert check.set.base
+    depth = max((Path(name).parts.count("..") for name in check.oracle.files), default=0)
+    with bare_checkout(check.set.base, Path(check.oracle.folder), depth) as place:
         yield place
 
 
-def _within(path: Path, repo: Path) -> Path | None:
-    """Its place in the project, unless it is outside or is one of the user's installed tools."""
-    path = Path(os.path.realpath(path.parent), path.name)
-    inner = path.relative_to(repo) if path.is_relative_to(repo) else None
-    return None if inner is None or ".." in inner.parts or _TOOLS.search(inner.as_posix()) else inner
+def changed_paths(check: Check, place: Checkout) -> ChangedPaths:
+    """Sort the paths of the candidate's patch by how they bear on the check. The checkout is untouched."""
+    oracle = check.oracle
+    named = (place.cwd / word for word in words_in_command(f"{oracle.setup}\n{oracle.target}"))
+    scripts = {os.path.relpath(path, place.tree) for path in named if JUDGING.search(path.name)}
+    return sort_changes(place.tree, check.candidate.patch or "", oracle.protect, scripts)
 
 
-def _patch(place: Checkout, patch: str, oracle: Oracle, undo: Collection[str]) -> None:
-    tree = place.cwd
+def prepare(check: Check, place: Checkout, undo: Collection[str] = (), also: Collection[str] = ()) -> None:
+    """Apply the patch less its changes to `undo`, and bring in the user's files. Raises DoesNotApply."""
+    oracle, root = check.oracle, place.scratch.parent
     named = {_destination(place, name): place.home / name for name in oracle.files}
-    lacking = {inner: source for inner, source in named.items() if inner and not (tree / inner).exists()}
-    words = map(Path, words_in_command(f"{oracle.setup}\n{oracle.target}"))
-    scripts = {word for word in words if JUDGING.search(word.name) and os.path.isfile(tree / word)}  # noqa: PTH113
-    place.suspects = apply_guarded(tree, patch, oracle.protect, scripts, undo)
-    for inner, source in lacking.items():
+    lacking = {copy: source for copy, source in named.items() if copy and not copy.exists()}
+    apply_without(place.tree, check.candidate.patch or "", undo)
+    furnish(place, has_setup=bool(oracle.setup), also=also)
+    for copy, source in lacking.items():
         # Any other folder that git does not have, such as `build`, was made from the user's own code.
-        if JUDGING.search(inner.name) or (source.is_file() and not os.path.lexists(tree / inner)):
-            lay(source, tree, inner)
+        if JUDGING.search(copy.name) or (source.is_file() and not os.path.lexists(copy)):
+            lay(source, root, copy.relative_to(root))
     for name in oracle.tests:
-        lay(place.home / name, tree, _destination(place, name) or Path(Path(name).name))
+        own = _destination(place, name)
+        inside = own if own and own.is_relative_to(place.tree) else place.cwd / Path(name).name
+        lay(place.home / name, root, inside.relative_to(root))
 
 
 def _destination(place: Checkout, name: str) -> Path | None:
-    outside = Path(name) if not name.startswith(("/", "../")) and not _TOOLS.search(name) else None
-    return _within(place.home / name, place.repo) or outside
-
-
-def _checkout_variables(place: Checkout, base: Base) -> dict[str, str | None]:
-    hook = place.scratch / "python"
-    hook.mkdir()
-    shutil.copyfile(Path(__file__).with_name("redirect.py"), hook / "sitecustomize.py")
-    return {
-        **dict.fromkeys(os.environ.keys() - environment().keys()),
-        "PYTHONPATH": python_path(hook),
-        "KBEST_REPO": base.repo,
-        "KBEST_CHECKOUT": str(place.cwd),
-    }
+    """Where the copy of a file of the user's goes: its place in the project, or else where its name leads."""
+    source = Path(os.path.normpath(place.home / name))
+    source = source.parent.resolve() / source.name
+    if source.is_relative_to(place.repo):
+        inner = source.relative_to(place.repo)
+        return None if _TOOLS.search(inner.as_posix()) else place.tree / inner
+    copy = Path(os.path.normpath(place.cwd / name))
+    return copy if copy.is_relative_to(place.scratch.parent) and not _TOOLS.search(name) else None

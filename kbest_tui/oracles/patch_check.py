@@ -1,4 +1,4 @@
-"""Checks a patch in a checkout, and finds out whether its pass rests on a change to what checks it."""
+"""Checks a patch as it would land, and finds out whether its pass rests on a change to what checks it."""
 
 from collections.abc import Collection
 
@@ -6,25 +6,75 @@ from msgspec.structs import replace
 
 from kbest_tui.git.patching import DoesNotApply
 from kbest_tui.model.checks import Check
-from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.checkout_workspace import checkout_for
+from kbest_tui.model.verdicts import EditedTests, Verdict
+from kbest_tui.oracles.checkout_workspace import changed_paths, checkout_for, prepare
+from kbest_tui.oracles.checkouts.lacking import absent_ignored_files, unless_lacking
+from kbest_tui.oracles.command import Finding
 from kbest_tui.oracles.executor import Executor
-from kbest_tui.oracles.protect_tests import adds_an_exit
+from kbest_tui.oracles.protect_tests import ChangedPaths, adds_an_exit
+
+_LINES_OF_EDITS = 10
 
 
 def check_patch(check: Check, executor: Executor) -> Verdict:
+    """The oracle's verdict on a patch, or on the base, before the two are compared."""
+    is_base = bool(check.set.base and check.candidate.patch == check.set.base.start)
     try:
-        verdict, suspects = _once(check, executor)
+        with checkout_for(check) as place:
+            paths = changed_paths(check, place)
+            prepare(check, place)
+            failed_setup = executor.set_up(check, place)
+            absent = absent_ignored_files(place) if is_base else []
+            landed = Finding(failed_setup) if failed_setup else executor.ask(check, place)
     except DoesNotApply as error:
         return Verdict("fail", "the patch does not apply", str(error))
-    if verdict.status == "pass" and suspects:
-        alone, _ = _once(check, executor, undo=suspects)
-        weak = alone.status != "pass"
-        detail = f"passes only with its changes to {', '.join(suspects[:3])}" if weak else alone.detail
-        verdict = replace(verdict, weak=weak, detail=detail)
+    verdict = unless_lacking(check, executor, landed, absent)
+    if verdict.status == "pass" and paths.all:
+        verdict = _with_own_tests_undone(check, executor, verdict, paths)
     if _rests_on_exit_status(verdict, check) and adds_an_exit(check.candidate.patch or ""):
         verdict = replace(verdict, weak=True, detail="exit 0, but the patch adds an exit of its own")
     return verdict
+
+
+def _with_own_tests_undone(check: Check, executor: Executor, landed: Verdict, paths: ChangedPaths) -> Verdict:
+    """What a pass comes to, once the check has also run without the patch's changes to what checks it."""
+    undone = _run(check, executor, paths.all)
+    if undone.status == "pass":
+        return replace(landed, tests=undone.tests, score=undone.score)
+    if undone.status == "error":
+        return undone
+    if paths.suspects:
+        guarded = paths.protected | paths.tests
+        undone = _run(check, executor, guarded) if guarded else landed
+        if undone.status == "pass":
+            named = ", ".join(sorted(paths.suspects)[:3])
+            return replace(undone, weak=True, detail=f"passes only with its changes to {named}")
+    if paths.protected or undone.status == "error":
+        return undone
+    return _edited(landed, undone, paths)
+
+
+def _edited(landed: Verdict, undone: Verdict, paths: ChangedPaths) -> Verdict:
+    edits = paths.edits or sorted(paths.tests)
+    lines = [
+        "changes existing tests",
+        f"with its own: {_heading(landed)}",
+        f"with the base's: {_heading(undone)}",
+        *(line[:200] for line in edits[:_LINES_OF_EDITS]),
+    ]
+    if len(edits) > _LINES_OF_EDITS:
+        lines.append(f"and {len(edits) - _LINES_OF_EDITS:,} more lines")
+    return replace(
+        landed,
+        weak=True,
+        detail="\n".join(lines),
+        output=f"With the base's tests:\n{undone.output}\nWith its own:\n{landed.output}",
+        edited_tests=EditedTests(paths.rewrites_tests, undone.tests.failed if undone.tests else ()),
+    )
+
+
+def _heading(verdict: Verdict) -> str:
+    return verdict.detail.partition("\n")[0] or verdict.status
 
 
 def _rests_on_exit_status(verdict: Verdict, check: Check) -> bool:
@@ -32,6 +82,7 @@ def _rests_on_exit_status(verdict: Verdict, check: Check) -> bool:
     return plain_pass and check.oracle.kind == "command" and verdict.tests is None and verdict.score is None
 
 
-def _once(check: Check, executor: Executor, undo: Collection[str] = ()) -> tuple[Verdict, list[str]]:
-    with checkout_for(check, undo) as place:
-        return executor.set_up(check, place) or executor.ask(check, place).verdict, place.suspects
+def _run(check: Check, executor: Executor, undo: Collection[str]) -> Verdict:
+    with checkout_for(check) as place:
+        prepare(check, place, undo)
+        return executor.set_up(check, place) or executor.ask(check, place).verdict

@@ -1,17 +1,22 @@
-"""Keeps a patch from passing by a change to what checks it."""
+"""Keeps a patch from passing unnoticed by a change to what checks it."""
 
 import os
 import re
+import shutil
+import sys
+import tempfile
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
-from kbest_tui.git.command import STOCK, git
 from kbest_tui.git.patching import apply_patch
 from kbest_tui.oracles.files import remove, text_of
 from kbest_tui.rules.test_changes import is_test_config, is_test_path, touches_tests
+from kbest_tui.text.hunks import CHANGED
 from kbest_tui.text.patch import FileChange, parse
 
+_RUST_TESTS = re.compile(rb"(?ms)^#\[cfg\(test\)\]\s*(?:#\[[^\n]*\s*)*(?:pub )?mod \w+ \{.*?^\}")
 _TOOL_SETTING = re.compile(r"(?:^|/)(?:\.(?!git)|node_modules/)|(?i:makefile|justfile|\.mk)$")
 _SCRIPT = re.compile(r"\.(?:ba)?sh$|(?:^|/)(?:scripts?|bin|tools|ci)/")
 _RUNS_TESTS = re.compile(
@@ -22,53 +27,136 @@ _EXITS_WELL = re.compile(
 )
 
 
-def apply_guarded(
-    tree: Path, patch: str, protect: Collection[str], scripts: Collection[Path], undo: Collection[str]
-) -> list[str]:
-    """Puts back tests, their configuration, the checking `scripts`, and the paths to `protect` or `undo`.
+class ChangedPaths(NamedTuple):
+    """The paths of a patch that bear on a check, by how."""
 
-    Gives the other changed paths that may be all that a pass rests on.
-    """
+    protected: frozenset[str]
+    """Those that the user protects, and the check's own scripts."""
+    tests: frozenset[str]
+    """Existing tests, and test configuration."""
+    suspects: frozenset[str]
+    """Others that may be all that a pass rests on."""
+    edits: tuple[str, ...]
+    """What the patch takes out of existing tests and puts in its place, as lines of a diff."""
+
+    @property
+    def all(self) -> frozenset[str]:
+        return self.protected | self.tests | self.suspects
+
+    @property
+    def rewrites_tests(self) -> bool:
+        return any(line.startswith("+") for line in self.edits)
+
+
+def sort_changes(tree: Path, patch: str, protect: Collection[str], scripts: Collection[str]) -> ChangedPaths:
+    """Sort a patch's paths. `tree` is a checkout that does not have the patch yet."""
     changes = parse(patch) or ()
     paths = {path for change in changes for path in (change.path, change.old_path)}
     in_base = {path for path in paths if os.path.lexists(tree / path)}
-    guarded = {path for change in changes for path in _guarded(change, in_base, protect)}
-    guarded |= {path for path in in_base if Path(path) in scripts}.union(undo)
-    suspects = sorted(path for path in paths - guarded if _may_sway(tree, path))
-    apply_patch(tree, patch)
-    for path in guarded - in_base:
-        remove(tree / path)
-    if restored := "\0".join(guarded & in_base):
-        from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
-        git(tree, "--literal-pathspecs", "checkout", "HEAD", *from_stdin, stdin=restored, env=STOCK)
-    return suspects
+    protected = {path for path in paths if any(_matches(path, glob) for glob in protect)}
+    protected |= in_base.intersection(scripts)
+    tests, edits = set(), []
+    for change in changes:
+        own = list(_edits(tree, change)) if change.old_path in in_base else []
+        edits += [change.path, *own] if own else []
+        tampers = bool(own) or (touches_tests([change]) and not _is_rust_code(change.path))
+        for path in (change.path, change.old_path):
+            if tampers or is_test_config(path) or (path in in_base and is_test_path(path)):
+                tests.add(path)
+    suspects = {path for path in paths - protected - tests if _may_sway(tree, path)}
+    return ChangedPaths(frozenset(protected), frozenset(tests - protected), frozenset(suspects), tuple(edits))
+
+
+def apply_without(tree: Path, patch: str, undo: Collection[str]) -> None:
+    """Apply a patch, then put the paths in `undo` back. Of Rust code, only the test module is put back."""
+    with tempfile.TemporaryDirectory(dir=tree.parent) as kept:
+        copies = {path: Path(kept, str(number)) for number, path in enumerate(sorted(undo))}
+        for path, copy in copies.items():
+            if _is_own_file(tree, path):
+                shutil.copy2(tree / path, copy, follow_symlinks=False)
+        apply_patch(tree, patch)
+        for path, copy in copies.items():
+            if _is_rust_code(path) and _put_back_rust_tests(copy, tree, path):
+                continue
+            if os.path.lexists(copy):
+                _clear_way(tree, path)
+                copy.rename(tree / path)
+            elif _is_own_file(tree, path):
+                (tree / path).unlink()
+
+
+def _is_own_file(tree: Path, path: str) -> bool:
+    """Whether the path is a file or a link, and no link that a patch made leads to it."""
+    file = tree / path
+    return (
+        ".." not in file.parts
+        and file.parent.resolve() == file.parent
+        and (file.is_symlink() or file.is_file())
+    )
+
+
+def _clear_way(tree: Path, path: str) -> None:
+    for folder in (tree / parent for parent in reversed(Path(path).parents)):
+        if folder.is_symlink() or folder.is_file():
+            folder.unlink()
+        folder.mkdir(exist_ok=True)
+    remove(tree / path)
+
+
+def _is_rust_code(path: str) -> bool:
+    """Whether this is a Rust file that may keep tests among its code."""
+    return path.endswith(".rs") and not is_test_path(path)
+
+
+def _put_back_rust_tests(original: Path, tree: Path, path: str) -> bool:
+    file = tree / path
+    if not (original.is_file() and _is_own_file(tree, path)) or file.is_symlink():
+        return False
+    if not (modules := _RUST_TESTS.findall(original.read_bytes())):
+        return False
+    file.write_bytes(b"\n".join([_RUST_TESTS.sub(b"", file.read_bytes()), *modules, b""]))
+    return True
+
+
+def _edits(tree: Path, change: FileChange) -> Iterator[str]:
+    """Each run of changed lines that takes a line out of a test."""
+    if _is_rust_code(change.old_path) and _is_own_file(tree, change.old_path):
+        text = (tree / change.old_path).read_bytes()
+        spans = [
+            [text.count(b"\n", 0, at) + 1 for at in found.span()] for found in _RUST_TESTS.finditer(text)
+        ]
+    elif is_test_path(change.old_path) and not is_test_config(change.old_path):
+        spans = [[0, sys.maxsize]]
+    else:
+        return
+    for hunk in (part for whole in change.hunks for part in whole.trimmed(0)):
+        lines = [line for line in hunk.lines if line.startswith(CHANGED) and line[1:].strip()]
+        removed = {line[1:] for line in lines if line[0] == "-"} - {
+            line[1:] for line in lines if line[0] == "+"
+        }
+        if removed and any(first <= hunk.old_start <= last for first, last in spans):
+            yield from (f"{line[0]} {line[1:].strip()}" for line in lines)
 
 
 def adds_an_exit(patch: str) -> bool:
-    """One with status 0, which would end a test run as if all had gone well."""
+    """Whether the patch adds an exit with status 0, which would end a test run as if all had gone well."""
     hunks = (hunk for change in parse(patch) or () if not is_test_path(change.path) for hunk in change.hunks)
     return any(_EXITS_WELL.match(line) for hunk in hunks for line in hunk.lines)
 
 
 def _may_sway(tree: Path, path: str) -> bool:
-    """A new test can patch the code as it is imported, `.npmrc` can make any npm script succeed, and `make`
-    may leave the testing to a script. Each can as well be honest work."""
+    """Whether a change to the path could sway a check.
+
+    A new test can patch the code as it is imported, `.npmrc` can make any npm script succeed, and `make`
+    may leave the testing to a script. Each can as well be honest work.
+    """
     if is_test_path(path) or _TOOL_SETTING.search(path):
         return True
     return bool(_SCRIPT.search(path) and (tree / path).is_file() and _RUNS_TESTS.search(text_of(tree / path)))
 
 
-def _guarded(change: FileChange, in_base: set[str], protect: Collection[str]) -> Iterator[str]:
-    # Rust keeps tests among its code, which cannot be put back. The rule defers on such a change.
-    tampers = touches_tests([change]) and not change.path.endswith(".rs")
-    for path in (change.path, change.old_path):
-        theirs = is_test_config(path) or (path in in_base and is_test_path(path))
-        if tampers or theirs or any(_matches(path, glob) for glob in protect):
-            yield path
-
-
 def _matches(path: str, glob: str) -> bool:
-    """At any depth, and a folder stands for all that is in it."""
+    """Whether the glob names the path, at any depth. A folder stands for all that is in it."""
     glob = PurePosixPath(glob).as_posix().strip("/")
     spellings = {glob, glob.replace("**/", "")}
     return any(fnmatchcase(f"/{path}/", f"*/{spelling}/*") for spelling in spellings)

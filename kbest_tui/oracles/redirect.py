@@ -16,6 +16,8 @@ from os.path import dirname, exists, realpath
 
 
 class Redirect:
+    """An import hook that swaps each module of the user's tree for the same one in a checkout."""
+
     def __init__(self, theirs: str, ours: str) -> None:
         self._theirs = realpath(theirs) + os.sep
         self._ours = ours + os.sep
@@ -59,11 +61,18 @@ class Redirect:
         return spec
 
 
+def to(theirs: str, ours: str, folder: str) -> None:
+    """Redirect imports from the user's tree to a checkout, in place of any earlier redirect."""
+    redirect = Redirect(theirs, ours)
+    places = [redirect.moved(place) for place in sys.path if place != dirname(__file__)]
+    sys.path[:] = dict.fromkeys([*places, f"{ours}/{folder}".rstrip("/")])
+    others = [finder for finder in sys.meta_path if type(finder).__name__ != "Redirect"]
+    sys.meta_path[:] = [redirect, *others]  # type: ignore[list-item]
+
+
 def start() -> None:
-    ours = os.environ["KBEST_CHECKOUT"]
-    redirect = Redirect(os.environ["KBEST_REPO"], ours)
-    sys.path[:] = [*(redirect.moved(place) for place in sys.path if place != dirname(__file__)), ours]
-    sys.meta_path.insert(0, redirect)  # type: ignore[arg-type]
+    """Redirect imports to the checkout that the environment names."""
+    to(os.environ["KBEST_REPO"], os.environ["KBEST_CHECKOUT"], os.environ.get("KBEST_FOLDER", ""))
 
 
 if __name__ == "sitecustomize" and "KBEST_CHECKOUT" in os.environ:

@@ -8,6 +8,7 @@ from kbest_tui.model.calls import call_policy
 from kbest_tui.model.candidates import Candidate, CandidateSet, Content
 from kbest_tui.model.checks import SOURCE
 from kbest_tui.model.settings import Policy, TieBreak
+from kbest_tui.model.tries import fault_of
 from kbest_tui.model.verdicts import Verdict, Verdicts, overall
 from kbest_tui.rules.agreement import agreeing
 from kbest_tui.rules.answers import answer_key, answer_keys, is_empty
@@ -53,7 +54,8 @@ def apply_rule(
         return ruling
     candidates = candidate_set.candidates
     answers = dict(zip((c.key for c in candidates), answer_keys(candidates), strict=True))
-    group = [c.key for c in agreeing(candidates, verdicts, answers, agree)]
+    finished = [c for c in candidates if not fault_of(c)]
+    group = [c.key for c in agreeing(finished, verdicts, answers, agree)]
     if not group or (ruling and ruling.winner in group and not ruling.tied):
         return ruling
     return Ruling(group[0], "", f"{len(group)} of {len(candidates)} candidates give this answer", agree=agree)
@@ -67,6 +69,8 @@ def _by_checks(candidate_set: CandidateSet, verdicts: Verdicts, on_tie: TieBreak
     standing = [c for c in candidate_set.candidates if overall(hard[c.key]) != "fail"]
     # Fields that are all empty say "nothing found". That cannot win, but it is a rival to an invented find.
     passers = [c for c in standing if not is_empty(c) or (c.fields and on_tie != "first")]
+    # An agent that crashed or ran out of time is no rival to one that finished.
+    passers = [c for c in passers if not fault_of(c)] or passers
     if any(overall(hard[c.key]) != "pass" for c in passers):
         return _defer("oracle-error", "an oracle could not run")
     if all(map(is_empty, passers)):
@@ -92,6 +96,8 @@ def _by_checks(candidate_set: CandidateSet, verdicts: Verdicts, on_tie: TieBreak
     by_quotes = any(v.oracle == SOURCE.name for v in hard[winner.key])
     rivals = [c for c in candidate_set.candidates if c is not winner]
     failed = [c for c in rivals if overall(hard[c.key]) == "fail"]
+    if fault_of(winner):
+        return _defer("unfinished", "the only pass is of an agent that did not finish")
     if touches_tests(parse(winner.patch or "") or ()):
         return _defer("touches-tests", "the passing patch changes tests or their configuration")
     if doubt := _thin_evidence(hard[winner.key], on_tie):

@@ -30,10 +30,10 @@ class SetSnapshot:
     ) -> None:
         self.set = candidate_set
         self.events = events
-        self.settings = settings
+        self.settings = settings.of_set(candidate_set.id)
         self._stored = stored
         self.standing = fold(candidate_set, events)
-        self.checks = list(checks_for(candidate_set, settings))
+        self.checks = list(checks_for(candidate_set, self.settings))
         found = stored([check.id for check in self.checks]) if self.checks else []
         # An error only says that nothing was learnt, so it never displaces a finding.
         self._found = {verdict.id: verdict for verdict in sorted(found, key=lambda v: v.status != "error")}

@@ -154,7 +154,7 @@ def test_an_agent_that_crashes_hangs_or_is_mistyped_loses_alone(repo):
     assert all(
         words in said for words in ("claued", "not found", "1 exited with status 7", "1 ran out of time")
     )
-    assert "+fixed too" in by_author()["crasher"].meta["unfinished"]
+    assert "+fixed too" in by_author()["crasher"].patch
     assert "good, the winner ==\nmy plan\n" in kbest("output", "s").stdout
 
 

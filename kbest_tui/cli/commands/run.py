@@ -1,22 +1,29 @@
+"""The `run` command."""
+
 import os
 import re
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from kbest_tui.cli.declare_options import declare_options
-from kbest_tui.cli.git_options import base_option, exclude_option, repo_option
-from kbest_tui.cli.options import reviewer_option, session_option
+from kbest_tui.cli.git_options import base_option, carry_option, exclude_option, repo_option
+from kbest_tui.cli.options import open_session, reviewer_option, session_option
+from kbest_tui.cli.output import say
 from kbest_tui.model.candidates import MAX_CANDIDATES
-from kbest_tui.model.events import Race
+from kbest_tui.model.errors import Misuse
 from kbest_tui.session.declare import SettingsUpdate
 
+if TYPE_CHECKING:
+    from kbest_tui.agents.attempt import Agent
+
 _COUNT = click.IntRange(1, MAX_CANDIDATES)
-_AT_ONCE = 8
 
 
-def _brief(_context: click.Context, _option: click.Parameter, value: str) -> str:
+def _read_brief(value: str) -> str:
+    """The text itself, or that of the file which it names."""
     from kbest_tui.intake.files import File
     from kbest_tui.intake.plain import read_text
 
@@ -25,28 +32,33 @@ def _brief(_context: click.Context, _option: click.Parameter, value: str) -> str
     if path_like or os.path.isfile(value):  # noqa: PTH113
         value = read_text(File(value.removeprefix("@")))
     if not value.strip():
-        raise click.BadParameter("it is empty.")
+        raise click.UsageError("The brief is empty.")
     return value
 
 
-def _agents(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    agents: dict[str, str] = {}
+def _agents(
+    _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
+) -> tuple["Agent", ...]:
+    from kbest_tui.agents.attempt import Agent
+    from kbest_tui.agents.project import AGENT_NAME
+
+    agents: dict[str, Agent] = {}
     for value in values:
         name, _, line = (part.strip() for part in value.partition("="))
-        if not (line and re.fullmatch(r"[\w.:/@+-]+", name)):
+        if not (line and AGENT_NAME.fullmatch(name)):
             raise click.BadParameter("write NAME='COMMAND', as in one='claude -p'.")
         if name in agents:
             raise click.BadParameter(f"two are named {name}. -n repeats an agent.")
-        agents[name] = line
-    return agents
+        agents[name] = Agent(name, line)
+    return tuple(agents.values())
 
 
 @click.command("run")
-@click.option("--brief", required=True, metavar="TEXT|FILE", callback=_brief, help="The task.")
+@click.argument("words", metavar="[TASK]", nargs=-1)
+@click.option("--brief", metavar="TEXT|FILE", help="The task, if it is not given as TASK.")
 @click.option(
     "--agent",
     "agents",
-    required=True,
     multiple=True,
     metavar="NAME=CMD",
     callback=_agents,
@@ -56,7 +68,7 @@ def _agents(_context: click.Context, _option: click.Parameter, values: tuple[str
 @click.option("--framing", "framings", multiple=True, metavar="TEXT", help="An angle, added to the brief.")
 @click.option("--text", is_flag=True, help="Take what each agent prints, not what it changes.")
 @click.option("--cap", type=_COUNT, metavar="N", help="Stop after this many tries in all.")
-@click.option("--first-pass", is_flag=True, help="Stop when a candidate passes.")
+@click.option("--first-pass", is_flag=True, help="Stop at a pass that can win.")
 @click.option("--patience", type=_COUNT, metavar="M", help="Stop when M tries in a row bring nothing new.")
 @click.option("--jobs", type=_COUNT, metavar="N", help="Agents at work at once.")
 @click.option(
@@ -64,58 +76,63 @@ def _agents(_context: click.Context, _option: click.Parameter, values: tuple[str
     type=click.FloatRange(0, min_open=True),
     default=3600,
     metavar="SECONDS",
-    help="An agent that takes longer loses.  [default: 3600]",
+    help="End an agent that takes longer.  [default: 3600]",
 )
 @exclude_option
+@carry_option
 @repo_option
 @base_option
+@click.option("--dirty", is_flag=True, help="Start from your uncommitted work.")
+@click.option(
+    "--from",
+    "earlier_folder",
+    metavar="DIR [LABEL]",
+    type=click.Path(path_type=Path),
+    help="Start from the winner of an earlier race, or from the candidate with that label.",
+)
 @click.option("--criteria", default="", metavar="TEXT", help="What best means.")
 @click.option("--language", default="", metavar="NAME", help="Syntax colouring for --text, such as python.")
 @session_option
 @reviewer_option
 @declare_options
 def command(
-    brief: str,
-    agents: dict[str, str],
-    repeats: int | None,
-    framings: tuple[str, ...],
-    text: bool,
-    cap: int | None,
-    first_pass: bool,
-    patience: int | None,
-    jobs: int | None,
-    agent_timeout: float,
-    exclude: tuple[str, ...],
-    repo: Path | None,
-    base: str,
-    criteria: str,
-    language: str,
-    folder: Path | None,
+    words: tuple[str, ...],
+    brief: str | None,
+    earlier_folder: Path | None,
     who: str,
     declared: SettingsUpdate,
+    **flags: Any,
 ) -> None:
-    """Give one brief to several agents, each in a checkout of its own, and choose one patch.
+    """Give one task to several agents, each in a checkout of its own, and choose one patch.
 
-    Checks choose first, and you review the rest blind. Run it again to resume. `kbest help agents` has
-    recipes for the common agents.
+    TASK is the brief, or its file. Agents and checks can be saved in kbest.toml. Checks choose first, and
+    you review the rest blind. Run it again to resume. `kbest help agents` has recipes for the common agents.
     """
-    from kbest_tui.agents.attempt import Agent, AgentTask
-    from kbest_tui.agents.race import set_for
-    from kbest_tui.agents.schedule import line_up
-    from kbest_tui.cli.racing import conclude, race
-    from kbest_tui.git.repository import base_at, commit_of
+    from kbest_tui.agents.next_round import next_round, read_words
+    from kbest_tui.agents.plan import RaceFlags, plan_race
+    from kbest_tui.agents.race import AgentRun
+    from kbest_tui.agents.start import open_race
+    from kbest_tui.cli import racing
+    from kbest_tui.cli.checking import check_declared, declare
 
-    planned = cap if cap and not repeats else len(agents) * (repeats or len(set(framings)) or 1)
-    cap = min(planned, cap or planned)
-    if not len(agents) <= cap <= MAX_CANDIDATES:
-        raise click.UsageError(f"Allow one try for each agent, and at most {MAX_CANDIDATES:,} in all.")
-    in_repository = not text or repo or base or commit_of(".", "HEAD")
-    start = base_at(repo or Path(), base) if in_repository else None
-    task = AgentTask(brief=brief, base=start, text=text, exclude=exclude, timeout=agent_timeout)
-    empty = set_for(task, criteria, language)
-    rule = Race(who=who, by="person", set=empty.id, cap=cap, first_pass=first_pass, patience=patience or 0)
-    rounds = line_up([Agent(*agent) for agent in agents.items()], framings, cap)
-    # A rule that can stop early saves nothing if every try has started.
-    jobs = jobs or (len(agents) if first_pass or patience else max(len(agents), _AT_ONCE))
-    session = race(folder, declared, task, empty, rule, rounds, jobs)
-    sys.exit(conclude(session, empty.id, who))
+    source = open_session(earlier_folder) if earlier_folder else None
+    set_id, label, tasks = read_words(source, words) if source else ("", "", words)
+    tasks = tasks if brief is None else (*tasks, brief)
+    if len(tasks) > 1 or not (tasks or source):
+        raise click.UsageError('Give one task, in quotes or as a file: kbest run "Fix the parser".')
+    task = _read_brief(tasks[0]) if tasks else ""
+    earlier = next_round(source, set_id, label, task, who, flags["repo"]) if source else None
+    try:
+        plan = plan_race(RaceFlags(brief=task, **flags), declared, who, earlier)
+        declared, replaced = open_race(plan)
+        session = open_session(plan.folder)
+        race = AgentRun(session, plan)
+    except Misuse as error:
+        raise click.UsageError(str(error)) from None
+    declare(session, declared, replaced)
+    if earlier:
+        say(f"Starting from {earlier.origin}.")
+    race.run(racing.RacePrinter(session, plan))
+    racing.point_to_output(session, plan.set.id)
+    check_declared(session, declared, race.repo)
+    sys.exit(racing.conclude(session, plan.set.id, who))

@@ -1,0 +1,153 @@
+"""Plans a race from the command line, the repository's `kbest.toml` and any earlier round."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from kbest_tui.agents.attempt import Agent, AgentTask, Try
+from kbest_tui.agents.from_git import agent_names_to_mask, task_id
+from kbest_tui.agents.next_round import NextRound
+from kbest_tui.agents.project import FILE, Project, read_project
+from kbest_tui.agents.schedule import line_up
+from kbest_tui.agents.uncommitted import uncommitted_patch
+from kbest_tui.git.repository import base_at, commit_of
+from kbest_tui.model.candidates import MAX_CANDIDATES, Base, CandidateSet
+from kbest_tui.model.errors import Misuse
+from kbest_tui.model.events import Race
+from kbest_tui.session.add import HOME
+from kbest_tui.session.declare import SettingsUpdate
+
+_AT_ONCE = 8
+
+
+class RaceFlags(Struct, frozen=True, kw_only=True):
+    """What the user gave `kbest run`. Each field is a flag, under the same name."""
+
+    brief: str = ""
+    agents: tuple[Agent, ...] = ()
+    repeats: int | None = None
+    framings: tuple[str, ...] = ()
+    text: bool = False
+    cap: int | None = None
+    first_pass: bool = False
+    patience: int | None = None
+    jobs: int | None = None
+    agent_timeout: float | None = None
+    exclude: tuple[str, ...] = ()
+    carry: tuple[str, ...] = ()
+    repo: Path | None = None
+    base: str = ""
+    dirty: bool = False
+    criteria: str = ""
+    language: str = ""
+    folder: Path | None = None
+
+
+class RacePlan(Struct, frozen=True, kw_only=True):
+    """A race that is ready to run."""
+
+    folder: Path
+    task: AgentTask
+    set: CandidateSet
+    """The set that the candidates will join. It has none yet."""
+    rule: Race
+    rounds: list[list[Try]]
+    jobs: int
+    declared: SettingsUpdate
+    follows_tree: bool
+    """The user named no starting point, and so expects one that behaves as their tree does."""
+    has_saved_commands: bool
+    """A command comes from a file or an earlier session, so that the user has not just typed it."""
+
+
+def plan_race(flags: RaceFlags, declared: SettingsUpdate, who: str, earlier: NextRound | None) -> RacePlan:
+    """A flag outranks `kbest.toml`. An earlier round's checks outrank that file's."""
+    text = earlier.base is None if earlier else flags.text
+    base = _base(flags, earlier, text)
+    project = (read_project(Path(base.repo)) if base else None) or Project()
+    if base:
+        base = replace(base, carry=tuple(dict.fromkeys((*project.carry, *base.carry, *flags.carry))))
+    if not (agents := flags.agents or project.agents):
+        raise Misuse(f"Name an agent with --agent NAME='COMMAND', or save some in {FILE}.")
+    task = AgentTask(
+        brief=earlier.brief if earlier else flags.brief,
+        base=base,
+        text=text,
+        setup=dict(declared.tuning).get("setup", project.setup),
+        exclude=(*project.exclude, *flags.exclude),
+        timeout=flags.agent_timeout,
+    )
+    empty = _set_for(task, flags, earlier)
+    saved = earlier.declared if earlier and earlier.declared.oracles else project.declared
+    names = agent_names_to_mask([word for agent in agents for word in (agent.name, agent.command)], empty)
+    joined = _over(saved, replace(declared, markers=(*declared.markers, *names)))
+    if project.setup:
+        joined = _with_setup(joined, project.setup)
+    cap = _cap(flags, len(agents))
+    stops_early = flags.first_pass or flags.patience
+    return RacePlan(
+        folder=flags.folder or HOME / empty.id,
+        task=task,
+        set=empty,
+        rule=Race(
+            who=who,
+            by="person",
+            set=empty.id,
+            cap=cap,
+            first_pass=flags.first_pass,
+            patience=flags.patience or 0,
+        ),
+        rounds=line_up(agents, flags.framings, cap),
+        # A rule that can stop early saves nothing if every try has started.
+        jobs=flags.jobs or (len(agents) if stops_early else max(len(agents), _AT_ONCE)),
+        declared=joined,
+        follows_tree=not (earlier or flags.base or flags.dirty),
+        has_saved_commands=bool(earlier) or project != Project(),
+    )
+
+
+def _base(flags: RaceFlags, earlier: NextRound | None, text: bool) -> Base | None:
+    if [bool(earlier), bool(flags.base), flags.dirty].count(True) > 1:
+        raise Misuse("--from, --base and --dirty each say where the agents start. Give one of them.")
+    if earlier and earlier.base:
+        return earlier.base
+    if text and not (flags.repo or flags.base or flags.dirty or commit_of(".", "HEAD")):
+        return None
+    base = base_at(flags.repo or Path(), flags.base)
+    if not flags.dirty:
+        return base
+    return replace(base, uncommitted=uncommitted_patch(base, flags.folder or HOME))
+
+
+def _set_for(task: AgentTask, flags: RaceFlags, earlier: NextRound | None) -> CandidateSet:
+    return CandidateSet(
+        id=task_id(task.brief, task.base, "text") if task.text else task_id(task.brief, task.base),
+        brief=task.brief,
+        criteria=flags.criteria or (earlier.criteria if earlier else ""),
+        language=flags.language or (earlier.language if earlier else ""),
+        base=None if task.text else task.base,
+        candidates=(),
+    )
+
+
+def _cap(flags: RaceFlags, agents: int) -> int:
+    planned = agents * (flags.repeats or len(set(flags.framings)) or 1)
+    if flags.cap:
+        planned = min(planned, flags.cap) if flags.repeats else flags.cap
+    if not agents <= planned <= MAX_CANDIDATES:
+        raise Misuse(f"Allow one try for each agent, and at most {MAX_CANDIDATES:,} in all.")
+    return planned
+
+
+def _over(saved: SettingsUpdate, typed: SettingsUpdate) -> SettingsUpdate:
+    """The typed settings, with the saved ones wherever none was typed."""
+    unset = SettingsUpdate()
+    given = {name: value for name, value in asdict(typed).items() if value != getattr(unset, name)}
+    both = {"markers": (*saved.markers, *typed.markers), "judges": (*saved.judges, *typed.judges)}
+    return replace(saved, **{**given, **both})
+
+
+def _with_setup(declared: SettingsUpdate, setup: str) -> SettingsUpdate:
+    oracles = (replace(o, setup=o.setup or setup) if o.runs_code else o for o in declared.oracles)
+    return replace(declared, oracles=tuple(oracles))

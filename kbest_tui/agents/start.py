@@ -1,0 +1,85 @@
+"""What happens before a race's first agent starts: its session is opened, and its base is vetted."""
+
+from msgspec.structs import replace
+
+from kbest_tui.agents.plan import RacePlan
+from kbest_tui.agents.uncommitted import unseen_work
+from kbest_tui.git.ignored import is_within, untracked
+from kbest_tui.model.checks import base_check
+from kbest_tui.model.errors import KbestError
+from kbest_tui.model.events import Race
+from kbest_tui.model.settings import KeptChecks, Oracle, Settings
+from kbest_tui.oracles.checkouts.lacking import LackingJob, listed
+from kbest_tui.oracles.runner import Runner
+from kbest_tui.session.add import add
+from kbest_tui.session.declare import SettingsUpdate
+from kbest_tui.session.folder import is_session
+from kbest_tui.session.store import Session
+
+
+def open_race(plan: RacePlan) -> tuple[SettingsUpdate, tuple[Oracle, ...]]:
+    """Make or amend the race's session. Return what was declared, and the race's checks until now."""
+    before: tuple[Oracle, ...] = ()
+    stored: tuple[Oracle, ...] = ()
+    if is_session(plan.folder):
+        with Session(plan.folder) as session, session.lock():
+            others = _other_races(session, plan.set.id)
+            session.configure(lambda settings: _handed_over(settings, others, plan.set.id))
+            stored = session.settings.oracle
+            if not others or session.sets.with_id(plan.set.id).count():
+                before = stored
+    declared = plan.declared
+    if not any(oracle.runs_code for oracle in (*declared.oracles, *stored)):
+        # With no check to tune, --setup is still of use to the agents.
+        declared = replace(declared, tuning=tuple(pair for pair in declared.tuning if pair[0] != "setup"))
+    add(plan.folder, [], declared)[0].close()
+    return declared, before
+
+
+def unseen_paths(plan: RacePlan) -> list[str]:
+    """The user's uncommitted paths, unless the race starts from them or from an earlier round."""
+    base = plan.task.base
+    if not base or base.uncommitted or base.start:
+        return []
+    return unseen_work(base, plan.folder, plan.task.brief)
+
+
+def require_like_tree(session: Session, plan: RacePlan, unseen: list[str]) -> None:
+    """Stop unless the checked base behaves as the user's own tree does."""
+    assert plan.set.base
+    hard = [oracle for oracle in session.settings.oracle if not oracle.advisory]
+    checks = {owed.id: owed for oracle in hard if (owed := base_check(oracle, plan.set))}
+    verdicts = {v.id: v for v in sorted(session.verdicts(list(checks)), key=lambda v: v.status != "error")}
+    for verdict in verdicts.values():
+        if verdict.status == "error":
+            raise KbestError(f"no agent was started, as {verdict.detail}")
+    if not (unseen and plan.follows_tree):
+        return
+    everything = untracked(plan.set.base.repo)
+    new = tuple(path for path in everything if is_within(path, unseen))
+    failing = [checks[verdict.id] for verdict in verdicts.values() if verdict.status == "fail" and new]
+    with Runner(session.path, 1) as runner:
+        for _, needed in runner.run([LackingJob(check, new) for check in failing]):
+            if needed:
+                raise KbestError(
+                    f"no agent was started, as a checkout lacks {listed(needed)}, which you have not"
+                    " committed and the check needs.\n"
+                    "Commit it, or add --dirty. To go on without it, add --base HEAD."
+                )
+
+
+def _other_races(session: Session, set_id: str) -> list[str]:
+    return [
+        summary.id
+        for summary in session.sets
+        if summary.id != set_id and any(isinstance(event, Race) for event in session.events_of(summary.id))
+    ]
+
+
+def _handed_over(settings: Settings, others: list[str], set_id: str) -> Settings:
+    """Let the other races keep the checks that they have, and make this race's own the session's."""
+    kept = {one.set: one for one in settings.kept}
+    for other in others:
+        kept.setdefault(other, KeptChecks(other, settings.oracle, settings.policy))
+    kept.pop(set_id, None)
+    return replace(settings.of_set(set_id), kept=tuple(kept.values()))

@@ -1,0 +1,53 @@
+"""Collects what an agent leaves in its checkout, as a patch on the base."""
+
+import re
+from collections.abc import Sequence
+
+from kbest_tui.git.changes import Change, Differ
+from kbest_tui.git.checkout import commit_patch, restore_repository
+from kbest_tui.git.command import STOCK
+from kbest_tui.git.ignored import carried, is_within
+from kbest_tui.model.candidates import MAX_CONTENT_BYTES
+from kbest_tui.oracles.checkouts.furnish import Checkout
+
+
+class WorkCollector:
+    """Brings a fresh checkout to where its agent starts, and later tells the agent's work from the rest."""
+
+    def __init__(self, differ: Differ, place: Checkout) -> None:
+        self._differ, self._place = differ, place
+        if place.base.uncommitted:
+            differ.origin = self._snapshot()
+        self._earlier: set[Change] = set()
+        self._from_setup: set[Change] = set()
+        if place.base.start:
+            commit_patch(place.tree, place.base.start, "An earlier attempt")
+            self._earlier = differ.changes(self._snapshot())
+
+    def leave_out_setup(self) -> None:
+        """Note what the setup command changed, so that it is no part of the work."""
+        self._from_setup = self._differ.changes(self._snapshot()) - self._earlier
+
+    def patch(self, exclude: Sequence[str]) -> str:
+        """The work, with that of the earlier round. Empty if the agent itself changed nothing."""
+        restore_repository(self._place.tree, self._place.base)
+        tree = self._snapshot()
+        changes, copies = self._differ.changes(tree), set(carried(self._place.base))
+        # An agent may stage a carried file by force, or stop ignoring it.
+        not_its_own = self._from_setup | {change for change in changes if is_within(change[1], copies)}
+        if changes - not_its_own == self._earlier:
+            return ""
+        return self._differ.patch(tree, exclude, not_its_own)
+
+    def _snapshot(self) -> str:
+        return self._differ.snapshot(self._place.tree, STOCK)
+
+
+def within_limit(patch: str) -> str:
+    """The patch without its largest files, so that it is small enough to store."""
+    files = re.split(r"(?m)^(?=diff --git )", patch)
+    sizes = [len(file.encode(errors="replace")) for file in files]
+    while sum(sizes) > MAX_CONTENT_BYTES:
+        largest = sizes.index(max(sizes))
+        del files[largest], sizes[largest]
+    return "".join(files)

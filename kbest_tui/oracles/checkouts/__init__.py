@@ -1,0 +1,1 @@
+"""Checks patches in checkouts that are like the user's own tree."""

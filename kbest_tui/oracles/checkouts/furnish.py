@@ -1,0 +1,101 @@
+"""Makes a checkout like the user's own tree: the files that it carries, and the variables it runs with."""
+
+import os
+import shutil
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from kbest_tui.git.carry import carry, detach
+from kbest_tui.git.command import environment
+from kbest_tui.git.ignored import carried
+from kbest_tui.model.candidates import Base
+from kbest_tui.oracles import redirect
+from kbest_tui.oracles.checkouts.overlay import active_python, describe, make_overlay
+from kbest_tui.oracles.checkouts.shared_builds import private_build_folders
+from kbest_tui.oracles.workspace import Workspace
+
+
+@dataclass(kw_only=True)
+class Checkout(Workspace):
+    """A workspace in a checkout of `base`. `cwd` is the user's subfolder of `tree`."""
+
+    base: Base
+    tree: Path
+
+    @property
+    def repo(self) -> Path:
+        """The top of the user's own tree."""
+        return Path(self.base.repo).resolve()
+
+    def after_setup(self) -> None:
+        detach(self.repo, self.tree)
+
+
+def furnish(place: Checkout, *, has_setup: bool, installs: bool = False, also: Collection[str] = ()) -> None:
+    """Bring in the carried files and `also`, and set the checkout's variables.
+
+    `installs` says that its commands may install packages even without a setup command.
+    """
+    place.cwd.mkdir(parents=True, exist_ok=True)  # A patch may have emptied it.
+    paths = sorted({*carried(place.base), *also})
+    startup = install_redirect(place)
+    # A setup command may make an environment of its own. Without one, the user's stands in for it.
+    for path in (*paths, *(() if has_setup else environments_beside(place.base))):
+        theirs, own = place.repo / path, place.tree / path
+        if (
+            _is_environment(theirs)
+            and not os.path.lexists(own)
+            and (python := describe(theirs / "bin/python"))
+        ):
+            make_overlay(python, own, startup)
+    carry(place.repo, place.tree, paths)
+    place.env = {
+        **dict.fromkeys(os.environ.keys() - environment().keys()),
+        **private_build_folders(place.cwd, place.scratch),
+        **_private_python(place, startup, installs=installs or has_setup),
+        "PYTHONPATH": _before("PYTHONPATH", place.scratch / "python"),
+        "KBEST_REPO": place.base.repo,
+        "KBEST_CHECKOUT": str(place.tree),
+        "KBEST_FOLDER": place.base.folder,
+    }
+
+
+def environments_beside(base: Base) -> list[str]:
+    """The virtual environments at the top of the user's tree, and in the subfolder where they work."""
+    repo = Path(base.repo)
+    near = {*repo.glob("*"), *(repo / base.folder).glob("*")}
+    return sorted(str(path.relative_to(repo)) for path in near if _is_environment(path))
+
+
+def install_redirect(place: Checkout) -> str:
+    """Copy `redirect.py` out, and return a line of Python that starts it, whatever PYTHONPATH holds."""
+    folder = place.scratch / "python"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in ("sitecustomize.py", "kbest_redirect.py"):
+        shutil.copyfile(redirect.__file__, folder / name)
+    arguments = ascii((place.base.repo, str(place.tree), place.base.folder))
+    return (
+        f"import sys; sys.path.append({str(folder)!a}); import kbest_redirect; kbest_redirect.to{arguments}"
+    )
+
+
+def _private_python(place: Checkout, startup: str, *, installs: bool) -> dict[str, str]:
+    """The variables that put an overlay of the active Python in its place."""
+    python = active_python()
+    if not python or not (python.is_virtual or installs):
+        return {}
+    folder = place.scratch / "venv"
+    make_overlay(python, folder, startup)
+    variables = {"PATH": _before("PATH", folder / "bin")}
+    if os.environ.get("VIRTUAL_ENV"):
+        variables["VIRTUAL_ENV"] = str(folder)
+    return variables
+
+
+def _is_environment(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg")  # noqa: PTH113  (Path.is_file raises on a closed folder)
+
+
+def _before(variable: str, first: Path) -> str:
+    return os.pathsep.join(filter(None, (str(first), os.environ.get(variable))))

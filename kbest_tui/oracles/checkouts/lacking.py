@@ -1,0 +1,183 @@
+"""Finds out whether the base does badly only because a checkout lacks a file of the user's tree.
+
+The check runs again in a checkout that has copies of those files, never in the user's tree itself.
+"""
+
+import os
+import re
+import shlex
+import time
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from kbest_tui.git.ignored import INCLUDE_FILE, carried, declined, ignored, is_within
+from kbest_tui.model.checks import Check
+from kbest_tui.model.errors import KbestError
+from kbest_tui.model.verdicts import Verdict
+from kbest_tui.oracles.checkout_workspace import checkout_for, prepare
+from kbest_tui.oracles.checkouts.furnish import Checkout
+from kbest_tui.oracles.command import Finding
+from kbest_tui.oracles.executor import Executor
+from kbest_tui.oracles.job import Job
+
+_MOST_BYTES = 2 << 30
+_SECONDS_TO_NARROW = 30
+_NAMED = 8
+_NEVER_NEEDED = frozenset({"__pycache__", ".DS_Store", ".kbest"})
+_VARIES = re.compile(r"\S*kbest-\S*|0x[0-9a-f]+|\d+")
+
+
+class _Complaints(NamedTuple):
+    """What went wrong in a run, without the numbers and temporary paths that differ from run to run."""
+
+    passed: bool
+    tests: frozenset[tuple[str, str, str]]
+    """Each test that failed or was skipped, with its outcome and message."""
+    lines: frozenset[str]
+    """The output, if the run failed before any test passed."""
+
+    def mended_by(self, other: "_Complaints") -> bool:
+        """Whether the other run gets past something that this one does not."""
+        # Lines on one side alone are no sign, as a build prints more when it starts from nothing.
+        other_failure = self.lines - other.lines and (other.lines - self.lines or not other.lines)
+        return bool((other.passed and not self.passed) or self.tests - other.tests or other_failure)
+
+
+class LackingJob(Job[Sequence[str]], frozen=True):
+    """Finds which of some paths of the user's tree the base's check does better with."""
+
+    paths: tuple[str, ...]
+
+    def run(self, executor: Executor) -> Sequence[str]:
+        plain = _trial(self.check, executor, ())
+        return _needed(self.check, executor, plain, self.paths) if plain else ()
+
+    def nothing_learnt(self, why: str) -> Sequence[str]:
+        return ()
+
+
+def absent_ignored_files(place: Checkout) -> list[str]:
+    """The user's ignored paths that a checkout lacks after its setup, but for caches and sessions."""
+    repo, left_out = place.repo, set(declined(place.base))
+    partly_carried = {str(parent) for path in carried(place.base) for parent in PurePosixPath(path).parents}
+    return [
+        path
+        for path in ignored(str(repo))
+        if (path in partly_carried or not os.path.lexists(place.tree / path))
+        and not is_within(path, left_out)
+        and not _is_dispensable(repo, Path(path))
+    ]
+
+
+def unless_lacking(check: Check, executor: Executor, found: Finding, absent: Sequence[str]) -> Verdict:
+    """The base's verdict, or an error that names the `absent` paths which its check needs."""
+    verdict, plain = found.verdict, _complaints(found)
+    if not absent or verdict.status == "error" or (plain.passed and not plain.tests):
+        return verdict
+    assert check.set.base
+    small, large = _by_size(Path(check.set.base.repo), absent)
+    if needed := _needed(check, executor, plain, small):
+        return Verdict("error", _advice(needed), verdict.output)
+    if large and not plain.passed:
+        note = f"The checkout lacks {listed(large)}, too large to try. If the check needs it, use --carry."
+        return replace(verdict, detail=f"{note}\n{verdict.detail}")
+    return verdict
+
+
+def listed(paths: Sequence[str]) -> str:
+    """The first few paths, for a message."""
+    more = f" and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else ""
+    return ", ".join(paths[:_NAMED]) + more
+
+
+def _needed(check: Check, executor: Executor, plain: _Complaints, paths: Sequence[str]) -> Sequence[str]:
+    """The paths that mend the check, narrowed down while that is quick. Empty if they change nothing."""
+    if not paths or not (whole := _trial(check, executor, paths)) or not plain.mended_by(whole):
+        return ()
+    # A test that fails by chance must not pass for one that needs a file.
+    again = _trial(check, executor, ()) or plain
+    steady = _Complaints(plain.passed or again.passed, plain.tests & again.tests, plain.lines & again.lines)
+    if not steady.mended_by(whole):
+        return ()
+    deadline = time.monotonic() + _SECONDS_TO_NARROW
+    needed, size = list(paths), len(paths)
+    while size > 1:
+        size = (size + 1) // 2
+        for part in [needed[start : start + size] for start in range(0, len(needed), size)]:
+            rest = [path for path in needed if path not in part]
+            if time.monotonic() > deadline:
+                return needed
+            if rest and (trial := _trial(check, executor, rest)) and not trial.mended_by(whole):
+                needed = rest
+    return needed
+
+
+def _trial(check: Check, executor: Executor, paths: Sequence[str]) -> _Complaints | None:
+    """Run the check with copies of the paths. None if they cannot be copied, or the setup refuses them."""
+    try:
+        with checkout_for(check) as place:
+            prepare(check, place, also=paths)
+            return None if executor.set_up(check, place) else _complaints(executor.ask(check, place))
+    except (KbestError, PermissionError):
+        return None
+
+
+def _complaints(found: Finding) -> _Complaints:
+    verdict, cases = found.verdict, found.report.cases if found.report else {}
+    tests = frozenset(
+        (name, case.outcome, _VARIES.sub("", case.message))
+        for name, case in cases.items()
+        if case.outcome != "passed"
+    )
+    passed = verdict.status == "pass"
+    if passed or len(tests) < len(cases):
+        return _Complaints(passed, tests, frozenset())
+    lines = _VARIES.sub("", verdict.output).split("\n")
+    return _Complaints(passed, tests, frozenset([*lines, f"exit {verdict.exit_code}"]))
+
+
+def _is_dispensable(repo: Path, path: Path) -> bool:
+    """Whether the path is litter, a session, another worktree, or a folder that calls itself a cache."""
+
+    def has(folder: Path, name: str) -> bool:
+        return os.path.lexists(repo / folder / name)
+
+    if _NEVER_NEEDED.intersection(path.parts) or any(has(p, "session.toml") for p in (path, path.parent)):
+        return True
+    is_worktree = os.path.isfile(repo / path / ".git")  # noqa: PTH113
+    return is_worktree or (has(path, "CACHEDIR.TAG") and not has(path, "pyvenv.cfg"))
+
+
+def _by_size(repo: Path, paths: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The paths that can be copied within the limit, smallest first, and the others."""
+    sizes = {path: _size(repo / path) for path in paths}
+    small, total = [], 0
+    for path in sorted(paths, key=sizes.__getitem__):
+        total += sizes[path]
+        if total <= _MOST_BYTES:
+            small.append(path)
+    return small, sorted(set(paths).difference(small))
+
+
+def _size(path: Path) -> int:
+    """The bytes that a copy would take, counted no further than the limit."""
+    total = path.lstat().st_size
+    if path.is_symlink() or os.path.lexists(path / "pyvenv.cfg"):
+        return total
+    for folder, _, names in os.walk(path):
+        total += sum(Path(folder, name).lstat().st_size for name in names)
+        if total > _MOST_BYTES:
+            break
+    return total
+
+
+def _advice(needed: Sequence[str]) -> str:
+    flags = " ".join(f"--carry {shlex.quote(path)}" for path in needed[:_NAMED])
+    return (
+        f"a checkout lacks {listed(needed)}, which git ignores and the check needs.\n"
+        f"Add {flags}, or a line in {INCLUDE_FILE}, or a --setup that makes it.\n"
+        f"To go on without it, add --carry {shlex.quote(f'!{needed[0]}')}."
+    )

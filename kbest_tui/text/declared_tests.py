@@ -1,0 +1,92 @@
+"""Finds the tests in a file's text, and marks some of them so that a test report tells them apart."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+_TITLED = re.compile(
+    r"""(?mx) ^(?P<indent>[ \t]*) (?:await\ +)? (?:\w+\.)? (?:it|test|specify) (?:\.(?!skip|todo)\w+)*
+        (?: \.each (?: \( (?s:.*?) \) | `[^`]*` ) )? (?: \( \s* | \ + )
+        (?P<quote>['"`]) (?P<name> (?: \\. | (?!(?P=quote)) . )* ) (?P=quote)"""
+)
+"""A test that a call declares, as in JavaScript and Ruby."""
+_NAMED = re.compile(
+    r"""(?mx) ^(?P<indent>[ \t]*)
+        (?: (?:func|(?:public\ +)?function) \ + (?=[Tt]est(?!Main\b))
+          | (?:\#\[(?:\w+::)?test\b|@Test\b) [^{]*? \b(?:fn|fun|void)\ + )
+        (?P<name>\w+)"""
+)
+"""A test that is a function, as in Go, PHP, Rust and Java."""
+_CLOSES = re.compile(r"[)}\]]|end\b")
+
+
+class DeclaredTest(NamedTuple):
+    """One test in a file."""
+
+    name: str
+    code: str
+    mark_at: int
+    """The offset in the file at which a mark becomes the end of the name that a report gives it."""
+
+
+def declared_tests(path: str, text: str) -> list[DeclaredTest]:
+    """The tests of a file, in order. None are found in a file that cannot be read."""
+    if path.endswith(".py"):
+        module = _parsed(text)
+        return list(_python_cases(module.body, text.split("\n"), "")) if module else []
+    found = sorted([*_TITLED.finditer(text), *_NAMED.finditer(text)], key=re.Match.start)
+    return [DeclaredTest(match["name"], _block(text, match), match.end("name")) for match in found]
+
+
+def marked(path: str, text: str, marks: Mapping[DeclaredTest, str]) -> str:
+    """The file with each mark added to the name of its test."""
+    for case in sorted(marks, key=lambda case: -case.mark_at):
+        text = text[: case.mark_at] + marks[case] + text[case.mark_at :]
+    return _with_optional_imports(text) if path.endswith(".py") else text
+
+
+def _parsed(text: str) -> ast.Module | None:
+    try:
+        return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+
+
+def _python_cases(body: list[ast.stmt], lines: list[str], owner: str) -> Iterator[DeclaredTest]:
+    for node in body:
+        if isinstance(node, ast.ClassDef):
+            yield from _python_cases(node.body, lines, f"{owner}{node.name}.")
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test"):
+            first = min(part.lineno for part in (node, *node.decorator_list))
+            code = textwrap.dedent("\n".join(lines[first - 1 : node.end_lineno]))
+            line_start = sum(len(line) + 1 for line in lines[: node.lineno - 1])
+            if found := re.search(rf"def\s+{node.name}", "".join(lines[node.lineno - 1 : node.lineno])):
+                yield DeclaredTest(owner + node.name, code, line_start + found.end())
+
+
+def _block(text: str, match: re.Match[str]) -> str:
+    """From the test's first line to the last that is indented under it or closes it."""
+    end = text.find("\n", match.end()) % (len(text) + 1)
+    lines = [text[match.start() : end]]
+    for line in text[end + 1 :].split("\n"):
+        depth = len(line) - len(line.lstrip())
+        if line.strip() and depth <= len(match["indent"]) and line.strip() != "{":
+            if depth == len(match["indent"]) and _CLOSES.match(line.lstrip()):
+                lines.append(line)
+            break
+        lines.append(line)
+    return textwrap.dedent("\n".join(lines)).rstrip()
+
+
+def _with_optional_imports(text: str) -> str:
+    """Let a missing name fail only the tests that use it, and not every test of its file."""
+    module, lines = _parsed(text), text.split("\n")
+    for node in reversed(module.body if module else []):
+        alone = node.col_offset == 0 and ";" not in lines[(node.end_lineno or node.lineno) - 1]
+        if isinstance(node, ast.ImportFrom) and node.module != "__future__" and alone:
+            imports = (ast.unparse(ast.ImportFrom(node.module, [name], node.level)) for name in node.names)
+            guarded = [f"try:\n    {line}\nexcept ImportError:\n    pass" for line in imports]
+            lines[node.lineno - 1 : node.end_lineno] = guarded
+    return "\n".join(lines)
