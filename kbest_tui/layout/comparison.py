@@ -1,4 +1,4 @@
-"""A sheet: some of a set's panes in one view."""
+"""Some of a set's panes, compared in one view."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -15,6 +15,8 @@ _LEVEL_FROM = 0.2
 
 
 class ViewOptions(NamedTuple):
+    """Which panes are compared, and how."""
+
     labels: tuple[str, ...]
     view: View = "differences"
     linked: bool = True
@@ -24,38 +26,42 @@ class ViewOptions(NamedTuple):
 
 
 class Comparison:
-    def __init__(self, tables: PaneContent, panes: Sequence[Pane], plan: ViewOptions) -> None:
-        self.plan = plan
+    """Puts each pane in a scroll group, with those that it stands level with."""
+
+    def __init__(self, content: PaneContent, panes: Sequence[Pane], options: ViewOptions) -> None:
+        self.options = options
         self.places: dict[str, tuple[ScrollGroup, int]] = {}
-        """Each label's track, and its position in that track's bands."""
+        """Each label's group, and its position in that group's regions."""
         self._groups: dict[ScrollGroup, list[str]] = {}
         self.differences = 0
         self.unrelated = False
-        for group in tables.groups([pane for pane in panes if pane.label in plan.labels]):
-            self._place(tables, group)
+        for alike in content.groups([pane for pane in panes if pane.label in options.labels]):
+            self._place(content, alike)
 
-    def peers(self, track: ScrollGroup, on_screen: Sequence[str]) -> tuple[int, ...]:
-        return tuple(position for position, label in enumerate(self._groups[track]) if label in on_screen)
+    def peers(self, group: ScrollGroup, on_screen: Sequence[str]) -> tuple[int, ...]:
+        return tuple(position for position, label in enumerate(self._groups[group]) if label in on_screen)
 
     def take_over(self, earlier: "Comparison") -> None:
-        """Carries on from the same place."""
-        for label, (track, pane) in self.places.items():
+        """Scroll to where an earlier comparison of the same panes was."""
+        for label, (group, pane) in self.places.items():
             if label in earlier.places and any((place := earlier.places[label])[0].position):
-                track.seek(pane, *place[0].top(place[1]))
+                group.seek(pane, *place[0].top(place[1]))
 
-    def _place(self, tables: PaneContent, group: Sequence[Pane]) -> None:
-        view = self.plan.view
-        table = tables.table(group, whole=view != "differences", rendered_at=self.plan.width)
+    def _place(self, content: PaneContent, panes: Sequence[Pane]) -> None:
+        view = self.options.view
+        table = content.table(panes, whole=view != "differences", rendered_at=self.options.width)
         cut = regions.compared(table) if view == "differences" else regions.whole(table)
         alike = view == "differences" and regions.likeness(cut) >= _LEVEL_FROM
-        self.differences += sum(band.kind == "changed" for band in cut)
-        text = tables.kind(group[0]) == "text"
+        self.differences += sum(region.kind == "changed" for region in cut)
+        text = content.kind(panes[0]) == "text"
         self.unrelated |= view == "differences" and text and not alike
-        if view == "differences" and self.plan.fold:
+        if view == "differences" and self.options.fold:
             cut = regions.folded(cut)
         marked = alike or not text
-        together = ScrollGroup(cut, range(len(group)), marked=marked) if self.plan.linked and marked else None
-        labels = [pane.label for pane in group]
-        for position, pane in enumerate(group):
-            track = together or ScrollGroup(cut, [position], marked=marked)
-            self.places[pane.label], self._groups[track] = (track, position), labels
+        together = (
+            ScrollGroup(cut, range(len(panes)), marked=marked) if self.options.linked and marked else None
+        )
+        labels = [pane.label for pane in panes]
+        for position, pane in enumerate(panes):
+            group = together or ScrollGroup(cut, [position], marked=marked)
+            self.places[pane.label], self._groups[group] = (group, position), labels

@@ -1,4 +1,4 @@
-"""Lines of original text with spans to light, and how one becomes rows."""
+"""Lines of original text with styled spans, and how one becomes rows."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -14,13 +14,18 @@ _JOINTS = "([{,./-=_"
 
 
 class Span(NamedTuple):
+    """A stretch of text and its roles."""
+
     start: int
     end: int
     roles: str
 
 
 class Line(NamedTuple):
-    """Spans are offsets into `text` as it came. Codes and tabs are spelt out only after it is cut at them."""
+    """One line of text before it is wrapped, with its styled spans and the gutter to its left.
+
+    Spans are offsets into `text` as it came. Codes and tabs are spelt out only after it is cut at them.
+    """
 
     text: str = ""
     spans: Sequence[Span] = ()
@@ -33,13 +38,13 @@ class Line(NamedTuple):
 
     @classmethod
     def of(cls, parts: Row, roles: str = "") -> "Line":
-        """From pieces of text, each with its roles."""
+        """A line made of pieces of text, each with its roles."""
         edges = pairwise(accumulate((len(text) for text, _ in parts), initial=0))
         return cls(
             plain(parts), [Span(*edge, own) for edge, (_, own) in zip(edges, parts, strict=True)], roles=roles
         )
 
-    def lit(self, spans: Sequence[Span]) -> "Line":
+    def with_spans(self, spans: Sequence[Span]) -> "Line":
         return self._replace(spans=(*self.spans, *spans)) if spans else self
 
 
@@ -55,7 +60,7 @@ def wrapped(line: Line, width: int) -> list[Row]:
 
 
 def unwrapped(line: Line, width: int, shift: int) -> list[Row]:
-    """One row, without its first `shift` characters. An ellipsis marks each end that is cut."""
+    """The line as one row, without its first `shift` characters. An ellipsis marks each end that is cut."""
     row = runs(line)
     if shift and row:
         row = [("…", "muted"), *_between(row, shift + 1, shift + 2 * width)]
@@ -63,6 +68,7 @@ def unwrapped(line: Line, width: int, shift: int) -> list[Row]:
 
 
 def runs(line: Line) -> list[Run]:
+    """The line's text, cut at the edges of its spans and made safe to print."""
     text = line.text
     edges = sorted({0, len(text), *(min(edge, len(text)) for span in line.spans for edge in span[:2])})
     roles = [""] * len(edges)

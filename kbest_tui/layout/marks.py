@@ -1,4 +1,4 @@
-"""Which words of a block to light."""
+"""Which words of a block to highlight."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,42 +8,43 @@ from kbest_tui.layout.regions import DiffRegion
 from kbest_tui.layout.sections import Passage
 from kbest_tui.text.diff import changed_words
 
-Lit = dict[tuple[int, int], Sequence[Span]]
-"""By pane and line."""
+Highlights = dict[tuple[int, int], Sequence[Span]]
+"""Spans by pane and line."""
 
 
-def loud_lines(band: DiffRegion, pane: int) -> list[int]:
-    quiet = band.sections[pane].quiet
-    return [at for at in band.ranges[pane] if not (quiet and quiet(at))]
+def changed_lines(region: DiffRegion, pane: int) -> list[int]:
+    """A pane's lines in a region, less those that are only context."""
+    is_context = region.sections[pane].is_context
+    return [at for at in region.ranges[pane] if not (is_context and is_context(at))]
 
 
-@lru_cache(maxsize=256)  # Each track of a sheet asks, and again for each width.
-def lit_words(band: DiffRegion, panes: tuple[int, ...] | range) -> Lit:
-    """What differs among these panes. One that has nothing here is not asked to agree."""
-    lines = {pane: loud for pane in panes if (loud := loud_lines(band, pane))}
+@lru_cache(maxsize=256)  # Each scroll group asks, and again for each width.
+def highlighted_words(region: DiffRegion, panes: tuple[int, ...] | range) -> Highlights:
+    """The words that differ among these panes. A pane that has no line here is left out."""
+    lines = {pane: changed for pane in panes if (changed := changed_lines(region, pane))}
     if len(lines) < 2:
         return {}
     if len(set(map(len, lines.values()))) == 1:
-        # Line against line, a word cannot be matched with its twin on another line and go unlit.
+        # Line against line, a word cannot be matched with its twin on another line and be missed.
         level = [
-            _lit(band, {pane: [at] for pane, at in zip(lines, row, strict=True)})
+            _highlights(region, {pane: [at] for pane, at in zip(lines, row, strict=True)})
             for row in zip(*lines.values(), strict=True)
         ]
         if all(level):
-            return {place: spans for lit in level for place, spans in lit.items()}
-    return _lit(band, lines)
+            return {place: spans for highlights in level for place, spans in highlights.items()}
+    return _highlights(region, lines)
 
 
-def _lit(band: DiffRegion, lines: dict[int, list[int]]) -> Lit:
-    """Nothing if the texts are mostly different."""
-    texts = ["\n".join(band.sections[pane].texts[at] for at in own) for pane, own in lines.items()]
+def _highlights(region: DiffRegion, lines: dict[int, list[int]]) -> Highlights:
+    """The differing words of these lines, given by pane. There are none if the texts are mostly different."""
+    texts = ["\n".join(region.sections[pane].texts[at] for at in own) for pane, own in lines.items()]
     changed = changed_words(texts)
     if changed is None:
-        if not band.sections[0].paired:
+        if not region.sections[0].paired:
             return {}
-        changed = [[(0, len(text))] for text in texts]  # Unlike a passage, a field is worth lighting whole.
-    lit: Lit = {}
+        changed = [[(0, len(text))] for text in texts]  # Unlike a passage, a field is highlighted whole.
+    highlights: Highlights = {}
     for (pane, own), text, words in zip(lines.items(), texts, changed, strict=True):
-        passage = Passage(text + "\n", [Span(*span, "lit") for span in words])
-        lit.update({(pane, at): line.spans for at, line in zip(own, passage.lines(), strict=False)})
-    return lit
+        passage = Passage(text + "\n", [Span(*span, "highlight") for span in words])
+        highlights.update({(pane, at): line.spans for at, line in zip(own, passage.lines(), strict=False)})
+    return highlights

@@ -44,12 +44,12 @@ def _totals(changes: Sequence[FileChange]) -> Row:
 
 def _heading(path: str, file: Sequence[FileChange]) -> Iterator[Line]:
     if not file:
-        yield Line(f"{path} untouched", roles="band faint")
+        yield Line(f"{path} untouched", roles="stripe faint")
         return
     added, removed = sum(change.added for change in file), sum(change.removed for change in file)
     parts = [(path, "strong"), (" TEST" * _is_test(path), "warn strong"), (f" +{added} -{removed}", "muted")]
     parts += [(f" {note}", "warn") for change in file for note in _notes(change)]
-    yield Line.of(parts, "band")
+    yield Line.of(parts, "stripe")
 
 
 def _notes(change: FileChange) -> Iterator[str]:
@@ -75,7 +75,7 @@ def _hunks(path: str, file: Sequence[FileChange], compact: bool) -> Section:
         return Line(text, line_spans(text, language), [(mark, f"{colour} strong")], roles)
 
     texts, keys = [text for _, text in signed], [sign + text.rstrip() for sign, text in signed]
-    return Section(f"hunks {path}", texts, line, keys, quiet=lambda at: signed[at][0] in (" ", _GAP))
+    return Section(f"hunks {path}", texts, line, keys, is_context=lambda at: signed[at][0] in (" ", _GAP))
 
 
 def _signed_lines(file: Sequence[FileChange], compact: bool) -> Iterator[tuple[str, str]]:

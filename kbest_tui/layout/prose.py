@@ -7,6 +7,7 @@ from kbest_tui.model.candidates import is_code
 
 
 def text_section(text: str, language: str) -> Section:
+    """A text's lines, coloured by its language and numbered if that is code."""
     passage = Passage(text)
     painter = Painter(passage.texts, language)
     # A fixed least width, so that rivals' code starts in the same column.

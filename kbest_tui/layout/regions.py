@@ -1,4 +1,4 @@
-"""Cuts a table into bands: stretches of lines that are the same in every pane, or are not."""
+"""Cuts a table into regions: stretches of lines that are the same in every pane, or are not."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -17,7 +17,10 @@ _FOLD_FROM = 16
 
 
 class DiffRegion(NamedTuple):
-    """In order, a table's bands hold each line of each pane exactly once, whatever is folded."""
+    """A stretch of lines in each pane, which stand level with each other.
+
+    In order, a table's regions hold each line of each pane exactly once, whatever is folded.
+    """
 
     kind: RegionKind
     sections: tuple[Section, ...]
@@ -25,37 +28,42 @@ class DiffRegion(NamedTuple):
 
 
 def whole(table: Table) -> list[DiffRegion]:
-    """Only fields are compared, which costs nothing."""
-    return [band for row in table for band in (_paired(row) if row[0].paired else [_entire("plain", row)])]
-
-
-def compared(table: Table) -> list[DiffRegion]:
-    bands: list[DiffRegion] = []
-    for row in table:
-        if row[0].paired:
-            bands += _paired(row)
-        else:
-            bands += [_entire("plain", row)] if row[0].keys is None or len(row) == 1 else _among_present(row)
-    return bands
-
-
-def folded(bands: Sequence[DiffRegion]) -> list[DiffRegion]:
-    """Nothing is folded if nothing differs, as that would leave nothing to read."""
-    if not any(band.kind == "changed" for band in bands):
-        return list(bands)
+    """A table's regions for the full view, in which only fields are compared."""
     return [
-        piece
-        for band in bands
-        for piece in (_fold(band) if band.kind == "same" and all(band.ranges) else [band])
+        region for row in table for region in (_paired(row) if row[0].paired else [_entire("plain", row)])
     ]
 
 
-def likeness(bands: Iterable[DiffRegion]) -> float:
-    """The share of the compared lines that all panes have, taking the longest pane in each band."""
+def compared(table: Table) -> list[DiffRegion]:
+    """A table's regions for the differences view."""
+    regions: list[DiffRegion] = []
+    for row in table:
+        if row[0].paired:
+            regions += _paired(row)
+        else:
+            regions += (
+                [_entire("plain", row)] if row[0].keys is None or len(row) == 1 else _among_present(row)
+            )
+    return regions
+
+
+def folded(regions: Sequence[DiffRegion]) -> list[DiffRegion]:
+    """The regions with long common stretches folded, unless nothing differs and nothing would be left."""
+    if not any(region.kind == "changed" for region in regions):
+        return list(regions)
+    return [
+        piece
+        for region in regions
+        for piece in (_fold(region) if region.kind == "same" and all(region.ranges) else [region])
+    ]
+
+
+def likeness(regions: Iterable[DiffRegion]) -> float:
+    """The share of the compared lines that all panes have, taking the longest pane in each region."""
     size = {"same": 0, "changed": 0}
-    for band in bands:
-        if band.kind in size and not band.sections[0].paired:
-            size[band.kind] += max(map(len, band.ranges))
+    for region in regions:
+        if region.kind in size and not region.sections[0].paired:
+            size[region.kind] += max(map(len, region.ranges))
     return size["same"] / total if (total := sum(size.values())) else 1.0
 
 
@@ -64,7 +72,7 @@ def _entire(kind: RegionKind, row: tuple[Section, ...]) -> DiffRegion:
 
 
 def _paired(row: tuple[Section, ...]) -> Iterator[DiffRegion]:
-    """A value in several spellings is no disagreement, but is not folded away: 3.10 may be a version."""
+    """The regions of sections that are already level. A value in several spellings is never folded."""
     values = zip(*(section.keys or () for section in row), strict=True)
     spellings = zip(*(section.texts for section in row), strict=True)
     kinds: list[RegionKind] = [
@@ -80,15 +88,15 @@ def _paired(row: tuple[Section, ...]) -> Iterator[DiffRegion]:
 
 
 def _among_present(row: tuple[Section, ...]) -> Iterator[DiffRegion]:
-    """A patch that leaves a file alone must not hide what the others' changes to it have in common."""
+    """The regions of the sections that have lines. An empty one would leave the rest nothing in common."""
     present = tuple(section for section in row if section.texts)
     if len(present) < 2:
         yield _entire("changed", row)
         return
-    for band in _aligned(present):
-        ranges = iter(band.ranges)
+    for region in _aligned(present):
+        ranges = iter(region.ranges)
         yield DiffRegion(
-            band.kind, row, tuple(next(ranges) if section.texts else range(0) for section in row)
+            region.kind, row, tuple(next(ranges) if section.texts else range(0) for section in row)
         )
 
 
@@ -99,8 +107,8 @@ def _aligned(row: tuple[Section, ...]) -> Iterator[DiffRegion]:
     for starts, size in _runs(common(keys)):
         stops = tuple(start + size for start in starts)
         # Blank lines and lone brackets match by chance, and would chop a rewritten passage into bits.
-        telling = any(len(key.strip(" \t+-")) > 1 for key in keys[0][starts[0] : stops[0]])
-        if not (telling or starts == done or stops == ends):
+        significant = any(len(key.strip(" \t+-")) > 1 for key in keys[0][starts[0] : stops[0]])
+        if not (significant or starts == done or stops == ends):
             continue
         if starts != done:
             yield DiffRegion("changed", row, tuple(map(range, done, starts)))
@@ -119,16 +127,16 @@ def _runs(places: Sequence[Sequence[int]]) -> Iterator[tuple[tuple[int, ...], in
         yield lines[first], 1 + len(rest)
 
 
-def _fold(band: DiffRegion) -> Iterator[DiffRegion]:
-    size = len(band.ranges[0])
-    at_start = not any(lines.start for lines in band.ranges)
-    at_end = all(lines.stop == len(s.texts) for lines, s in zip(band.ranges, band.sections, strict=True))
+def _fold(region: DiffRegion) -> Iterator[DiffRegion]:
+    size = len(region.ranges[0])
+    at_start = not any(lines.start for lines in region.ranges)
+    at_end = all(lines.stop == len(s.texts) for lines, s in zip(region.ranges, region.sections, strict=True))
     head, tail = 0 if at_start else CONTEXT, size if at_end else size - CONTEXT
-    if tail - head < _LEAST_FOLD or max(len(section.texts) for section in band.sections) <= _FOLD_FROM:
-        yield band
+    if tail - head < _LEAST_FOLD or max(len(section.texts) for section in region.sections) <= _FOLD_FROM:
+        yield region
         return
     for folds, start, stop in ((False, 0, head), (True, head, tail), (False, tail, size)):
         if start < stop:
             yield DiffRegion(
-                "fold" if folds else "same", band.sections, tuple(r[start:stop] for r in band.ranges)
+                "fold" if folds else "same", region.sections, tuple(r[start:stop] for r in region.ranges)
             )

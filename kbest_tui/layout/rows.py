@@ -11,11 +11,12 @@ Row = Sequence[Run]
 
 
 def run(text: str, roles: str = "") -> Run:
-    """The way to put outside text in a row without wrapping it."""
+    """A run of outside text, made safe to print on one line."""
     return one_line(text), roles
 
 
 def cells(text: str) -> int:
+    """How many cells of the terminal a text takes."""
     return len(text) if text.isascii() else cell_len(text)
 
 
@@ -24,7 +25,7 @@ def width_of(row: Row) -> int:
 
 
 def fit(row: Row, width: int, roles: str = "", fill: str = " ") -> list[Run]:
-    """Exactly `width` cells: padded, or cut with an ellipsis."""
+    """The row at exactly `width` cells: padded, or cut with an ellipsis."""
     spare = width - width_of(row)
     if spare >= 0:
         return [*row, (fill * spare, roles)] if spare else list(row)
@@ -32,17 +33,18 @@ def fit(row: Row, width: int, roles: str = "", fill: str = " ") -> list[Run]:
 
 
 def spread(left: Row, right: Row, width: int, roles: str = "", fill: str = " ") -> list[Run]:
-    """`left` gives way if both do not fit."""
+    """A row with `left` and `right` at its two ends. `left` is cut if both do not fit."""
     room = width - width_of(right)
     return [*fit(left, room, roles, fill), *right] if room >= 0 else fit(right, width, roles, fill)
 
 
 def styled(row: Row, roles: str) -> list[Run]:
-    """Lays `roles` under the row's own."""
+    """The row with `roles` under its own."""
     return [(text, f"{roles} {own}") for text, own in row]
 
 
 def joined(rows: Iterable[Row], between: Run) -> list[Run]:
+    """The rows that are not empty, as one, with `between` between them."""
     return [run for row in rows if row for run in (between, *row)][1:]
 
 

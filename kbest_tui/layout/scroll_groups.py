@@ -1,4 +1,4 @@
-"""A track is panes that stay level and scroll as one. It lays out only the blocks that are looked at."""
+"""Scroll groups: panes that stay level and scroll as one."""
 
 import re
 from bisect import bisect_right
@@ -20,19 +20,21 @@ _MASK = re.compile(re.escape(PLACEHOLDER))
 
 
 class Viewport(NamedTuple):
-    """How a track is being looked at."""
+    """The size and the settings with which a scroll group is drawn."""
 
     width: int
     height: int
     panes: tuple[int, ...] = (0,)
     peers: tuple[int, ...] = ()
-    """The panes of its bands that are on screen, in this track or beside it."""
+    """The panes of its regions that are on screen, in this group or beside it."""
     wrap: bool = True
     shift: int = 0
     search: str = ""
 
 
 class Position(NamedTuple):
+    """A row of a scroll group, as a block and a row within that."""
+
     block: int = 0
     row: int = 0
 
@@ -47,17 +49,20 @@ class Window(NamedTuple):
 
 
 class ScrollGroup:
-    """`panes` are positions in the bands. A track of one pane flows without gaps for the others."""
+    """Panes that stay level and scroll as one. It lays out only the blocks that are looked at.
 
-    def __init__(self, bands: Sequence[DiffRegion], panes: Sequence[int], *, marked: bool = False) -> None:
+    `panes` are positions in the regions. A group of one pane flows without gaps for the others.
+    """
+
+    def __init__(self, regions: Sequence[DiffRegion], panes: Sequence[int], *, marked: bool = False) -> None:
         self.panes = tuple(panes)
         self.position = Position()
         self.mark: Position | None = None
         """Where the last jump aimed, until the next scroll."""
         self._marked = marked
-        self._bands = [band for band in bands if any(band.ranges[pane] for pane in panes)]
-        self._strides = list(map(stride, self._bands))
-        sizes = (max(len(band.ranges[pane]) for pane in panes) for band in self._bands)
+        self._regions = [region for region in regions if any(region.ranges[pane] for pane in panes)]
+        self._strides = list(map(stride, self._regions))
+        sizes = (max(len(region.ranges[pane]) for pane in panes) for region in self._regions)
         self._blocks = list(accumulate(map(_blocks_in, sizes, self._strides), initial=0))
         self._lines = cache(self._count_lines)
         self._rows = lru_cache(_CACHED_BLOCKS)(self._make_rows)
@@ -67,17 +72,17 @@ class ScrollGroup:
         return cls(whole([(section,)]), [0])
 
     def height(self, viewport: Viewport) -> int:
-        """How many rows it takes, up to the lens's height."""
+        """How many rows it takes, up to the viewport's height."""
         rows = block = 0
         while rows < viewport.height and block < self._blocks[-1]:
             rows, block = rows + self._height(block, viewport), block + 1
         return min(rows, viewport.height)
 
     def windows(self, viewport: Viewport) -> list[Window]:
-        """One for each of the lens's panes."""
+        """What shows of each of the viewport's panes."""
         self.position = top = self._clamped(self.position, viewport)
         bottom = self._moved(top, viewport.height, viewport)
-        blocks = range(top.block, bottom.block + bool(bottom.row))
+        blocks = range(top.block, bottom.block + 1 if bottom.row else bottom.block)
         blank = [(" " * viewport.width, "")]
         windows = []
         for at, pane in enumerate(viewport.panes):
@@ -97,7 +102,7 @@ class ScrollGroup:
         self.position, self.mark = Position(self._blocks[-1] if last else 0), None
 
     def show(self, position: Position, viewport: Viewport, *, lead: int = 2) -> None:
-        """Scrolls it to `lead` rows from the top."""
+        """Scroll so that a position is `lead` rows from the top."""
         self.position, self.mark = self._clamped(self._moved(position, -lead, viewport), viewport), position
 
     def is_in_view(self, position: Position, viewport: Viewport) -> bool:
@@ -106,45 +111,51 @@ class ScrollGroup:
     def rows_with(self, block: int, role: str, viewport: Viewport) -> list[Position]:
         """Where each stretch of rows with that role begins."""
         level = zip_longest(*self._laid(block, viewport), fillvalue=())
-        lit = [any(has_role(row, role) for row in rows) for rows in level]
-        if lit and role == "lit" and len(set(map(len, self._block(block).ranges))) > 1:
-            lit[0] = True  # Lines that a pane lacks are a difference, though no word of them is lit.
-        return [Position(block, at) for at, on in enumerate(lit) if on and not (at and lit[at - 1])]
+        marked = [any(has_role(row, role) for row in rows) for rows in level]
+        if marked and role == "highlight" and len(set(map(len, self._block(block).ranges))) > 1:
+            marked[0] = (
+                True  # Lines that a pane lacks are a difference, though no word of them is highlighted.
+            )
+        return [Position(block, at) for at, on in enumerate(marked) if on and not (at and marked[at - 1])]
 
     def differences(self) -> list[int]:
+        """The first block of each region in which the panes differ."""
         return [
-            start for start, band in zip(self._blocks, self._bands, strict=False) if band.kind == "changed"
+            start
+            for start, region in zip(self._blocks, self._regions, strict=False)
+            if region.kind == "changed"
         ]
 
     def matches(self, words: str, panes: Sequence[int]) -> list[int]:
+        """The blocks in which any of these panes has the words, in any letter case."""
         found, words = set[int](), words.lower()
-        for start, band, step in zip(self._blocks, self._bands, self._strides, strict=False):
+        for start, region, step in zip(self._blocks, self._regions, self._strides, strict=False):
             for pane in panes:
-                lines = band.sections[pane].lowered[band.ranges[pane].start : band.ranges[pane].stop]
+                lines = region.sections[pane].lowered[region.ranges[pane].start : region.ranges[pane].stop]
                 found.update([start + at // step for at, line in enumerate(lines) if words in line])
         return sorted(found)
 
     def top(self, pane: int) -> tuple[str, int]:
         """The section and line at the top, by which `seek` finds the same place in another view."""
-        if not self._bands:
+        if not self._regions:
             return "", 0
-        band = self._block(min(self.position.block, self._blocks[-1] - 1))
-        return band.sections[pane].name, band.ranges[pane].start
+        region = self._block(min(self.position.block, self._blocks[-1] - 1))
+        return region.sections[pane].name, region.ranges[pane].start
 
     def seek(self, pane: int, name: str, line: int) -> None:
-        for start, band, step in zip(self._blocks, self._bands, self._strides, strict=False):
-            if band.sections[pane].name == name and line in band.ranges[pane]:
-                self.position = Position(start + (line - band.ranges[pane].start) // step)
+        for start, region, step in zip(self._blocks, self._regions, self._strides, strict=False):
+            if region.sections[pane].name == name and line in region.ranges[pane]:
+                self.position = Position(start + (line - region.ranges[pane].start) // step)
                 return
 
     def _locate(self, block: int) -> tuple[int, int]:
-        """Its band, and the line in that at which it starts."""
+        """The index of a block's region, and the line in that at which the block starts."""
         at = bisect_right(self._blocks, block) - 1
         return at, (block - self._blocks[at]) * self._strides[at]
 
     def _block(self, block: int) -> DiffRegion:
         at, line = self._locate(block)
-        return part_of(self._bands[at], line, self._strides[at])
+        return part_of(self._regions[at], line, self._strides[at])
 
     def _height(self, block: int, viewport: Viewport) -> int:
         return max(map(len, self._laid(block, viewport)))
@@ -166,25 +177,25 @@ class ScrollGroup:
         return Position(block, max(row, 0) if block < self._blocks[-1] else 0)
 
     def _clamped(self, position: Position, viewport: Viewport) -> Position:
-        """No further down than still fills the window."""
+        """The position, moved up if it would leave the bottom of the window empty."""
         position, end = self._moved(position, 0, viewport), Position(self._blocks[-1])
         if position != Position() and self._moved(position, viewport.height - 1, viewport) == end:
             return self._moved(end, -viewport.height, viewport)
         return position
 
     def _count_lines(self, pane: int) -> list[int]:
-        """How many of the pane's lines come before each band. A fold is one."""
-        sizes = (1 if band.kind == "fold" else len(band.ranges[pane]) for band in self._bands)
+        """How many of the pane's lines come before each region. A fold is one."""
+        sizes = (1 if region.kind == "fold" else len(region.ranges[pane]) for region in self._regions)
         return list(accumulate(sizes, initial=0))
 
     def _lines_before(self, position: Position, at: int, viewport: Viewport) -> float:
-        """Inside a block this is an estimate, from the share of its rows that have gone by."""
+        """How many of a pane's lines come before a position. Inside a block this is an estimate."""
         counts = self._lines(viewport.panes[at])
         if position.block == self._blocks[-1]:
             return counts[-1]
-        band, line = self._locate(position.block)
-        start = min(counts[band] + line, counts[band + 1])
-        size = min(self._strides[band], counts[band + 1] - start)
+        region, line = self._locate(position.block)
+        start = min(counts[region] + line, counts[region + 1])
+        size = min(self._strides[region], counts[region + 1] - start)
         rows = len(self._laid(position.block, viewport)[at]) if position.row else 0
         return start + size * min(position.row / rows, 1) if rows else start
 
@@ -197,7 +208,7 @@ def _lay(lines: Sequence[Line], viewport: Viewport) -> Iterator[Row]:
     search = re.compile(re.escape(viewport.search), re.IGNORECASE) if viewport.search else None
     for line in lines:
         for pattern, role in ((_MASK, "masked"), (search, "found")):
-            line = line.lit(
+            line = line.with_spans(
                 [Span(*found.span(), role) for found in pattern.finditer(line.text)] if pattern else ()
             )
         yield from (

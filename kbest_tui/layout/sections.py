@@ -19,7 +19,10 @@ _PIECE = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """`name` says which sections of rival panes line up. Only one with `keys` is compared, line by line."""
+    """One part of a pane, such as its text or one file of its patch. `line` makes the line at an index.
+
+    `name` says which sections of rival panes line up. Only one with `keys` is compared, line by line.
+    """
 
     name: str
     texts: Sequence[str]
@@ -27,7 +30,7 @@ class Section:
     keys: Sequence[str] | None = None
     paired: bool = False
     """Its lines already stand level with its rivals', as fields do."""
-    quiet: Callable[[int], bool] | None = None
+    is_context: Callable[[int], bool] | None = None
     """Whether a line is mere context, never to be marked as a difference."""
 
     @cached_property

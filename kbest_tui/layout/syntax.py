@@ -39,7 +39,7 @@ _ROLES = {
 }
 
 
-class _Region(NamedTuple):
+class _CodeBlock(NamedTuple):
     start: int
     end: int
     language: str
@@ -58,43 +58,43 @@ class Painter:
     def spans(self, at: int) -> Sequence[Span]:
         if at in self._done:
             return self._done[at]
-        region = self._regions[bisect_right(self._regions, at, key=lambda region: region.start) - 1]
-        if at >= region.end or not (lexer := _lexer(region.language)):
+        block = self._blocks[bisect_right(self._blocks, at, key=lambda block: block.start) - 1]
+        if at >= block.end or not (lexer := _lexer(block.language)):
             return ()
-        if not max(at - _CATCH_UP, region.start) <= self._next <= at:
-            self._restart(lexer, region, at)
+        if not max(at - _CATCH_UP, block.start) <= self._next <= at:
+            self._restart(lexer, block, at)
         while self._next <= at:
             if (spans := next(self._stream, None)) is None:
-                self._restart(lexer, region, at)
+                self._restart(lexer, block, at)
                 continue
             self._done[self._next] = spans
             self._next += 1
         return self._done[at]
 
-    def _restart(self, lexer: "Lexer", region: _Region, at: int) -> None:
-        lines, floor = self._lines, max(at - _CATCH_UP, region.start)
+    def _restart(self, lexer: "Lexer", block: _CodeBlock, at: int) -> None:
+        lines, floor = self._lines, max(at - _CATCH_UP, block.start)
         tops = (n for n in range(at, floor, -1) if lines[n][:1].isalpha() and not lines[n - 1].strip())
-        self._next = floor if floor == region.start else next(tops, at)
-        self._stream = _lex(lexer, lines[self._next : min(region.end, at + _STRETCH)])
+        self._next = floor if floor == block.start else next(tops, at)
+        self._stream = _lex(lexer, lines[self._next : min(block.end, at + _STRETCH)])
 
     @cached_property
-    def _regions(self) -> list[_Region]:
+    def _blocks(self) -> list[_CodeBlock]:
         marks = [(n, line) for n, line in enumerate(self._lines) if "```" in line or "~~~" in line]
-        regions, opening = [_Region(0, 0, "")], ""
+        blocks, opening = [_CodeBlock(0, 0, "")], ""
         for n, line in marks:
             if not (fence := _FENCE.fullmatch(line)):
                 continue
             if not opening:
                 opening = fence[1]
-                regions.append(_Region(n + 1, len(self._lines), fence[2] or self._language))
+                blocks.append(_CodeBlock(n + 1, len(self._lines), fence[2] or self._language))
             elif fence[1].startswith(opening) and not fence[2]:
-                opening, regions[-1] = "", regions[-1]._replace(end=n)
-        return regions if len(regions) > 1 else [_Region(0, len(self._lines), self._language)]
+                opening, blocks[-1] = "", blocks[-1]._replace(end=n)
+        return blocks if len(blocks) > 1 else [_CodeBlock(0, len(self._lines), self._language)]
 
 
 @lru_cache(maxsize=4096)
 def line_spans(line: str, language: str) -> Sequence[Span]:
-    """For a line of a hunk, which may begin inside a string, so that its neighbours are no guide."""
+    """The colours of one line, lexed alone. A hunk may begin inside a string, so neighbours are no guide."""
     lexer = _lexer(language)
     return next(_lex(lexer, [line])) if lexer else ()
 
@@ -124,7 +124,7 @@ def _role(kind: tuple[str, ...]) -> str:
 
 @cache
 def _lexer(language: str) -> "Lexer | None":
-    """By name or file extension, without the slow search for plugins that Pygments makes on a miss."""
+    """The lexer for a name or file extension, without Pygments' slow search for plugins on a miss."""
     if not language:
         return None
     from pygments.lexers import get_all_lexers, get_lexer_by_name

@@ -15,16 +15,17 @@ _IN_LINE = re.compile(f"[\t\n{_ACTIVE}]")
 
 
 def visible(text: str) -> str:
-    """Keeps line breaks and tabs."""
+    """The text with a symbol for each control or invisible character, but for line breaks and tabs."""
     return _IN_TEXT.sub(_symbol, text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
-    """Keeps neither, so that the text cannot pass for more rows than it is."""
+    """The text as `visible` gives it, with symbols for line breaks and tabs too, so that it takes one row."""
     return text if text.isascii() and text.isprintable() else _IN_LINE.sub(_symbol, text)
 
 
 def counted(number: int, noun: str) -> str:
+    """A number and its noun, as in "1 set" or "1,200 sets"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -4,7 +4,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from diff_match_patch import diff_match_patch
 
@@ -16,9 +16,9 @@ _SHORT = 160
 _WINDOW = 4_000
 """Longer runs are aligned a window at a time, which keeps time linear and lets other threads in."""
 _ALIKE = 0.5
-"""The share of a text that must be common before lighting the rest helps more than it dazzles."""
+"""The share of a text that must be common before it helps to highlight the rest."""
 _FEW = 6
-"""So few words cannot dazzle."""
+"""Texts of up to this many words are highlighted however little they share."""
 
 # Ideographs, kana and Thai are written without spaces, so each counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -68,12 +68,12 @@ def changed_words(texts: Sequence[str], *, fold_case: bool = False) -> list[list
 
 
 def _weight(words: Iterable[str]) -> int:
-    """Punctuation matches by chance, so it counts for nothing."""
+    """The length of these words together. Punctuation matches by chance, so it counts for nothing."""
     return sum(len(word) for word in words if len(word) > 1 or word.isalnum())
 
 
 def _alike(words: Sequence[Sequence[str]]) -> bool:
-    """A quick look at pairs of words, since any two texts in one language share their small ones."""
+    """Whether the texts share enough pairs of words. Any two texts in one language share single ones."""
     first, *others = (Counter(pairwise(each)) for each in words)
     for pairs in others:
         first &= pairs
@@ -106,11 +106,14 @@ def _short_matches(a: str, b: str) -> Iterator[_Match]:
     differ = diff_match_patch()
     differ.Diff_Timeout = 0
     edits = differ.diff_main(a, b, checklines=False)
-    in_a = accumulate((len(text) * (edit != differ.DIFF_INSERT) for edit, text in edits), initial=0)
-    in_b = accumulate((len(text) * (edit != differ.DIFF_DELETE) for edit, text in edits), initial=0)
-    for (edit, text), i, j in zip(edits, in_a, in_b, strict=False):
+    i = j = 0
+    for edit, text in edits:
         if edit == differ.DIFF_EQUAL:
             yield i, j, len(text)
+        if edit != differ.DIFF_INSERT:
+            i += len(text)
+        if edit != differ.DIFF_DELETE:
+            j += len(text)
 
 
 def _long_matches(a: str, b: str) -> Iterator[_Match]:

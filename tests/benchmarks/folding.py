@@ -19,8 +19,10 @@ PANE = 47
 
 def rows(view, name, panes):
     """The height of the tallest pane."""
-    sheet = Comparison(PaneContent(view), view.panes, ViewOptions(tuple(pane.label for pane in panes), name))
-    return max(track.height(Viewport(PANE, 10**9, track.panes)) for track, _ in sheet.places.values())
+    comparison = Comparison(
+        PaneContent(view), view.panes, ViewOptions(tuple(pane.label for pane in panes), name)
+    )
+    return max(group.height(Viewport(PANE, 10**9, group.panes)) for group, _ in comparison.places.values())
 
 
 def main(*folders):

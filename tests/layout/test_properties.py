@@ -33,7 +33,7 @@ def cut(texts, view):
 @given(RIVALS, st.sampled_from(["full", "level", "folded"]))
 def test_any_view_rebuilds_each_candidate_exactly(texts, view):
     for pane, text in enumerate(texts):
-        order = [at for band in cut(texts, view) for at in band.ranges[pane]]
+        order = [at for region in cut(texts, view) for at in region.ranges[pane]]
         passage = Passage(text)
         assert order == list(range(len(passage.texts)))
         assert "".join(text[passage.starts[at] : passage.starts[at + 1]] for at in order) == text
@@ -41,19 +41,20 @@ def test_any_view_rebuilds_each_candidate_exactly(texts, view):
 
 @given(RIVALS)
 def test_only_what_all_have_is_folded_or_unmarked(texts):
-    for band in cut(texts, "folded"):
+    for region in cut(texts, "folded"):
         lines = {
-            tuple(s.texts[at].rstrip() for at in r) for s, r in zip(band.sections, band.ranges, strict=True)
+            tuple(s.texts[at].rstrip() for at in r)
+            for s, r in zip(region.sections, region.ranges, strict=True)
         }
-        assert len(lines) == 1 or band.kind == "changed"
+        assert len(lines) == 1 or region.kind == "changed"
 
 
 @given(RIVALS, st.randoms(use_true_random=False))
 def test_no_candidate_is_the_reference(texts, chance):
     order = chance.sample(range(len(texts)), len(texts))
     shuffled = [texts[at] for at in order]
-    assert [(band.kind, band.ranges) for band in cut(shuffled, "folded")] == [
-        (band.kind, tuple(band.ranges[at] for at in order)) for band in cut(texts, "folded")
+    assert [(region.kind, region.ranges) for region in cut(shuffled, "folded")] == [
+        (region.kind, tuple(region.ranges[at] for at in order)) for region in cut(texts, "folded")
     ]
     words = changed_words(texts)
     assert changed_words(shuffled) == (words and [words[at] for at in order])
@@ -71,7 +72,7 @@ def test_long_texts_with_scattered_edits_keep_all_their_common_lines():
 
 @given(AWKWARD, st.integers(8, 40), st.integers(0, 30))
 def test_rows_are_exactly_as_wide_as_asked_and_wrapping_loses_nothing(text, width, shift):
-    line = Line(text, [Span(2, 9, "lit")], [("> ", "")])
+    line = Line(text, [Span(2, 9, "highlight")], [("> ", "")])
     rows = wrapped(line, width)
     assert {width_of(row) for row in [*rows, *unwrapped(line, width, shift)]} == {width}
     assert "".join(plain(row)[2:] for row in rows).replace(" ", "") == plain(runs(line)).replace(" ", "")
@@ -81,10 +82,10 @@ def test_rows_are_exactly_as_wide_as_asked_and_wrapping_loses_nothing(text, widt
 @given(AWKWARD, AWKWARD)
 def test_a_span_stays_on_its_words_whatever_comes_before(before, after):
     passage = Passage(
-        f"{before}\r\n{before}HERE{after}", [Span(2 * len(before) + 2, 2 * len(before) + 6, "lit")]
+        f"{before}\r\n{before}HERE{after}", [Span(2 * len(before) + 2, 2 * len(before) + 6, "highlight")]
     )
     rows = [row for line in passage.lines() for row in wrapped(line, 20)]
-    assert "".join(run[0] for row in rows for run in row if has_role([run], "lit")) == "HERE"
+    assert "".join(run[0] for row in rows for run in row if has_role([run], "highlight")) == "HERE"
 
 
 def test_a_huge_line_is_taken_in_pieces_that_add_up():
@@ -96,15 +97,15 @@ def test_a_huge_line_is_taken_in_pieces_that_add_up():
 
 @given(RIVALS, st.integers(1, 12))
 def test_scrolling_row_by_row_passes_over_exactly_the_whole(texts, height):
-    track = ScrollGroup(cut(texts, "folded"), range(len(texts)))
-    viewport = Viewport(24, height, track.panes)
-    whole = track.windows(viewport._replace(height=10_000))[0].rows
-    seen = track.windows(viewport)[0].rows
+    group = ScrollGroup(cut(texts, "folded"), range(len(texts)))
+    viewport = Viewport(24, height, group.panes)
+    whole = group.windows(viewport._replace(height=10_000))[0].rows
+    seen = group.windows(viewport)[0].rows
     while len(seen) < len(whole):
-        track.scroll(1, viewport)
-        seen.append(track.windows(viewport)[0].rows[-1])
+        group.scroll(1, viewport)
+        seen.append(group.windows(viewport)[0].rows[-1])
     assert seen == whole
-    assert not any(window.below for window in track.windows(viewport))
+    assert not any(window.below for window in group.windows(viewport))
 
 
 def test_colour_after_a_jump_matches_colour_read_from_the_top():

@@ -71,7 +71,7 @@ def test_terminal_codes_are_visible_symbols(shown):
     assert "column␍back" in text
 
 
-def test_exactly_the_quoted_words_are_lit_past_an_emoji_a_tab_and_a_crlf():
+def test_exactly_the_quoted_words_are_highlighted_past_an_emoji_a_tab_and_a_crlf():
     assert opened("after-emoji").with_role("quote") == ["bleed the", "radiator on Tuesday"]
 
 
@@ -91,7 +91,7 @@ def test_a_late_difference_is_on_the_first_screen():
     screen = opened("late-difference", size=(80, 24))
     assert "lines the same" in screen.text
     assert screen.with_role("differs")
-    assert screen.with_role("lit")
+    assert screen.with_role("highlight")
 
 
 def test_reported_checks_show_as_such():

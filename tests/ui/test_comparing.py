@@ -22,12 +22,12 @@ TWO_PLACES = {
 }
 
 
-def test_common_text_is_folded_and_each_sides_changed_words_are_lit(review):
+def test_common_text_is_folded_and_each_sides_changed_words_are_highlighted(review):
     screen = review(TWO_PLACES)
     assert "48 lines the same" in screen.text
-    assert sorted(screen.with_role("lit")) == ["blue", "red", "x", "y"]
+    assert sorted(screen.with_role("highlight")) == ["blue", "red", "x", "y"]
     assert "this is line 0 " in screen.keys("v").text
-    assert not screen.with_role("lit")
+    assert not screen.with_role("highlight")
 
 
 def test_jumps_go_from_difference_to_difference_and_round(review):
@@ -41,13 +41,16 @@ def test_jumps_go_from_difference_to_difference_and_round(review):
 
 def test_a_difference_at_the_end_of_one_huge_line_is_in_view_at_once(review):
     line = " ".join(f"w{n}" for n in range(4000))
-    assert sorted(review({"candidates": [f"{line} cat", f"{line} dog"]}).with_role("lit")) == ["cat", "dog"]
+    assert sorted(review({"candidates": [f"{line} cat", f"{line} dog"]}).with_role("highlight")) == [
+        "cat",
+        "dog",
+    ]
 
 
 def test_a_slow_comparison_fills_in_from_the_background(review):
     screen = review({"candidates": numbered({9000: "take red"}, {9000: "take blue"}, lines=10_000)})
     screen.wait_until(lambda: "working it out" not in screen.text)
-    assert sorted(screen.with_role("lit")) == ["blue", "red"]
+    assert sorted(screen.with_role("highlight")) == ["blue", "red"]
 
 
 def test_what_lies_off_screen_is_counted(review):
@@ -141,7 +144,7 @@ def test_quotes_are_scrolled_into_view_and_a_key_goes_to_the_next(review):
     assert screen.keys("e").with_role("quote") == ["Replace the motor"]
 
 
-def test_values_are_lit_in_their_quotes_and_a_wrong_quote_is_set_against_the_nearest_passage(review):
+def test_values_are_highlighted_in_their_quotes_and_a_wrong_quote_is_set_against_the_nearest_passage(review):
     screen = review(QUOTED)
     assert sorted(screen.with_role("value")) == ["chain", "motor", "motor"]
     assert (screen.with_role("wrong"), screen.with_role("right")) == (["remove"], ["Replace"])
@@ -195,7 +198,7 @@ def test_a_struck_candidate_leaves_its_room_to_the_rest(review):
 def test_one_candidate_against_another_shows_what_a_third_would_hide(review):
     screen = review({"candidates": [*numbered({5: "take red"}, {5: "take blue"}), "something else"]})
     screen.keys(f"c{screen.digit('red')}{screen.digit('blue')}")
-    assert sorted(screen.with_role("lit")) == ["blue", "red"]
+    assert sorted(screen.with_role("highlight")) == ["blue", "red"]
     assert "something else" in screen.keys("l").text
     assert len(screen.keys("<escape>").labels) == 3
 
@@ -259,7 +262,7 @@ def test_a_line_that_no_rival_has_stands_out_from_those_that_some_have(review):
     assert (rows.count("▌mine"), rows.count("╎shared a"), rows.count("▌other words")) == (1, 2, 1)
 
 
-def test_words_are_lit_line_by_line_and_among_the_panes_on_screen(review):
+def test_words_are_highlighted_line_by_line_and_among_the_panes_on_screen(review):
     texts = [
         "events: 10\nsize: 6 in all",
         "events: 6\nsize: 10 in all",
@@ -268,11 +271,11 @@ def test_words_are_lit_line_by_line_and_among_the_panes_on_screen(review):
     review({"candidates": texts})
     screens = (Screen(who=f"r{n}", size=(80, 24)) for n in range(50))
     screen = next(screen for screen in screens if screen.text.count("events") == 2)
-    assert sorted(screen.with_role("lit")) == ["10", "10", "6", "6"]
+    assert sorted(screen.with_role("highlight")) == ["10", "10", "6", "6"]
 
 
-def test_a_difference_of_spaces_alone_is_lit(review):
-    assert sorted(review({"candidates": ["a\tb c", "a b c"]}).with_role("lit")) == [" ", "   "]
+def test_a_difference_of_spaces_alone_is_highlighted(review):
+    assert sorted(review({"candidates": ["a\tb c", "a b c"]}).with_role("highlight")) == [" ", "   "]
 
 
 def test_the_same_change_in_another_place_is_marked(review):

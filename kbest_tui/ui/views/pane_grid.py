@@ -54,7 +54,7 @@ class PaneGrid:
                 *box.scrolled(windows[place], inner.height),
                 box.bottom(out_of_sight(windows[place])),
             ]
-            scroll = partial(self._scroll, None if comparison.plan.linked else place[0])
+            scroll = partial(self._scroll, None if comparison.options.linked else place[0])
             tiles.append(
                 Tile(rows, width, at * width, len(summary), scroll, partial(_toggle_focus, panes, label))
             )

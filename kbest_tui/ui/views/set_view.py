@@ -86,7 +86,7 @@ class SetView:
         width = pane_width(viewport.width, panes) - FRAME - 1 if view == "rendered" else 0
         comparison = self._compare(ViewOptions(panes.compared, view, linked, self.fold, width), wait=ahead)
         tiles = self._grid.draw(comparison, panes, room, chosen)
-        if comparison.plan.view == "differences" and not self._has_opened:
+        if comparison.options.view == "differences" and not self._has_opened:
             self._has_opened = True
             if self._scroll_to_first_difference():
                 tiles = self._grid.draw(comparison, panes, room, chosen)
@@ -109,12 +109,16 @@ class SetView:
     def _compare(self, options: ViewOptions, *, wait: bool) -> Comparison:
         if self._job and self._job.done():
             finished, self._job = self._job.result(), None
-            if finished.plan == options:
+            if finished.options == options:
                 self._adopt(finished)
         self._slow_options = None
-        if not (self.comparison and self.comparison.plan == options) and not wait and self._is_slow(options):
+        if (
+            not (self.comparison and self.comparison.options == options)
+            and not wait
+            and self._is_slow(options)
+        ):
             self._slow_options, options = options, options._replace(view="full", width=0)
-        if self.comparison and self.comparison.plan == options:
+        if self.comparison and self.comparison.options == options:
             return self.comparison
         return self._adopt(Comparison(self.content, self.view.panes, options))
 
@@ -133,7 +137,7 @@ class SetView:
         """Scroll if long common lines leave the first difference below the screen. Returns whether it did."""
         moved = False
         for panes, viewport in self._grid.scroll_groups:
-            stop = next(stops(panes, viewport, panes.differences()[:1], "lit"), Position())
+            stop = next(stops(panes, viewport, panes.differences()[:1], "highlight"), Position())
             if len(panes.panes) > 1 and panes.position == Position() and not panes.is_in_view(stop, viewport):
                 panes.show(stop, viewport)
                 moved = True

@@ -231,7 +231,9 @@ class SetBody(ScrollingBody):
             self.draw(*self._room)
         if self.set_view.is_comparing:
             raise KbestError("The differences are still being worked out.")
-        at, total = self.jump_to(lambda scroll_group, _: scroll_group.differences(), "lit", forward=forward)
+        at, total = self.jump_to(
+            lambda scroll_group, _: scroll_group.differences(), "highlight", forward=forward
+        )
         self.bar.say(
             f"Difference {at:,} of {total:,}" if total else "No differences here, white space aside."
         )
