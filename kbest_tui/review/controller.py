@@ -32,6 +32,8 @@ class ReviewController:
         self.job = queue.job
         self.name = session.path.name
         self.overview = Overview(session, who, sees_all=queue.job == "resolve")
+        self.lock = session.lock
+        """The session's. Holding it over several calls keeps another writer from stopping them halfway."""
         self.skipped: set[str] = set()
         self.done_count = 0
         """How many sets of the queue are done or skipped."""
