@@ -11,8 +11,8 @@ from kbest_tui.text.cells import counted
 _MOST_LINES = 40
 _MOST_CHARACTERS = 4_000
 
-_MARGIN = (" ", "")
-_ALONE, _SOME = ("▌", "differs"), ("╎", "differs")
+_MARGIN = (" ", "gutter")
+_ALONE, _SOME = ("▌", "gutter differs"), ("╎", "gutter differs")
 """For a line that no rival has, and one that some have."""
 _DISAGREES = ("≠ ", "differs strong")
 _SPELT = ("≈ ", "differs")

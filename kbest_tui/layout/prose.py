@@ -14,7 +14,7 @@ def text_section(text: str, language: str) -> Section:
     digits = max(len(str(len(passage.texts))), 2) if is_code(language) else 0
 
     def line(at: int) -> Line:
-        number = [(f"{passage.numbers[at] or '':>{digits}} ", "faint")] if digits else []
+        number = [(f"{passage.numbers[at] or '':>{digits}} ", "gutter faint")] if digits else []
         return Line(passage.texts[at], painter.spans(at), number)
 
     return Section("text", passage.texts, line, keys=list(map(str.rstrip, passage.texts)))

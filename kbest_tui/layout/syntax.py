@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
+from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from kbest_tui.layout.lines import Span
@@ -97,6 +98,12 @@ def line_spans(line: str, language: str) -> Sequence[Span]:
     """The colours of one line, lexed alone. A hunk may begin inside a string, so neighbours are no guide."""
     lexer = _lexer(language)
     return next(_lex(lexer, [line])) if lexer else ()
+
+
+def file_suffix(language: str) -> str:
+    """The usual suffix of a file in this language, by which an editor knows how to colour it."""
+    lexer = _lexer(language)
+    return PurePath(lexer.filenames[0]).suffix if lexer and lexer.filenames else ".txt"
 
 
 def _lex(lexer: "Lexer", lines: Sequence[str]) -> Iterator[Sequence[Span]]:

@@ -1,5 +1,8 @@
 """How verdicts read."""
 
+from collections.abc import Iterable
+
+from kbest_tui.layout.ansi import coloured
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.rows import Run
 from kbest_tui.layout.sections import Passage
@@ -13,7 +16,7 @@ _RANKED = ("·", "muted")
 
 
 def badge(pane: Pane) -> Run | None:
-    """What the hard oracles come to."""
+    """One word for a pane's hard verdicts together, if it has any."""
     if pane.status is None:
         return None
     if pane.status == "pass" and all(v.bare for v in pane.verdicts if v.role == "hard"):
@@ -26,31 +29,42 @@ def badge(pane: Pane) -> Run | None:
 
 
 def heading(verdict: Verdict) -> str:
-    word = (
-        _BARE
-        if verdict.bare
-        else "WEAK " * (verdict.weak and verdict.status == "pass") + verdict.status.upper()
-    )
-    return f"{word} {_name(verdict)}"
+    """A verdict's status and its oracle's name."""
+    word = "WEAK PASS" if verdict.weak and verdict.status == "pass" else verdict.status.upper()
+    return f"{_BARE if verdict.bare else word} {_name(verdict)}"
 
 
 def verdict_lines(verdict: Verdict) -> list[Line]:
+    """A verdict as it stands at the top of a pane."""
     sign, colour = _RANKED if verdict.bare else _LOOKS[verdict.status]
     name = _name(verdict)
-    text = f"{name}: {verdict.detail}" if verdict.detail else name
+    text, colours = coloured(f"{name}: {verdict.detail}" if verdict.detail else name)
     spans = [Span(0, len(text), "muted" if verdict.status == "pass" else ""), Span(0, len(name), colour)]
-    first, *rest = Passage(text, spans).lines()
+    first, *rest = Passage(text, [*spans, *colours]).lines()
     return [
         first._replace(gutter=[(f" {sign} ", colour)]),
         *(line._replace(gutter=[("   ", "")]) for line in rest),
     ]
 
 
-def full_output(pane: Pane) -> str:
-    parts = (
-        "\n".join(filter(None, (heading(v), v.detail, v.output and f"\n{v.output}"))) for v in pane.verdicts
-    )
-    return "\n\n".join(parts)
+def full_output(panes: Iterable[Pane]) -> tuple[str, list[Span]]:
+    """All that the oracles said of these panes, as text and its colours."""
+    parts: list[tuple[str, list[Span]]] = []
+    for pane in panes:
+        for at, verdict in enumerate(pane.verdicts):
+            if at == 0:
+                parts.append(_whole(f"━━ Candidate {pane.label}", "heading"))
+            parts.append(_whole(heading(verdict), f"strong {_LOOKS[verdict.status][1]}"))
+            parts += [coloured(f"{said.rstrip()}\n") for said in (verdict.detail, verdict.output) if said]
+    text, spans = "", []
+    for part, own in parts:
+        spans += [Span(start + len(text), end + len(text), roles) for start, end, roles in own]
+        text += f"{part}\n"
+    return text.rstrip(), spans
+
+
+def _whole(text: str, roles: str) -> tuple[str, list[Span]]:
+    return text, [Span(0, len(text), roles)]
 
 
 def _name(verdict: Verdict) -> str:

@@ -37,7 +37,9 @@ def review_item(snapshot: SetSnapshot, view: BlindSet, who: str, job: Job) -> Re
     """Only a resolver reads other people's notes. Judges' are advice, and stay hidden until the decision."""
     readable = [d for d in snapshot.decisions if d.by == "person" and (job == "resolve" or d.who == who)]
     notes = tuple(_note(decision, snapshot, view, who) for decision in readable if job != "audit")
-    return ReviewItem(view, _status(snapshot, job), (*notes, *_undone(snapshot, view, who, job)), snapshot.set.base)
+    return ReviewItem(
+        view, _status(snapshot, job), (*notes, *_undone(snapshot, view, who, job)), snapshot.set.base
+    )
 
 
 def did(decision: Decision, view: BlindSet) -> str:

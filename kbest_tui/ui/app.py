@@ -65,7 +65,8 @@ class KbestApp(QuietFailureApp):
             self.set_keymap(self._user_keymap)
         self._dispatching = asyncio.create_task(self.dispatcher.run())
         if not self.is_headless:
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.fail, KeyboardInterrupt())
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                asyncio.get_running_loop().add_signal_handler(number, self.fail, KeyboardInterrupt())
             signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
 
     async def on_event(self, event: events.Event) -> None:

@@ -12,7 +12,7 @@ from textual import events
 from textual.dom import DOMNode
 
 from kbest_tui.ui.compat import QuietFailureApp, character_to_key
-from kbest_tui.ui.keys import is_text
+from kbest_tui.ui.keys import is_text, keys_of
 from kbest_tui.ui.screens.base import BaseScreen
 
 Input = events.InputEvent | events.Paste
@@ -36,6 +36,8 @@ class InputDispatcher:
             if event.key.endswith(_MODIFIERS):
                 return
             event = _normalised(event)
+            if self._ends_a_wait(event):
+                return
         self._queue.put_nowait(event)
 
     async def run(self) -> None:
@@ -60,6 +62,26 @@ class InputDispatcher:
     def _has_exited(self) -> bool:
         return self._app.return_code is not None or self._app.failure is not None
 
+    def _ends_a_wait(self, event: events.Key) -> bool:
+        """Let Esc or a key that quits jump the queue while an action waits for the session's lock.
+
+        The keys typed ahead are dropped, since they were meant for a screen that will not come. A letter
+        quits only if it is the first of them, and so not part of a rationale.
+        """
+        screen = self._app.screen
+        if not isinstance(screen, BaseScreen) or not screen.is_waiting:
+            return False
+        quits = event.key in keys_of("interrupt") or (event.key in keys_of("quit") and self._queue.empty())
+        if not quits and event.key != "escape":
+            return False
+        while not self._queue.empty():
+            self._queue.get_nowait()
+            self._queue.task_done()
+        screen.is_waiting = False
+        if quits:
+            self._app.exit()
+        return True
+
     async def _dispatch(self, event: Input) -> None:
         screen = self._app.screen
         if not isinstance(screen, BaseScreen) or isinstance(event, events.MouseEvent):
@@ -78,7 +100,7 @@ class InputDispatcher:
         may_act = isinstance(event, events.MouseUp) or (
             isinstance(event, events.Key) and not event.is_printable
         )
-        if may_act:
+        if may_act or not self._app.screen.focused:  # A palette that is still opening has no focus yet.
             await self._drain_messages()
         await self._forward(event)
         if may_act:

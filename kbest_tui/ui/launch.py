@@ -23,7 +23,10 @@ def review(controller: ReviewController, welcome: str = "", *, closes: bool = Fa
     _prepare()
     from kbest_tui.ui.screens.review import ReviewScreen
 
-    _run(lambda: ReviewScreen(controller, welcome, closes=closes))
+    try:
+        _run(lambda: ReviewScreen(controller, welcome, closes=closes))
+    finally:
+        controller.lock.patience = None
 
 
 def replay(history: "History") -> None:

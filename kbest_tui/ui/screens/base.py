@@ -14,6 +14,7 @@ from textual.screen import Screen
 
 from kbest_tui.layout.rows import Row, fit, joined, run, spread, styled
 from kbest_tui.model.errors import KbestError
+from kbest_tui.session.lock import SessionBusy
 from kbest_tui.ui.keys import declared_bindings, is_text, key_for, key_name, keys_of
 from kbest_tui.ui.views.tile import Tile
 from kbest_tui.ui.widgets.body import Body
@@ -28,6 +29,8 @@ _BADGE = 12
 _THROUGH_PROMPTS = ("up", "down", "pageup", "pagedown", "shift+tab")
 """Keys that still move the body while a prompt is open."""
 _POLL_SECONDS = 0.25
+_RETRY_SECONDS = 0.1
+_WAITING = "Waiting for another kbest that is writing to this session. Esc stops waiting; ctrl+c quits."
 _SETTLE_SECONDS = 0.01
 """For a frame to reach the terminal, before work ahead starts to compete with it."""
 
@@ -49,6 +52,8 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         self.bar = StatusBar()
         self.ready = asyncio.Event()
         """Set once it is mounted, and so can take keys."""
+        self.is_waiting = False
+        """Whether an action is waiting for the session's lock. Setting it to False gives the action up."""
         self._header = RowsView(id="header")
         self._footer = KeyFooter()
         self._body_bindings: dict[str, ActiveBinding] = {}
@@ -165,13 +170,31 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         self._draw()  # An action works on what would be on screen, whether that was painted yet or not.
         self.bar.notice = None
         try:
-            await _awaited(action())
+            await self._retrying(action)
         except KbestError as error:
             self.bar.say(str(error), "warn strong")
         if self.selections:
             self.clear_selection()
         self._set_focus_for_keys()
         self.redraw()
+
+    async def _retrying(self, action: Callable[[], object]) -> None:
+        """Run an action, and again for as long as another process has the session and the user waits."""
+        try:
+            while True:
+                try:
+                    await _awaited(action())
+                    return
+                except SessionBusy:
+                    self.is_waiting = True
+                    self.bar.say(_WAITING, "warn strong")
+                    self.redraw()
+                    await asyncio.sleep(_RETRY_SECONDS)
+                    self.bar.notice = None
+                    if not self.is_waiting:
+                        raise
+        finally:
+            self.is_waiting = False
 
     def _answer(self, prompt: KeyPrompt, character: str) -> None:
         if character in prompt.answers:

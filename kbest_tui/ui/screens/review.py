@@ -27,6 +27,8 @@ from kbest_tui.ui.widgets.footer import FooterEntry
 from kbest_tui.ui.widgets.prompt import Prompt
 from kbest_tui.ui.widgets.set_body import SetBody
 
+_LOCK_PATIENCE = 0.05
+"""Seconds for which a write waits in silence. After that the screen says so, and tries again."""
 _STOCK_RATIONALES = {
     "pick": (
         "The only correct one",
@@ -94,6 +96,7 @@ class ReviewScreen(SetScreen):
     def __init__(self, controller: ReviewController, welcome: str = "", *, closes: bool = False) -> None:
         super().__init__(SetBody())
         self.controller = controller
+        controller.lock.patience = _LOCK_PATIENCE
         self._closes = closes
         self._set_cache = SetCache()
         self._opened_at = 0.0
@@ -208,7 +211,8 @@ class ReviewScreen(SetScreen):
                 f" and {key_for('restore')} brings the others back."
             )
         self._set_cache.wait()
-        self.controller.undo()
+        with self.controller.lock():
+            self.controller.undo()
         self._follow_controller()
         self.bar.say(f"Undone. {_short(self.body.set_view.view.title)} is yours to decide again.")
 
@@ -264,12 +268,13 @@ class ReviewScreen(SetScreen):
             pair_picks=panes.pair_picks_with(choice.label),
         )
         self._set_cache.wait()
-        try:
-            decision = self.controller.record(choice)
-        except KbestError as error:
-            raise KbestError(f"Not recorded. {error}. Enter tries again.") from error
-        self.bar.prompt = None
-        self.controller.move_on(decision)
+        with self.controller.lock():
+            try:
+                decision = self.controller.record(choice)
+            except KbestError as error:
+                raise KbestError(f"Not recorded. {error}. Enter tries again.") from error
+            self.bar.prompt = None
+            self.controller.move_on(decision)
         self._follow_controller()
         if self.controller.counts(decision):
             keys = f"{key_for('undo')} undoes it, {key_for('authors')} shows the authors"

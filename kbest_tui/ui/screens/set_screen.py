@@ -5,6 +5,8 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from kbest_tui.layout.rows import Row
+from kbest_tui.layout.sections import Passage
+from kbest_tui.layout.syntax import file_suffix
 from kbest_tui.layout.verdicts import full_output
 from kbest_tui.model.errors import KbestError
 from kbest_tui.ui.keys import bind, group
@@ -21,6 +23,9 @@ class SetScreen(BaseScreen):
         bind("brief", "b", "open_brief", "Open the brief and criteria large"),
         bind("source", "e", "open_source", "Open the source large, with the quotes highlighted"),
         bind("output", "o", "open_output", "Open the oracles' full output"),
+        bind(
+            "editor", "E", "open_editor", "Open a candidate, masked and read-only, in `$EDITOR` or `$PAGER`"
+        ),
     )
 
     body: SetBody
@@ -48,7 +53,18 @@ class SetScreen(BaseScreen):
     def action_open_output(self) -> None:
         state = self.body.panes
         panes = map(self.body.set_view.view.pane, [state.focus] if state.focus else state.on_screen)
-        parts = [f"━━ Candidate {pane.label}\n{full_output(pane)}" for pane in panes if pane.verdicts]
-        if not parts:
+        text, colours = full_output(panes)
+        if not text:
             raise KbestError("No oracle has anything to show here.")
-        self.app.push_screen(TextScreen("Oracle output", "\n\n".join(parts)))
+        self.app.push_screen(TextScreen("Oracle output", text, lambda _: Passage(text, colours).section()))
+
+    def action_open_editor(self) -> None:
+        self.body.with_pane("Open which in the editor?", self._open_in_editor)
+
+    def _open_in_editor(self, label: str) -> None:
+        from kbest_tui.ui.editor import open_read_only
+
+        view = self.body.set_view.view
+        pane = view.pane(label)
+        suffix = ".diff" if pane.content.patch else file_suffix(view.language)
+        open_read_only(self.app, f"candidate-{label}{suffix}", self.body.text_of(pane))
