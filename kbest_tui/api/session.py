@@ -3,7 +3,7 @@
 import os
 import weakref
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -92,6 +92,10 @@ class OpenSession:
         timeout: float | None = None,
         on_tie: OnTie | None = None,
         agree: int | None = None,
+        derived: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+        unordered: Sequence[str] = (),
+        quote_keys: Sequence[str] = (),
         jobs: int | None = None,
     ) -> dict[str, Counter[Status]]:
         """Run `kbest check`, with these oracles joining the session's, and count each one's new verdicts."""
@@ -113,6 +117,10 @@ class OpenSession:
             timeout=None if timeout is None else float(timeout),
             on_tie=on_tie,
             agree=agree,
+            derived=derived,
+            ignore=ignore,
+            unordered=unordered,
+            quote_keys=quote_keys,
         )
         declared = settings_update(flags)
         with Session(self.path) as session:

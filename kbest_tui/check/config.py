@@ -11,11 +11,12 @@ from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from kbest_tui.intake.files import File
 from kbest_tui.intake.plain import read_text
 from kbest_tui.model.checks import SOURCE
+from kbest_tui.model.declarations import tidy_paths
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.oracle_kinds import DECLARED_BY_KEY
@@ -33,9 +34,20 @@ class _Policy(Struct, forbid_unknown_fields=True):
     criteria: str = ""
 
 
+class _Fields(Struct, forbid_unknown_fields=True):
+    derived: tuple[str, ...] | str | None = None
+    ignore: tuple[str, ...] | str | None = None
+    unordered: tuple[str, ...] | str | None = None
+    quote_keys: tuple[str, ...] | str | None = None
+
+    def declared(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
+        return tuple((kind, tidy_paths(paths)) for kind, paths in asdict(self).items() if paths is not None)
+
+
 class _Config(Struct, forbid_unknown_fields=True):
     markers: tuple[str, ...] = ()
     policy: _Policy = msgspec.field(default_factory=_Policy)
+    fields: _Fields = msgspec.field(default_factory=_Fields)
     oracle: tuple[dict[str, Any], ...] = ()
     judge: tuple[Judge, ...] = ()
 
@@ -72,6 +84,7 @@ def settings_in(tables: dict[str, Any], home: Path) -> SettingsUpdate:
         require_rationale=config.policy.require_rationale,
         on_tie=config.policy.on_tie,
         agree=config.policy.agree,
+        fields=config.fields.declared(),
         oracles=tuple(validate_oracle(oracle, home) for oracle in oracles),
         judges=config.judge,
     )
@@ -84,6 +97,9 @@ def config_error(
     keys = {*_ORACLE_KEYS, *_Config.__struct_fields__, *_Policy.__struct_fields__, *Judge.__struct_fields__}
     message = str(error).replace("Object contains ", "").replace("`$.", "`")
     unknown = re.search(r"unknown field `(.*?)`", message)
+    if unknown and unknown[1] in _Fields.__struct_fields__:
+        return f"`{unknown[1]}` belongs in a [fields] table."
+    keys |= set(_Fields.__struct_fields__)
     near = get_close_matches(unknown[1].lower(), keys.union(more_keys) - {unknown[1]}, 1) if unknown else []
     hint = f"Did you mean `{near[0]}`?" if near else f"`kbest help {page}` has an example."
     return KbestError(f"{file}: {message}. {hint}")

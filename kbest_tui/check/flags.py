@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from kbest_tui.model import declarations
 from kbest_tui.model.oracle_kinds import DECLARED_BY_KEY, KINDS
 from kbest_tui.model.settings import TUNING, OnTie, Oracle
 from kbest_tui.session.declare import SettingsUpdate
@@ -27,6 +28,12 @@ class SettingsFlags(Struct, frozen=True, kw_only=True):
     setup: str | None = None
     protect: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
+
+    # Declarations about fields.
+    derived: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    unordered: Sequence[str] = ()
+    quote_keys: Sequence[str] = ()
 
     advisory: tuple[str, ...] = ()
     on_tie: OnTie | None = None
@@ -57,6 +64,7 @@ def settings_update(flags: SettingsFlags) -> SettingsUpdate:
         markers=(*filed.markers, *flags.markers),
         on_tie=flags.on_tie or filed.on_tie,
         agree=filed.agree if flags.agree is None else flags.agree,
+        fields=(*filed.fields, *_fields(flags)),
         oracles=oracles,
         advisory=flags.advisory,
         tuning=tuple(tuning.items()),
@@ -72,6 +80,12 @@ def _oracles(flags: SettingsFlags) -> Iterator[Oracle]:
             if name and number > 1:
                 name = f"{name}-{number}"
             yield Oracle(name or target, kind, target)
+
+
+def _fields(flags: SettingsFlags) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for kind in declarations.KINDS:
+        if given := getattr(flags, kind):
+            yield kind, declarations.tidy_paths(given)
 
 
 def _tuning(flags: SettingsFlags) -> dict[str, Any]:

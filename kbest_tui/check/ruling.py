@@ -7,30 +7,38 @@ from msgspec.structs import replace
 from kbest_tui.judges.decisions import withdrawal
 from kbest_tui.model.blind import shown_pane
 from kbest_tui.model.events import RULE, Decision, Undo, UnseenPick
-from kbest_tui.model.verdicts import overall
+from kbest_tui.model.verdicts import RULE_VERSION, overall
 from kbest_tui.rules.rule import agreement_needed, apply_rule, tie_break
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
 
-def sync_rule_decisions(session: Session, set_ids: Iterable[str]) -> None:
-    """Writes nothing for a set whose ruling already stands."""
+def sync_rule_decisions(session: Session, set_ids: Iterable[str]) -> list[Decision]:
+    """Logs the rule's decision where it has changed, and returns the earlier rule's picks that end."""
     with session.lock():
         session.refresh()
         if session.settings.shared:
-            return  # A blind copy has masked text and no oracles. Its sets are ruled on at home.
+            return []  # A blind copy has masked text and no oracles. Its sets are ruled on at home.
         corrections: list[Decision | Undo] = []
         judged: list[str] = []
+        ended: list[Decision] = []
         for snapshot in map(session.snapshot, set_ids):
-            corrections += filter(None, [_correction(snapshot)])
-            judged += [snapshot.set.id] * (snapshot.standing.by == "judge")
+            if correction := _correction(snapshot):
+                corrections.append(correction)
+                if (old := snapshot.ruling) and old.winner and old.rule_version < RULE_VERSION:
+                    ended.append(old)
+            if snapshot.standing.by == "judge":
+                judged.append(snapshot.set.id)
         session.record(*corrections)
         for undo in filter(None, (withdrawal(session.snapshot(set_id)) for set_id in judged)):
             session.record(undo)
+        return ended
 
 
 def _correction(snapshot: SetSnapshot) -> Decision | Undo | None:
     standing = [decision for decision in snapshot.standing.live if decision.by == "rule"]
+    if snapshot.outdated and not snapshot.missing:
+        return None  # The set is ruled on once those verdicts have been renewed.
     due = _due(snapshot)
     if not (due and due.winner) and any(_is_unrefuted(snapshot, decision) for decision in standing):
         return None
@@ -53,7 +61,7 @@ def _due(snapshot: SetSnapshot) -> Decision | None:
         return None
     on_tie = tie_break(snapshot.set, snapshot.settings.policy)
     agree = agreement_needed(snapshot.set, snapshot.settings.policy)
-    if not (ruling := apply_rule(snapshot.set, snapshot.verdicts, on_tie, agree=agree)):
+    if not (ruling := apply_rule(snapshot.set, snapshot.verdicts, on_tie, snapshot.declared, agree=agree)):
         return None
     return Decision(
         who=RULE,
@@ -66,9 +74,19 @@ def _due(snapshot: SetSnapshot) -> Decision | None:
         compared=snapshot.set.compared,
         on_tie=on_tie,
         agree=ruling.agree,
+        declared=snapshot.declared or None,
+        hints=ruling.hints,
+        rule_version=RULE_VERSION,
         shown=tuple(shown_pane((key,), verdicts) for key, verdicts in snapshot.verdicts.items()),
     )
 
 
 def _grounds(decision: Decision) -> tuple[object, ...]:
-    return type(decision), decision.winner, decision.reason, decision.agree, set(decision.shown)
+    return (
+        type(decision),
+        decision.winner,
+        decision.reason,
+        decision.agree,
+        decision.hints,
+        set(decision.shown),
+    )

@@ -13,8 +13,9 @@ from kbest_tui.check.tracker import BATCH, Checked, CheckTracker
 from kbest_tui.model.candidates import Base, CandidateSet
 from kbest_tui.model.checks import Check, base_check
 from kbest_tui.model.encoding import digest
+from kbest_tui.model.events import Decision
 from kbest_tui.model.settings import Settings
-from kbest_tui.model.verdicts import Verdict
+from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.oracles.baseline import against_base
 from kbest_tui.oracles.files import with_fingerprint
 from kbest_tui.oracles.runner import Runner
@@ -32,8 +33,7 @@ def check(
     progress: Callable[[float, int], None] = lambda done, total: None,
 ) -> Checked:
     """`may_run` names the command and python oracles that may run; None lets all. `progress` counts sets."""
-    if _survey(session) or set_ids is None:
-        _withdraw_stale_picks(session)
+    ended = _withdraw_stale_picks(session) if _survey(session) or set_ids is None else []
     if set_ids is None:
         total = _unchecked(session).count()
         set_ids = (summary.id for summary in _unchecked(session))
@@ -64,7 +64,17 @@ def check(
                 tracker.enter(done, verdict)
     finally:
         tracker.save()
-    return tracker.checked
+    checked = tracker.checked
+    checked.earlier_picks = [
+        pick for pick in (*ended, *checked.earlier_picks) if not _is_renewed(session, pick)
+    ]
+    return checked
+
+
+def _is_renewed(session: Session, pick: Decision) -> bool:
+    """Whether the present rule picks the same winner."""
+    ruling = session.snapshot(pick.set).ruling
+    return bool(ruling and ruling.winner == pick.winner)
 
 
 def check_base(session: Session, task: CandidateSet, *, jobs: int | None = None) -> list[Verdict]:
@@ -94,15 +104,19 @@ def _survey(session: Session) -> bool:
     return True
 
 
-def _withdraw_stale_picks(session: Session) -> None:
+def _withdraw_stale_picks(session: Session) -> list[Decision]:
     """Comes first, so that none is left standing by a run that stops early."""
     picked = (summary.id for summary in _unchecked(session).picked_by_rule())
+    ended: list[Decision] = []
     while batch := list(islice(picked, BATCH)):
-        sync_rule_decisions(session, batch)
+        ended += sync_rule_decisions(session, batch)
+    return ended
 
 
 def _stamp(settings: Settings) -> str:
-    return digest(settings.oracle, settings.policy.on_tie, settings.policy.agree)
+    return digest(
+        RULE_VERSION, settings.fields, settings.oracle, settings.policy.on_tie, settings.policy.agree
+    )
 
 
 def _unchecked(session: Session) -> Selection:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from kbest_tui.check.ruling import sync_rule_decisions
-from kbest_tui.model.checks import Check, base_check
+from kbest_tui.model.checks import Check, base_check, is_quoted
+from kbest_tui.model.events import Decision
 from kbest_tui.model.verdicts import Status, Verdict
 from kbest_tui.oracles.baseline import against_base
 from kbest_tui.session.snapshot import SetSnapshot
@@ -25,6 +26,10 @@ class Checked:
     passes_on_base: dict[str, Verdict] = field(default_factory=dict)
     waiting: Counter[str] = field(default_factory=Counter)
     """How many sets wait for each oracle that was not allowed to run."""
+    unquoted: int = 0
+    """How many sets have a source that no candidate quotes, so that the source check did not run."""
+    earlier_picks: list[Decision] = field(default_factory=list)
+    """The picks of an earlier rule that were withdrawn."""
 
 
 @dataclass
@@ -55,7 +60,7 @@ class CheckTracker:
         """The checks that the set is owed, each once. An oracle's check of the base comes first."""
         pending = _PendingSet(snapshot)
         barred = set()
-        for check in (*snapshot.missing, *snapshot.errored):
+        for check in (*snapshot.missing, *snapshot.errored, *snapshot.outdated):
             oracle = check.oracle
             # An earlier race's oracle may have the same name as one that the user has just declared.
             allowed = may_run is None or (oracle.name in may_run and oracle in self._session.settings.oracle)
@@ -66,6 +71,8 @@ class CheckTracker:
                     self._owe_base(pending, base)
                 pending.checks.setdefault(check.id, check)
         self.checked.waiting.update(barred)
+        if snapshot.set.source and not is_quoted(snapshot.set, snapshot.declared):
+            self.checked.unquoted += 1
         pending.complete = not barred
         pending.share = 1 / max(len(pending.checks), 1)
         self._open[snapshot.set.id] = pending
@@ -120,7 +127,8 @@ class CheckTracker:
             with session.lock():
                 session.record_verdicts(self._unsaved)
                 self._unsaved = []
-                sync_rule_decisions(session, [pending.snapshot.set.id for pending in self._closed])
+                closed = [pending.snapshot.set.id for pending in self._closed]
+                self.checked.earlier_picks += sync_rule_decisions(session, closed)
                 session.mark_checked(
                     [a.snapshot.set.id for a in self._closed if self._is_done(a)], self._stamp
                 )

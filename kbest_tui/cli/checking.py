@@ -6,6 +6,7 @@ from textwrap import indent
 
 import click
 
+from kbest_tui.check import advice
 from kbest_tui.check import run as checks
 from kbest_tui.check.tracker import Checked
 from kbest_tui.cli.output import progress, say, shell_path
@@ -49,6 +50,12 @@ def check_declared(session: Session, declared: SettingsUpdate, repo: Path | None
         if oracle.kind != SOURCE.kind:
             for line in _account(oracle, checked, session):
                 say(line)
+    if checked.earlier_picks:
+        say(advice.withdrawal_advice([pick.set for pick in checked.earlier_picks]))
+    if checked.unquoted:
+        say(advice.unquoted_advice(checked.unquoted))
+    for line in advice.declaration_advice(session):
+        say(line)
 
 
 def check_base(session: Session, task: CandidateSet) -> None:

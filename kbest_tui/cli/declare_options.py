@@ -32,6 +32,12 @@ _FLAGS = (
     click.option(
         "--advisory", multiple=True, metavar="NAME", help="Show this oracle, but let it not decide."
     ),
+    click.option("--derived", multiple=True, metavar="PATH", help="Values that need no quote to back them."),
+    click.option("--ignore", multiple=True, metavar="PATH", help="Values that are no part of the answer."),
+    click.option("--unordered", multiple=True, metavar="PATH", help="A list whose order does not count."),
+    click.option(
+        "--quote-key", "quote_keys", multiple=True, metavar="NAME", help="Another key that holds quotes."
+    ),
     click.option("--min-score", type=float, metavar="X", help="What an oracle's number must reach."),
     click.option(
         "--timeout", type=float, metavar="SECONDS", help="For each check.  [default: 60; 900 in a checkout]"

@@ -13,10 +13,11 @@ from kbest_tui.decorator.options import CallOptions
 from kbest_tui.decorator.running_call import FinishedCall, RunningCall, Work
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.checks import SOURCE, is_quoted
+from kbest_tui.model.declarations import Declarations
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.verdicts import Verdict, Verdicts, overall
-from kbest_tui.oracles.source import check_source
 from kbest_tui.rules.answers import answer_key, is_empty
+from kbest_tui.rules.source import check_source
 from kbest_tui.text.matching import Haystack
 
 REJECTED = Verdict("fail", "a reviewer found this answer wrong")
@@ -79,7 +80,7 @@ class Scheduler:
         """The entries as a set, keyed by their numbers, with every verdict that a session would give it."""
         keyed = tuple(replace(entry.candidate, key=str(entry.number)) for entry in self.entries)
         candidates = CandidateSet(id="", source=self._source, candidates=keyed)
-        by_source = is_quoted(candidates)
+        by_source = is_quoted(candidates, Declarations(has_source=True))
         return candidates, {
             str(entry.number): (entry.verdict, self._by_source(entry)) if by_source else (entry.verdict,)
             for entry in self.entries
@@ -96,7 +97,7 @@ class Scheduler:
 
     def _by_source(self, entry: FinishedCall) -> Verdict:
         if (content := repr(entry.candidate.content)) not in self._sourced:
-            verdict = check_source(entry.candidate, self._haystack)
+            verdict = check_source(entry.candidate, self._haystack, Declarations(has_source=True))
             self._sourced[content] = replace(verdict, oracle=SOURCE.name)
         return self._sourced[content]
 

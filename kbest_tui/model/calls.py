@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.declarations import KINDS, UNDECLARED, Declarations
 from kbest_tui.model.settings import Settings, TieBreak
+from kbest_tui.model.values import ITEMS
 
 CALL = "kbest"
 """The key of those notes."""
@@ -27,11 +28,24 @@ def call_policy(candidate_set: CandidateSet) -> dict[str, Any]:
 def declarations_for(candidate_set: CandidateSet, settings: Settings) -> Declarations:
     """The session's declarations about fields, with those of the decorated call that made the set."""
     declared = settings.fields
-    if policy := call_policy(candidate_set):
+    if policy := notes_on(candidate_set):
         paths = {kind: policy[kind] for kind in KINDS if isinstance(policy.get(kind), list | tuple)}
         own = replace(UNDECLARED, **{kind: tuple(map(str, given)) for kind, given in paths.items()})
         declared = declared.joined(own)
     return replace(declared, has_source=True) if candidate_set.source else declared
+
+
+def declarations_noted(declared: Declarations) -> dict[str, list[str]]:
+    """Declarations as a set's notes hold them, for `declarations_for` to read."""
+    return {kind: list(paths) for kind in KINDS if (paths := getattr(declared, kind))}
+
+
+def with_quotes_in_place(candidate: Candidate) -> Candidate:
+    """The candidate with each quote beside its value, where a call of 0.1.0 stored them apart."""
+    whole = notes_on(candidate).get("whole")
+    if not candidate.quotes or not isinstance(whole, dict | list):
+        return candidate
+    return replace(candidate, fields=whole if isinstance(whole, dict) else {ITEMS: whole}, quotes=())
 
 
 def as_given(candidate: Candidate) -> Any:

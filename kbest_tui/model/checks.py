@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kbest_tui.model.calls import call_policy
+from kbest_tui.model.calls import call_policy, declarations_for
 from kbest_tui.model.candidates import Candidate, CandidateSet
+from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.settings import Oracle, Settings
+from kbest_tui.model.values import Values
 
 SOURCE = Oracle("source", "source")
 
@@ -20,12 +22,14 @@ class Check(Struct, frozen=True):
     set: CandidateSet
     candidate: Candidate
     id: str
+    declared: Declarations = UNDECLARED
+    """What the source check goes by."""
 
 
 def oracles_for(candidate_set: CandidateSet, settings: Settings) -> list[Oracle]:
     """The declared oracles, after the source check if the set calls for it."""
     declared = [oracle for oracle in settings.oracle if _applies(oracle, candidate_set, settings)]
-    if not is_quoted(candidate_set):
+    if not candidate_set.source or not is_quoted(candidate_set, declarations_for(candidate_set, settings)):
         return declared
     source = next((oracle for oracle in settings.oracle if oracle.kind == "source"), SOURCE)
     if all(candidate.fields is None and candidate.answer is None for candidate in candidate_set.candidates):
@@ -34,15 +38,26 @@ def oracles_for(candidate_set: CandidateSet, settings: Settings) -> list[Oracle]
     return [source, *declared]
 
 
-def is_quoted(candidate_set: CandidateSet) -> bool:
-    """What turns the source check on."""
-    return bool(candidate_set.source) and any(candidate.quotes for candidate in candidate_set.candidates)
+def is_quoted(candidate_set: CandidateSet, declared: Declarations) -> bool:
+    """Whether the set has a source that a candidate quotes, which turns the source check on."""
+    candidates = candidate_set.candidates if candidate_set.source else ()
+    return any(c.quotes or (c.fields and Values(c, declared).quotes) for c in candidates)
 
 
 def checks_for(candidate_set: CandidateSet, settings: Settings) -> Iterator[Check]:
     """An id covers all that the oracle could read, so changing any of it makes the verdict stale."""
     for oracle in oracles_for(candidate_set, settings):
-        yield from _checks(oracle, candidate_set, candidate_set.candidates)
+        checks = _checks(oracle, candidate_set, candidate_set.candidates)
+        if oracle.kind == "source":
+            declared = declarations_for(candidate_set, settings)
+            checks = (_under(declared, check) for check in checks)
+        yield from checks
+
+
+def _under(declared: Declarations, check: Check) -> Check:
+    """A source check under declarations. The order of lists is nothing to it."""
+    read = declared.derived, declared.ignore, declared.quote_keys
+    return replace(check, declared=declared, id=digest(check.id, read) if any(read) else check.id)
 
 
 def base_check(oracle: Oracle, candidate_set: CandidateSet) -> Check | None:

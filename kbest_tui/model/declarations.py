@@ -1,7 +1,13 @@
 """What the user has declared about the fields of candidates, by dotted path."""
 
+import re
+from collections.abc import Iterable
+
 from msgspec import Struct
 from msgspec.structs import replace
+
+from kbest_tui.model.encoding import encodable
+from kbest_tui.model.errors import Misuse
 
 QUOTE_KEYS = ("quote", "quotes", "evidence", "citation", "citations", "substring_quote", "extraction_text")
 """The names that hold quotes without being declared."""
@@ -35,3 +41,15 @@ class Declarations(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 
 
 UNDECLARED = Declarations()
+
+
+def tidy_paths(given: Iterable[str] | str) -> tuple[str, ...]:
+    """Paths as people type them, in their dotted form: `$.lines[].amount` is `lines.amount`."""
+    listed = [given] if isinstance(given, str) else given
+    paths = (re.sub(r"^\$?\.|\[\*?\]|\.\*(?=\.|$)", "", encodable(path).strip()) for path in listed)
+    tidy = tuple(dict.fromkeys(filter(None, paths)))
+    for path in tidy:
+        if re.search(r"\[\d+\]", path):
+            plain = re.sub(r"\[\d+\]", "", path)
+            raise Misuse(f"the path {path} names one item, but a path passes through lists. Write {plain}.")
+    return tidy

@@ -84,6 +84,8 @@ class Decision(Event, frozen=True, kw_only=True):
     """In a pick that the rule owes to agreement and not to the checks, how many had to agree."""
     declared: Declarations | None = None
     """The declarations about fields that were in force, if there were any."""
+    hints: tuple[str, ...] = ()
+    """In a deferral of the rule, the declarations that would remove its cause."""
     rule_version: int = 1
     """The version of the rule, in a decision of the rule."""
     shared: bool = False

@@ -109,7 +109,9 @@ class Values:
 
 def _is_only_quotes(given: Any) -> bool:
     if isinstance(given, list | tuple):
-        return all(item is None or isinstance(item, str) for item in given)
+        return all(map(_is_only_quotes, given))
+    if isinstance(given, dict):
+        return all(name in _CITED_TEXT and _is_only_quotes(item) for name, item in given.items())
     return given is None or isinstance(given, str)
 
 

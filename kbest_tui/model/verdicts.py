@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from kbest_tui.model.questions import OutputTable
 
+RULE_VERSION = 2
+"""Raised when the rule, or a check that kbest makes itself, would judge the same set differently."""
+
 Status = Literal["pass", "fail", "error"]
 Role = Literal["hard", "advisory", "reported"]
 
@@ -56,6 +59,10 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     edited_tests: EditedTests | None = None
     table: OutputTable | None = None
     """Set only in a record of a whole set's outputs, which is no candidate's verdict."""
+    unbacked: tuple[str, ...] = ()
+    """Of the source check: the dotted paths of the values that their quotes do not back."""
+    rule_version: int = 1
+    """Of the source check and of a schema: the version of the rule that gave it."""
 
 
 Verdicts = Mapping[str, tuple[Verdict, ...]]

@@ -15,7 +15,7 @@ from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.files import home_of, require_files
 from kbest_tui.oracles.job import Job, Result
 from kbest_tui.oracles.reported import check_reported
-from kbest_tui.oracles.source import check_source
+from kbest_tui.rules.source import check_source
 from kbest_tui.text.matching import Haystack
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Runner:
         """Returns the verdict of an oracle that runs no code."""
         match check.oracle.kind:
             case "source":
-                verdict = check_source(check.candidate.content, self._haystack(check.set.source))
+                verdict = check_source(check.candidate, self._haystack(check.set.source), check.declared)
             case "schema":
                 verdict = self._schema(check.oracle).check(check.candidate.content)
             case "reported":

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 from jsonschema import Draft202012Validator, SchemaError
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
+from msgspec.structs import replace
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
@@ -16,7 +17,7 @@ from referencing.jsonschema import DRAFT202012
 from kbest_tui.model.candidates import Content
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.errors import KbestError
-from kbest_tui.model.verdicts import Verdict
+from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.text.structured import read_json
 
 
@@ -43,6 +44,9 @@ class Schema:
         )
 
     def check(self, content: Content) -> Verdict:
+        return replace(self._verdict(content), rule_version=RULE_VERSION)
+
+    def _verdict(self, content: Content) -> Verdict:
         try:
             value = content.fields if content.text is None else _json_or_fields(content.text, content.fields)
             if content.patch is not None:

@@ -19,6 +19,7 @@ _REASONS = {
     "several-pass": "different answers pass",
     "oracle-error": "an oracle could not run",
     "unchecked": "a candidate passes, on too little evidence",
+    "outvoted": "more candidates gave an answer that only the source check failed",
     "touches-tests": "the passing patch changes tests",
     "weak-oracle": "passing the check shows nothing about the brief",
     UNSURE: "a reviewer would not choose",

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from kbest_tui.model.candidates import Candidate
+from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.verdicts import Verdicts, overall
 from kbest_tui.rules.answers import is_empty
 
@@ -14,7 +15,11 @@ def gives_answer(candidate: Candidate) -> bool:
 
 
 def agreeing(
-    candidates: Sequence[Candidate], verdicts: Verdicts, answers: Mapping[str, str], agree: int
+    candidates: Sequence[Candidate],
+    verdicts: Verdicts,
+    answers: Mapping[str, str],
+    agree: int,
+    declared: Declarations = UNDECLARED,
 ) -> list[Candidate]:
     """The candidates that give the winning answer, or none. `answers` has each one's answer key, by its key.
 
@@ -28,5 +33,9 @@ def agreeing(
     leading = max(votes, key=votes.__getitem__)
     del votes[leading]
     group = [c for c in voters if answers[c.key] == leading and statuses[c.key] != "error"]
-    wins = len(group) >= agree and len(group) > max(votes.values(), default=0) and not is_empty(group[0])
+    wins = (
+        len(group) >= agree
+        and len(group) > max(votes.values(), default=0)
+        and not is_empty(group[0], declared)
+    )
     return group if wins else []

@@ -1,40 +1,49 @@
 """The rule: pick only what the evidence singles out, and say why not otherwise."""
 
+from collections import Counter
 from collections.abc import Callable
+from functools import cached_property
 
 from msgspec import Struct
 
 from kbest_tui.model.calls import call_policy
 from kbest_tui.model.candidates import Candidate, CandidateSet, Content
 from kbest_tui.model.checks import SOURCE
+from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.settings import Policy, TieBreak
 from kbest_tui.model.tries import fault_of
+from kbest_tui.model.values import Values
 from kbest_tui.model.verdicts import Verdict, Verdicts, overall
-from kbest_tui.rules.agreement import agreeing
-from kbest_tui.rules.answers import answer_key, answer_keys, is_empty
+from kbest_tui.rules import hints
+from kbest_tui.rules.agreement import agreeing, gives_answer
+from kbest_tui.rules.answers import answer_keys, is_empty
 from kbest_tui.rules.test_changes import touches_tests
-from kbest_tui.rules.unchecked import unchecked
+from kbest_tui.rules.unchecked import omits_a_field, swaps_values, unbacked_booleans
 from kbest_tui.text.fields import spell
 from kbest_tui.text.patch import parse
+from kbest_tui.text.reasoning import without_reasoning
 
 Merits = dict[str, float]
 """What breaks a tie, by name. More is better."""
 
 
 class Ruling(Struct, frozen=True):
-    """Has a `winner` (a candidate's key) or a `reason`. `why` is fit to show to a blind reviewer."""
+    """What the rule makes of a set: a `winner` (a candidate's key) or a `reason` to defer."""
 
     winner: str
     reason: str
     why: str
+    """The grounds, in words that are fit to show to a blind reviewer."""
     tied: bool = False
     """Different answers share the top."""
     agree: int = 0
     """If the winner is owed to agreement and not to the checks, how many had to agree."""
+    hints: tuple[str, ...] = ()
+    """Declarations that would remove the cause of the deferral, as the user would type them."""
 
 
 def tie_break(candidate_set: CandidateSet, policy: Policy) -> TieBreak:
-    """A call has already acted on its own policy, so the session's does not replace it."""
+    """How a set's ties are broken. A call has already acted on its own policy, so that comes first."""
     on_tie: TieBreak = call_policy(candidate_set).get("on_tie", policy.on_tie)
     return on_tie
 
@@ -46,37 +55,62 @@ def agreement_needed(candidate_set: CandidateSet, policy: Policy) -> int:
 
 
 def apply_rule(
-    candidate_set: CandidateSet, verdicts: Verdicts, on_tie: TieBreak, *, agree: int = 0
+    candidate_set: CandidateSet,
+    verdicts: Verdicts,
+    on_tie: TieBreak,
+    declared: Declarations = UNDECLARED,
+    *,
+    agree: int = 0,
 ) -> Ruling | None:
     """The ruling on a set whose verdicts are all in, or None if neither an oracle nor agreement gives one."""
-    ruling = _by_checks(candidate_set, verdicts, on_tie)
+    evidence = _Evidence(candidate_set, verdicts, declared)
+    ruling = _by_checks(evidence, on_tie)
     if not agree:
         return ruling
     candidates = candidate_set.candidates
-    answers = dict(zip((c.key for c in candidates), answer_keys(candidates), strict=True))
     finished = [c for c in candidates if not fault_of(c)]
-    group = [c.key for c in agreeing(finished, verdicts, answers, agree)]
+    group = [c.key for c in agreeing(finished, verdicts, evidence.answers, agree, declared)]
     if not group or (ruling and ruling.winner in group and not ruling.tied):
         return ruling
     return Ruling(group[0], "", f"{len(group)} of {len(candidates)} candidates give this answer", agree=agree)
 
 
-def _by_checks(candidate_set: CandidateSet, verdicts: Verdicts, on_tie: TieBreak) -> Ruling | None:
+class _Evidence:
+    """A set with its hard verdicts and its answer keys, each by candidate key."""
+
+    def __init__(self, candidate_set: CandidateSet, verdicts: Verdicts, declared: Declarations) -> None:
+        self.set = candidate_set
+        self.declared = declared
+        self.hard = {
+            c.key: [v for v in verdicts.get(c.key, ()) if v.role == "hard"] for c in candidate_set.candidates
+        }
+        self.status = {key: overall(own) for key, own in self.hard.items()}
+
+    @cached_property
+    def answers(self) -> dict[str, str]:
+        return dict(zip(self.hard, answer_keys(self.set.candidates, self.declared), strict=True))
+
+    def failed_only_the_source_check(self, candidate: Candidate) -> bool:
+        return {v.oracle for v in self.hard[candidate.key] if v.status == "fail"} == {SOURCE.name}
+
+
+def _by_checks(evidence: _Evidence, on_tie: TieBreak) -> Ruling | None:
     """The ruling that the hard oracles give, or None if none has spoken."""
-    hard = {c.key: [v for v in verdicts.get(c.key, ()) if v.role == "hard"] for c in candidate_set.candidates}
+    hard = evidence.hard
     if not any(hard.values()):
         return None
-    standing = [c for c in candidate_set.candidates if overall(hard[c.key]) != "fail"]
+    standing = [c for c in evidence.set.candidates if evidence.status[c.key] != "fail"]
+    empty = {c.key for c in standing if is_empty(c, evidence.declared)}
     # Fields that are all empty say "nothing found". That cannot win, but it is a rival to an invented find.
-    passers = [c for c in standing if not is_empty(c) or (c.fields and on_tie != "first")]
+    passers = [c for c in standing if c.key not in empty or (c.fields and on_tie != "first")]
     # An agent that crashed or ran out of time is no rival to one that finished.
     passers = [c for c in passers if not fault_of(c)] or passers
-    if any(overall(hard[c.key]) != "pass" for c in passers):
+    if any(evidence.status[c.key] != "pass" for c in passers):
         return _defer("oracle-error", "an oracle could not run")
-    if all(map(is_empty, passers)):
-        return _defer("none-pass", "only empty candidates pass" if standing else "no candidate passes")
+    if all(c.key in empty for c in passers):
+        return _defer("none-pass", "only empty candidates pass") if standing else _none_pass(evidence)
 
-    answers = {c.key: answer_key(c) for c in passers}
+    answers = dict(zip((c.key for c in passers), answer_keys(passers, evidence.declared), strict=True))
     count = len(set(answers.values()))
     leaders, why = passers, "the only answer that passes"
     if count > 1 and on_tie == "simplest":
@@ -88,32 +122,73 @@ def _by_checks(candidate_set: CandidateSet, verdicts: Verdicts, on_tie: TieBreak
     at_top = len({answers[c.key] for c in leaders})
     if at_top > 1 and on_tie == "first":
         why = f"the first of {at_top} answers that tie"
-    elif at_top != 1 or is_empty(leaders[0]):
-        return Ruling("", "several-pass", f"{count} different answers pass", tied=True)
-
+    elif at_top != 1 or leaders[0].key in empty:
+        return _several_pass(evidence, passers, count)
     # A doubt about the leader defers the set. It is no evidence for the runner-up.
-    winner = leaders[0]
-    by_quotes = any(v.oracle == SOURCE.name for v in hard[winner.key])
-    rivals = [c for c in candidate_set.candidates if c is not winner]
-    failed = [c for c in rivals if overall(hard[c.key]) == "fail"]
-    if fault_of(winner):
+    return _doubt(evidence, leaders[0], on_tie) or Ruling(leaders[0].key, "", why, tied=at_top > 1)
+
+
+def _doubt(evidence: _Evidence, leader: Candidate, on_tie: TieBreak) -> Ruling | None:
+    """A deferral, if there is cause not to pick the leading passer."""
+    if fault_of(leader):
         return _defer("unfinished", "the only pass is of an agent that did not finish")
-    if touches_tests(parse(winner.patch or "") or ()):
+    if touches_tests(parse(leader.patch or "") or ()):
         return _defer("touches-tests", "the passing patch changes tests or their configuration")
-    if doubt := _thin_evidence(hard[winner.key], on_tie):
+    if doubt := _thin_evidence(evidence.hard[leader.key], on_tie) or _outvoted(evidence, leader):
         return doubt
-    # Whoever takes the first of tied answers has asked for the leader, doubts and all.
-    if on_tie != "first" and (gap := unchecked(winner, rivals, failed, by_quotes)):
-        return _defer("unchecked", gap)
-    return Ruling(winner.key, "", why, tied=at_top > 1)
+    # Whoever takes the first of tied answers has asked for the leader, whatever its pass leaves unshown.
+    return None if on_tie == "first" else _unchecked(evidence, leader)
 
 
 def _defer(reason: str, why: str) -> Ruling:
     return Ruling("", reason, why)
 
 
+def _none_pass(evidence: _Evidence) -> Ruling:
+    source_verdicts = [v for own in evidence.hard.values() for v in own if v.oracle == SOURCE.name]
+    named = hints.spelled("derived", hints.never_backed(source_verdicts), evidence.set)
+    if not named:
+        return _defer("none-pass", "no candidate passes")
+    why = f"no candidate passes. If such a value needs no quote, declare {' '.join(named)}"
+    return Ruling("", "none-pass", why, hints=named)
+
+
+def _several_pass(evidence: _Evidence, passers: list[Candidate], count: int) -> Ruling:
+    why = f"{count} different answers pass"
+    if named := hints.spelled("unordered", hints.reordered_lists(passers, evidence.declared), evidence.set):
+        why += f", with the same items in another order. If order does not count, declare {' '.join(named)}"
+    return Ruling("", "several-pass", why, tied=True, hints=named)
+
+
+def _outvoted(evidence: _Evidence, leader: Candidate) -> Ruling | None:
+    """Defers if more candidates gave another answer that only the source check failed, as it can be wrong."""
+    doubted = (c for c in evidence.set.candidates if evidence.failed_only_the_source_check(c))
+    votes = Counter(evidence.answers[c.key] for c in doubted if gives_answer(c))
+    if votes and max(votes.values()) > list(evidence.answers.values()).count(evidence.answers[leader.key]):
+        return _defer("outvoted", "more candidates gave another answer, which only the source check failed")
+    return None
+
+
+def _unchecked(evidence: _Evidence, leader: Candidate) -> Ruling | None:
+    """Defers if the leader's pass leaves something about its fields unshown."""
+    declared = evidence.declared
+    by_quotes = any(v.oracle == SOURCE.name for v in evidence.hard[leader.key])
+    if by_quotes and not Values(leader, declared).leaves:
+        return _defer("unchecked", "the passer has no value for its quote to back")
+    if by_quotes and (named := hints.spelled("derived", unbacked_booleans(leader, declared), evidence.set)):
+        why = f"no quote can back true or false. If agreement is enough, declare {' '.join(named)}"
+        return Ruling("", "unchecked", why, hints=named)
+    with_fields = (c for c in evidence.set.candidates if c.fields)
+    rivals = [c for c in with_fields if evidence.answers[c.key] != evidence.answers[leader.key]]
+    if rivals and omits_a_field(leader, rivals, declared, by_quotes=by_quotes):
+        return _defer("unchecked", "the passer leaves empty a field that a rival fills")
+    if any(swaps_values(leader, rival, declared) for rival in rivals if evidence.status[rival.key] == "fail"):
+        return _defer("unchecked", "a failed rival has the same values in other fields")
+    return None
+
+
 def _leaders(passers: list[Candidate], measure: Callable[[Candidate], Merits]) -> list[Candidate]:
-    """Those at the top by every measure. Nobody leads if the measures disagree or miss someone."""
+    """The passers at the top by every measure. Nobody leads if the measures disagree or miss someone."""
     merits = [measure(candidate) for candidate in passers]
     if any(merit.keys() != merits[0].keys() for merit in merits):
         return []
@@ -127,12 +202,12 @@ def _simplicity(content: Content) -> Merits:
         # A binary change has no size in lines, so it cannot be ranked.
         sized = not any(change.binary for change in changes)
         return {"lines": -sum(max(change.added + change.removed, 1) for change in changes)} if sized else {}
-    said = content.original if content.fields is None else content.fields
+    said = without_reasoning(content).original if content.fields is None else content.fields
     return {content.kind: -len(spell(said).strip())}
 
 
 def _thin_evidence(passes: list[Verdict], on_tie: TieBreak) -> Ruling | None:
-    """One pass that shows something is enough, and a bare number does only where the user ranks by it."""
+    """Defers unless one pass shows something. A bare number does only where the user ranks by it."""
     scored = [verdict for verdict in passes if verdict.score is not None]
     ranking = scored if on_tie in ("best", "first") else []
     if any(not verdict.weak and (verdict in ranking or not verdict.bare) for verdict in passes):

@@ -21,6 +21,8 @@ class SettingsUpdate(Struct, frozen=True):
     require_rationale: bool | None = None
     on_tie: OnTie | None = None
     agree: int | None = None
+    fields: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Declarations about fields, by kind. Each takes the place of the session's of that kind."""
     oracles: tuple[Oracle, ...] = ()
     """Each takes the place of the session's oracle of that name."""
     judges: tuple[Judge, ...] = ()
@@ -44,6 +46,7 @@ class SettingsUpdate(Struct, frozen=True):
             settings,
             markers=tuple(dict.fromkeys((*settings.markers, *map(encodable, self.markers)))),
             policy=replace(settings.policy, **{name: v for name, v in policy.items() if v is not None}),
+            fields=replace(settings.fields, **dict(self.fields)) if self.fields else settings.fields,
             oracle=self._oracles(settings.oracle),
             judge=tuple({judge.name: judge for judge in (*settings.judge, *self.judges)}.values()),
         )

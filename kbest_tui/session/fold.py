@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from kbest_tui.model.candidates import CandidateSet
+from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.events import EQUAL, AnyEvent, By, Decision, undone
 from kbest_tui.model.standing import Standing
-from kbest_tui.rules.answers import answer_key
+from kbest_tui.rules.answers import answer_keys
 
 _RANKS: tuple[By, ...] = ("person", "judge", "rule")
 
@@ -45,7 +45,7 @@ def _among_peers(candidate_set: CandidateSet, peers: list[Decision], live: tuple
     picks = [decision for decision in peers if decision.outcome == "pick"]
     nones = [decision for decision in peers if decision.outcome == "none"]
     winners = [c for c in candidate_set.candidates if any(pick.winner == c.key for pick in picks)]
-    if (winners and nones) or (len(winners) > 1 and len({answer_key(winner) for winner in winners}) > 1):
+    if (winners and nones) or (len(winners) > 1 and _differ(winners, picks, candidate_set)):
         return Standing("disputed", None, live)
     if winners:
         return Standing("picked", _latest([pick for pick in picks if pick.winner == winners[0].key]), live)
@@ -54,6 +54,12 @@ def _among_peers(candidate_set: CandidateSet, peers: list[Decision], live: tuple
     # One reviewer's doubt keeps a set in the queue, whoever else finds the candidates equal.
     reason = min((decision.reason for decision in peers), key=lambda reason: (reason == EQUAL, reason))
     return Standing("deferred", _latest([decision for decision in peers if decision.reason == reason]), live)
+
+
+def _differ(winners: list[Candidate], picks: list[Decision], candidate_set: CandidateSet) -> bool:
+    """Whether the winners are different answers by the declarations of every pick."""
+    in_force = {pick.declarations(has_source=bool(candidate_set.source)) for pick in picks}
+    return all(len(set(answer_keys(winners, declared))) > 1 for declared in in_force)
 
 
 def _latest(agreeing: list[Decision]) -> Decision:

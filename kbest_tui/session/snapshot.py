@@ -13,9 +13,14 @@ from kbest_tui.model.events import AnyEvent, Decision, Judgement
 from kbest_tui.model.outputs import table_ids
 from kbest_tui.model.questions import OutputTable
 from kbest_tui.model.settings import Settings
-from kbest_tui.model.verdicts import Verdict, Verdicts
+from kbest_tui.model.verdicts import RULE_VERSION, Verdict, Verdicts
 from kbest_tui.rules.answers import answer_keys
 from kbest_tui.session.fold import fold, not_undone
+
+
+def _precedence(verdict: Verdict) -> tuple[bool, int]:
+    """Orders one check's verdicts. An error says that nothing was learnt, so it never displaces a finding."""
+    return verdict.status != "error", verdict.rule_version
 
 
 class SetSnapshot:
@@ -35,8 +40,7 @@ class SetSnapshot:
         self.standing = fold(candidate_set, events)
         self.checks = list(checks_for(candidate_set, self.settings))
         found = stored([check.id for check in self.checks]) if self.checks else []
-        # An error only says that nothing was learnt, so it never displaces a finding.
-        self._found = {verdict.id: verdict for verdict in sorted(found, key=lambda v: v.status != "error")}
+        self._found = {verdict.id: verdict for verdict in sorted(found, key=_precedence)}
 
     @cached_property
     def verdicts(self) -> Verdicts:
@@ -86,6 +90,14 @@ class SetSnapshot:
     @property
     def errored(self) -> list[Check]:
         return [c for c in self.checks if c.id in self._found and self._found[c.id].status == "error"]
+
+    @property
+    def outdated(self) -> list[Check]:
+        """The checks that kbest makes itself whose verdicts came from an earlier rule."""
+        if self.settings.shared:
+            return []  # A blind copy's text is masked, so it only repeats what the original found.
+        own = (c for c in self.checks if c.oracle.kind in ("source", "schema") and c.id in self._found)
+        return [check for check in own if self._found[check.id].rule_version < RULE_VERSION]
 
     @property
     def decisions(self) -> list[Decision]:

@@ -1,76 +1,144 @@
-"""Finds a quote in a source, or a value in a quote, and says where it lies in the original."""
+"""Finds a quote in a source, and says where it lies in the original."""
 
-from array import array
-from bisect import bisect_left, bisect_right
-from itertools import accumulate
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate, islice
 
-from kbest_tui.text.tokens import fold, tokens
+from kbest_tui.text.characters import COMBINING, UNSPACED, folded, regular, skeleton
+from kbest_tui.text.search import Search
 
 Span = tuple[int, int]
 
-_EDGE = "\0"
+_BLOCK = 64
+"""The source's skeleton is mapped back to the source in blocks of this many characters."""
+_MOST_TRIES = 10_000
+"""A quote of a letter or two is looked for in no more places than this."""
 _LEAST_LIKENESS = 60
 # Fuzzy alignment is worse than linear, so it is given only this much of a needle and of a text.
 _ALIGNED_NEEDLE = 500
 _ALIGNED_TEXT = 8_000
-_TELLING_WORDS = 24
+# In a long source, the stretch to align with is found by looking up short pieces of the quote.
+_PIECE = 12
+_MOST_PIECES = 12
+_MOST_HITS = 20
+
+_UNCOUNTED = re.compile(r"(?<=[^\W\d_])-\s*(?=[^\W\d_])|(?<=\d),(?=\d{3})|\s+")
+_LETTER = rf"[^\W\d_{UNSPACED}]"
+_INSIDE_A_WORD = rf"(?<={_LETTER}|[{COMBINING}]){_LETTER}|(?<=\d)\.?\d|(?<=\d\.)\d|(?<=\S)[{COMBINING}]"
 
 
 class Haystack:
-    """A text, folded once. Every token edge is marked, so a plain search cannot stop inside a word."""
+    """A source to look for quotes in. Case, spacing, ligatures, soft hyphens and broken words are folded."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        parts = tokens(text)
-        self._folded = _marked(parts)
-        self._edges = array("L", accumulate(map(len, parts), initial=0))
+        self._found: dict[str, Span | None] = {}
 
-    def find(self, needle: str) -> Span | None:
-        """The first match. A blank needle has none."""
-        parts = tokens(needle.strip())
-        at = self._folded.find(_marked(parts)) if parts else -1
-        if at < 0:
-            return None
-        first = self._folded.count(_EDGE, 0, at)
-        return self._edges[first], self._edges[first + len(parts)]
+    def find(self, quote: str) -> Span | None:
+        """The first place of the quote. A blank quote has none."""
+        if quote not in self._found:
+            self._found[quote] = next(self.places(quote), None)
+        return self._found[quote]
 
-    def nearest(self, needle: str) -> Span | None:
-        """The most alike passage, in whole words. Only to be shown: "remove" is much like "replace"."""
+    def places(self, quote: str) -> Iterator[Span]:
+        """Each place of the quote that starts and ends at the edge of a word or a number."""
+        quote = quote.strip()
+        wanted, inside = _plain(quote), re.compile(_INSIDE_A_WORD)
+        for start, end in islice(self._rough_places(quote), _MOST_TRIES) if wanted else ():
+            if _plain(self.text[start:end]) == wanted and not any(
+                inside.match(self.text, at) for at in (start, end)
+            ):
+                yield start, end
+
+    def _rough_places(self, quote: str) -> Iterator[Span]:
+        """Places with the quote's letters and digits, widened by as many marks as it has around them."""
+        bones = skeleton(quote)
+        if not bones:
+            yield from (found.span() for found in re.finditer(re.escape(regular(quote)), regular(self.text)))
+            return
+        before, after = _edge_marks(quote)
+        for at in self._skeleton[0].positions(bones):
+            start, end = self._offset(at), self._offset(at + len(bones) - 1) + 1
+            lead = _covering(self.text[max(start - before - _BLOCK, 0) : start][::-1], before)
+            own = _edge_marks(self.text[end - 1])[1]
+            yield start - lead, end + _covering(self.text[end : end + after + _BLOCK], after - own)
+
+    def _offset(self, at: int) -> int:
+        """The place in the source of the character at this place in its skeleton."""
+        starts = self._skeleton[1]
+        number = bisect_right(starts, at) - 1
+        lengths = map(len, map(skeleton, self.text[number * _BLOCK : (number + 1) * _BLOCK]))
+        return number * _BLOCK + bisect_right(list(accumulate(lengths)), at - starts[number])
+
+    @cached_property
+    def _skeleton(self) -> tuple[Search, list[int]]:
+        blocks = [skeleton(self.text[at : at + _BLOCK]) for at in range(0, len(self.text), _BLOCK)]
+        return Search("".join(blocks)), list(accumulate(map(len, blocks), initial=0))
+
+    def nearest(self, quote: str) -> Span | None:
+        """The most alike passage, in whole words. It is only for showing: "remove" is much like "replace"."""
         from rapidfuzz.fuzz import partial_ratio_alignment
 
-        needle = needle.strip()
-        if (exact := self.find(needle)) or not needle:
+        quote = quote.strip()
+        if (exact := self.find(quote)) or not quote:
             return exact
-        head = _lower(needle[:_ALIGNED_NEEDLE])
+        head = _lower(quote[:_ALIGNED_NEEDLE])
         offset = self._likeliest_stretch(head)
         stretch = _lower(self.text[offset : offset + _ALIGNED_TEXT])
         found = partial_ratio_alignment(head, stretch, score_cutoff=_LEAST_LIKENESS)
         if found is None:
             return None
-        return self._whole_words(offset + found.dest_start, offset + found.dest_end + len(needle) - len(head))
+        return self._whole_words(offset + found.dest_start, offset + found.dest_end + len(quote) - len(head))
 
-    def _likeliest_stretch(self, needle: str) -> int:
-        words = sorted(dict.fromkeys(needle.split()), key=len)[-_TELLING_WORDS:]
-
-        def shared(offset: int) -> int:
-            stretch = _lower(self.text[offset : offset + _ALIGNED_TEXT])
-            return sum(word in stretch for word in words)
-
-        return max(range(0, len(self.text), _ALIGNED_TEXT - _ALIGNED_NEEDLE), key=shared, default=0)
+    def _likeliest_stretch(self, quote: str) -> int:
+        """The start of the stretch of the source that holds most pieces of the quote."""
+        if len(self.text) <= _ALIGNED_TEXT:
+            return 0
+        search, bones = self._skeleton[0], skeleton(quote)
+        pieces = [bones[at : at + _PIECE] for at in range(0, len(bones), _PIECE)]
+        hits = [at for piece in pieces[:_MOST_PIECES] for at in islice(search.positions(piece), _MOST_HITS)]
+        if not hits:
+            return 0
+        hits.sort()
+        _, densest = max((bisect_right(hits, at + len(bones)) - rank, at) for rank, at in enumerate(hits))
+        return max(self._offset(densest) - _ALIGNED_TEXT // 2, 0)
 
     def _whole_words(self, start: int, end: int) -> Span | None:
         passage = self.text[start:end]
         if not passage.strip():
             return None
         start, end = start + len(passage) - len(passage.lstrip()), start + len(passage.rstrip())
-        return self._edges[bisect_right(self._edges, start) - 1], self._edges[bisect_left(self._edges, end)]
+        inside = re.compile(_INSIDE_A_WORD)
+        while start and inside.match(self.text, start):
+            start -= 1
+        while inside.match(self.text, end):
+            end += 1
+        return start, end
 
 
-def _marked(parts: list[str]) -> str:
-    folded = {part: fold(part) for part in set(parts)}
-    return _EDGE + _EDGE.join(map(folded.__getitem__, parts)) + _EDGE
+def _plain(text: str) -> str:
+    """The form in which a quote is compared. Values are read from the source, so it can be lenient."""
+    return _UNCOUNTED.sub("", folded(text))
+
+
+def _edge_marks(text: str) -> tuple[int, int]:
+    """How many marks stand before the first letter or digit of a text, and how many after the last."""
+    plain = _plain(text)
+    bones = skeleton(plain)
+    return plain.find(bones[0]), len(plain) - 1 - plain.rfind(bones[-1])
+
+
+def _covering(text: str, marks: int) -> int:
+    """The length of the start of the text that holds this many marks."""
+    length = 0
+    while marks > 0 and length < len(text):
+        marks -= len(_plain(text[length]))
+        length += 1
+    return length
 
 
 def _lower(text: str) -> str:
-    """Keeps every offset: İ is the one letter that grows in lower case."""
+    """The text in lower case, with every offset kept: İ is the one letter that would grow."""
     return text.replace("İ", "i").lower()

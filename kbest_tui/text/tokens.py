@@ -1,80 +1,171 @@
-"""Cuts text into words, numbers and single marks, and folds each to the form that it is compared by."""
+"""Cuts text into words, numbers and single marks, and notes which of them belong together."""
 
 import re
 import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+from itertools import pairwise
 
-_APOSTROPHES = "'‘’‚‛ʼ′"
-_QUOTES = '"“”„‟«»″'
-_DASHES = "-‐‑‒–—―−"
-_PLAIN = {ord(mark): marks[0] for marks in (_APOSTROPHES, _QUOTES, _DASHES) for mark in marks}
+from kbest_tui.text import numbers
+from kbest_tui.text.characters import COMBINING, SOFT, UNSPACED, folded, regular
 
-# Thai, Lao, Tibetan, Burmese, Khmer, Japanese, Chinese, and Korean, whose particles join the word before.
-_UNSPACED = (
-    "\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u3005-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
-    "\U00020000-\U0003ffff"
+COMPARISONS = frozenset(["<", ">", "<=", ">="])
+
+_SIGN = "[-−–]"
+_UNIT = re.compile(r"(?i)(?![ap]m$)[pnμumckgt]?(?:[mglsvwajnbω]|wh|hz|pa|ah|va|ev|sv|gy|mol|bit|bps|b?yte)")
+_UNIT_LETTERS = "AghkKlLmMstVWxXpºªe"
+"""Single letters that leave the number before them a number. After any other it is a name, as 5B is."""
+_ELIDED = ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "dell", "all", "nell")
+_MINUS_BEFORE = re.compile(
+    r"(?i)(?:\b(?:minus|negative|moins|menos|meno|минус) |(?<![^\s:=])(?<![\d%] )[-−–] |[▲△] ?)\Z"
 )
-# What combines with the character before it. `re` has no class for these, and its \w leaves them out.
-_MARK = (
-    "[\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0610-\u061a\u064b-\u065f\u0670"
-    "\u0900-\u0903\u093a-\u094f\u0981-\u0dff\u1160-\u11ff\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff"
-    "\u3099\u309a\ufe00-\ufe0f\ufe20-\ufe2f]"
-)
-_ALNUM = rf"[^\W_ʼ{_UNSPACED}]"
-_GROUPED = r"(?<!\d,)[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+(?!,?\d)"
-# "5mm" holds the number 5, but "5B" is a name.
-_UNIT = (
-    r"(?i:[kcmµμn]?(?:m|g|l|s|v|w|wh|hz|pa)|[kmgt](?:i?b|w|hz)|m?ah?(?<!\da)|h|hrs?|min|sec|ft|in|lbs?|oz|mph"
-    r"|rpm|psi|bar|px|pt|[ap]m|st|nd|rd|th)(?![a-zA-Z\d])"
-)
-# Left to `re` to compile on first use: its wide classes take long enough to slow every launch.
-_TOKEN = rf"""(?xs)
-    \s+
-  | [a-zA-Z]++(?=[ ,.])                                   # most words, quickly
-  | (?i:[cdjlmnst]|qu)(?=['’](?i:[aeiouhàâéèêîô]))        # the article of l'eau
-  | (?:
-        (?:(?<![\d)\]%°{_DASHES}])(?<!{_ALNUM})[{_DASHES}])?      # a sign, but not in 3-5 or P-101
-        (?: {_GROUPED}(?:\.\d+)*
-          | (?<!\d,)\d++,\d\d?(?!,?\d)                    # a decimal comma, but not the list 1,2,3
-          | (?:(?<![\w.)\]])\.)?\d+(?:\.\d+)*
-        )
-      | {_ALNUM}
+_MINUS_AFTER = re.compile(rf"{_SIGN}(?![^\s,;.)|])| ?(?:CR|DR|Cr|Dr)\b")
+_CLOSING_BRACKET = re.compile(rf" ?(?:{numbers.CURRENCY} ?)?\)")
+_NO_COMPARISON = re.compile(r"(?:</?[A-Za-z][\w-]*(?: [^<>]*[\"'/])?|[-=>])>$")
+"""The end of a tag, or an arrow."""
+
+
+@dataclass(slots=True)
+class Number:
+    """All that a number in a text may mean."""
+
+    written: Decimal | None
+    """Its likeliest value, with its sign and without its scale."""
+    values: tuple[Decimal, ...]
+    scaled: tuple[Decimal, ...]
+    """Its values with the scale that follows it, which ends at `scale_end`."""
+    scale_end: int
+    by_value: bool
+    """Trailing zeros mean nothing here: it is money, or was worked out from a fraction or a power."""
+    comparison: str = ""
+
+
+@dataclass(slots=True)
+class Token:
+    """A word, a number with its sign, or a mark. White space is no token."""
+
+    start: int
+    end: int
+    key: str
+    """The form that it is compared by."""
+    number: Number | None = None
+    joined: bool = False
+    """It is one word with the token before it, so no value starts or ends between them."""
+    unit: str = ""
+    """Its spelling, if it is a unit, whose case counts."""
+    breaks_line: bool = False
+    """It is a hyphen at the end of a line, which may or may not be part of the word."""
+
+
+@cache
+def _pattern() -> re.Pattern[str]:
+    """Compiled on first use, since its wide classes take long enough to slow every launch."""
+    letter = rf"[^\W\d_{UNSPACED}{numbers.SUPERSCRIPTS}{numbers.VULGAR_FRACTIONS}]"
+    return re.compile(
+        rf"""(?xs)
+        (?P<plain>[a-z]++(?=[ ,.])(?![ .]{{1,2}}[-−–(\d]))                # most words, quickly
+      | (?P<sign>(?<![\w)\]%°€$+/\-−–—]){_SIGN}|(?<=[{UNSPACED}])(?<!\d.){_SIGN}|−)?
+        (?:(?P<currency>{numbers.CURRENCY})(?:[ ]?(?P<late>{_SIGN})|[ ])?)?
+        (?P<digits>{numbers.NUMERAL})
+      | (?P<word>{letter}(?:{letter}|[{COMBINING}]|{SOFT}\s*(?={letter}))*+)
+      | [<>]= | [^\s{SOFT}][{COMBINING}]*
+        """
     )
-    (?: (?<=\d)(?={_UNIT})
-      | (?: {_ALNUM}+ | {_MARK} | (?<=\d)\.\d | _+(?=\w)
-          | [{_APOSTROPHES}](?![sS]\b)(?=[^\W\d_])        # can't is one word, and pump's holds pump
-        )*+
-    )
-  | .{_MARK}*
-    """
-# More zeros in front than a date or a time has make a code, as in 007.
-_NUMBER = re.compile(rf"([-−]?)(?=\.?\d)({_GROUPED}|(?!0\d\d)\d*)(?:\.(\d+))?")
 
 
-def tokens(text: str) -> list[str]:
-    """Joined together, they are the text."""
-    return re.findall(_TOKEN, text)
+def tokens(text: str) -> list[Token]:
+    """The tokens of a text. A currency is a token before its number, wherever the sign stands."""
+    text = regular(text)
+    found: list[Token] = []
+    words: set[int] = set()
+    for match in _pattern().finditer(text):
+        if match["digits"]:
+            if match["currency"]:
+                found.append(Token(*match.span("currency"), folded(match["currency"])))
+            found.append(_number(text, match))
+            _note_comparison(text, found, has_currency=bool(match["currency"]))
+        elif match["plain"] or match["word"]:
+            words.add(len(found))
+            unit = _unit(match[0]) if not found or found[-1].number else ""
+            found.append(Token(*match.span(), folded("".join(match[0].split())), unit=unit))
+        else:
+            found.append(Token(*match.span(), folded(match[0])))
+    _join_words(text, found, words)
+    return found
 
 
-def fold(token: str) -> str:
-    """Never holds NUL, which is left free to part tokens."""
-    if token.isascii() and token.isalpha():
-        return token.lower()
-    if token.isspace():
-        return " "
-    folded = unicodedata.normalize("NFD", unicodedata.normalize("NFD", token).casefold()).translate(_PLAIN)
-    return number(folded) or folded.replace("\0", "NUL")
+def _unit(word: str) -> str:
+    """The spelling by which a unit is compared, or nothing. A litre is l or L."""
+    word = unicodedata.normalize("NFKC", word)
+    return word.replace("L", "l") if _UNIT.fullmatch(word) else ""
 
 
-def number(text: str) -> str | None:
-    """The one spelling of its value, if all of the text is a number. Exact at any length."""
-    found = _NUMBER.fullmatch(text)
-    if not found:
-        return None
-    sign, whole, fraction = found.groups("")
-    size = f"{whole.replace(',', '').lstrip('0') or 0}.{fraction.rstrip('0')}".rstrip(".")
-    return f"-{size}" if sign and size != "0" else size
+def _number(text: str, match: re.Match[str]) -> Token:
+    start, end = match.span()
+    digits, currency = match["digits"], match["currency"] or ""
+    values, computed = numbers.read_numeral(digits)
+    if currency.endswith(("$", "£")) and "," in digits:
+        values = values[:1]  # $1,800 has no decimal comma.
+    signed = bool(match["sign"] or match["late"])
+    if signed:
+        values = tuple(value.copy_negate() for value in values)
+    scale = numbers.scale_at(text, end, money=bool(currency))
+    if _sign_is_in_doubt(text, start, end, scale.end if scale else end, signed=signed):
+        values += tuple(value.copy_negate() for value in values)
+    scaled = tuple(value.scaleb(power) for value in values for power in scale.powers) if scale else ()
+    money = bool(currency or re.compile(rf" ?{numbers.CURRENCY}").match(text, end))
+    number = Number(next(iter(values), None), values, scaled, scale.end if scale else end, computed or money)
+    return Token(start, end, f"-{digits}" if signed else digits, number)
 
 
-def ungrouped(text: str) -> str:
-    """The text with no thousands separators in its numbers."""
-    return re.sub(rf"(?<![\w.]){_GROUPED}", lambda found: found[0].replace(",", ""), text)
+def _sign_is_in_doubt(text: str, start: int, end: int, scale_end: int, *, signed: bool) -> bool:
+    """Whether a number may be negative or not: (120), 120-, 120 CR, minus 120, "- 120", or "100 -120"."""
+    before = text[max(start - 12, 0) : start]
+    if signed:
+        return before[-1:] == " " and before[-2:-1].isdecimal()
+    if before.rstrip(" ").endswith("("):
+        return any(_CLOSING_BRACKET.match(text, at) for at in (end, scale_end))
+    return bool(_MINUS_BEFORE.search(before) or _MINUS_AFTER.match(text, end))
+
+
+def _note_comparison(text: str, found: list[Token], *, has_currency: bool) -> None:
+    """Ties the last token, a number, to a comparison sign before it."""
+    own = found[-2:] if has_currency else found[-1:]
+    if len(found) == len(own) or (sign := found[-len(own) - 1]).key not in COMPARISONS:
+        return
+    if (number := found[-1].number) and not _NO_COMPARISON.search(text, max(sign.end - 200, 0), sign.end):
+        number.comparison = sign.key
+
+
+def _join_words(text: str, found: list[Token], words: set[int]) -> None:
+    """Marks the tokens within non-malignant, can't, max_size, INV-101, A5 and 5B."""
+    for at, (left, right) in enumerate(pairwise(found), 1):
+        if left.end != right.start:
+            continue
+        if right.number:
+            right.joined |= at - 1 in words and left.key != "x"
+        elif left.number and at in words:
+            right.joined = _is_name(text, right, found[at + 1 : at + 2])
+        elif at + 1 < len(found) and (at - 1 in words or (left.number and (left.joined or right.key == "_"))):
+            after = found[at + 1]
+            if (at + 1 in words or after.number) and _links(text, left, right, after):
+                right.joined = after.joined = True
+                right.breaks_line = after.start > right.end
+
+
+def _is_name(text: str, suffix: Token, following: list[Token]) -> bool:
+    """Whether the letters that follow a number make it part of a name."""
+    if following and following[0].number and following[0].start == suffix.end:
+        return suffix.key not in ("x", "t", "h", "m")  # 2x5, 31T14:30, 1h30 and 5m2 hold numbers.
+    return len(suffix.key) == 1 and suffix.key.isascii() and text[suffix.start] not in _UNIT_LETTERS
+
+
+def _links(text: str, left: Token, mark: Token, after: Token) -> bool:
+    """Whether a mark makes one word of the tokens on its two sides."""
+    gap = text[mark.end : after.start]
+    if text[mark.start] == "-":
+        return not gap or (gap.count("\n") == 1 and not after.number)
+    if mark.key == "'":  # pump's holds pump, and l'eau holds eau.
+        return not gap and after.key != "s" and not (left.key in _ELIDED and after.key[0] in "aeiouh")
+    return mark.key == "_" and not gap

@@ -2,10 +2,13 @@
 
 import msgspec
 
-from kbest_tui.model.candidates import CandidateSet
-from kbest_tui.oracles.source import check_source
+from kbest_tui.model.candidates import Candidate, CandidateSet
+from kbest_tui.model.declarations import Declarations
 from kbest_tui.rules.rule import apply_rule
+from kbest_tui.rules.source import check_source
 from kbest_tui.text.matching import Haystack
+
+WITH_SOURCE = Declarations(has_source=True)
 
 
 def keyed_set(candidates, **task):
@@ -13,14 +16,17 @@ def keyed_set(candidates, **task):
     return msgspec.convert({"id": "set", **task, "candidates": keyed}, CandidateSet)
 
 
-def source_verdicts(candidate_set):
+def source_verdicts(candidate_set, declared=WITH_SOURCE):
     source = Haystack(candidate_set.source)
-    return {
-        c.key: (msgspec.structs.replace(check_source(c, source), oracle="source"),)
-        for c in candidate_set.candidates
-    }
+    return {c.key: (check_source(c, source, declared),) for c in candidate_set.candidates}
 
 
-def rule_by_source(record):
-    candidate_set = keyed_set(**record)
-    return apply_rule(candidate_set, source_verdicts(candidate_set), "defer")
+def rule_by_source(record, **declared):
+    candidate_set, declared = keyed_set(**record), Declarations(has_source=True, **declared)
+    return apply_rule(candidate_set, source_verdicts(candidate_set, declared), "defer", declared)
+
+
+def backs(source, value, quote=None, **others):
+    """Whether the source check passes one value, with `others` beside it. The quote is the whole source."""
+    candidate = Candidate(fields={"value": value, **others, "quote": quote or source})
+    return check_source(candidate, Haystack(source), WITH_SOURCE).status == "pass"

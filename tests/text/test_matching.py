@@ -1,3 +1,4 @@
+import random
 import unicodedata
 
 import pytest
@@ -6,7 +7,6 @@ from hypothesis import strategies as st
 
 from kbest_tui.text.fields import leaves, spell
 from kbest_tui.text.matching import Haystack
-from kbest_tui.text.tokens import number, tokens
 
 AWKWARD = st.text("ab5 0,.-’'\n\téß水İ\u0301\0_🔧한")
 
@@ -25,17 +25,13 @@ AWKWARD = st.text("ab5 0,.-’'\n\téß水İ\u0301\0_🔧한")
         ("de l’eau", "eau", "eau"),
         ("an _urgent_ job", "urgent", "urgent"),
         ("paid 3,000.", "3000", "3,000"),
-        ("paid 1,00,000", "100000", "1,00,000"),
-        ("costs $12.50.", "12.5", "12.50"),
+        ("Paciﬁc Ofﬁce Ltd", "Pacific Office", "Paciﬁc Ofﬁce"),
+        ("Inter\xadnational Ltd", "International", "Inter\xadnational"),
+        ("Fabrikam Inter-\nnational.", "Fabrikam International.", "Fabrikam Inter-\nnational."),
+        ("is non-\n  malignant", "non-malignant", "non-\n  malignant"),
+        ("café (open)", "café (", "café ("),
         ("at −5 °C", "-5", "−5"),
-        ("3-5 days", "5", "5"),
-        ("5%-10%", "10", "10"),
-        ("2024-05-03", "3", "03"),
-        ("P-101", "101", "101"),
-        ("1,2,3", "2", "2"),
-        ("add .5 l", "0.5", ".5"),
-        ("a 5mm gap", "5", "5"),
-        ("a 5mm gap", "mm", "mm"),
+        ("a 5% rise", "%", "%"),
         ("15 or 5", "5", "5"),
     ],
 )
@@ -47,17 +43,15 @@ def test_a_match_is_placed_in_the_original(text, needle, lit):
 @pytest.mark.parametrize(
     ("text", "needle"),
     [
-        *[(text, "5") for text in ("15", "2.5", "-5", "5.5", ".5", "5,000", "2,5", "A5", "5B", "5a", "005")],
-        ("3-5", "-5"),
+        *[(text, "5") for text in ("15", "2.5", "5.5", "005")],
+        ("€500", "$500"),
+        ("paid 5", "-5"),
         ("v1.2.3", "v1.2"),
         ("v1.10", "v1.1"),
         ("1.2.3", "1.2"),
-        ("can't", "can"),
-        ("can’t", "t"),
         ("by Friday", "by Fri"),
         ("cafe\u0301", "cafe"),
         ("किताब", "कि"),
-        ("max_size", "size"),
         ("12345678901234567890", "12345678901234567891"),
         ("a b", " "),
         ("", ""),
@@ -69,7 +63,6 @@ def test_no_match(text, needle):
 
 @given(AWKWARD)
 def test_a_text_holds_itself_in_any_composition(text):
-    assert "".join(tokens(text)) == text
     if text.strip():
         start, end = Haystack(text).find(unicodedata.normalize("NFD", text))
         assert text[start:end].strip() == text.strip()
@@ -93,9 +86,15 @@ def test_a_match_is_its_own_nearest_passage():
     assert Haystack("30001 or 3,000").nearest("3000") == (9, 14)
 
 
-def test_a_number_has_one_spelling():
-    spelled = {"1,200.50": "1200.5", "−05": "-5", "-0.0": "0", ".5": "0.5", "007": None, "-": None}
-    assert {text: number(text) for text in spelled} == spelled
+def test_many_quotes_are_found_alike_once_the_source_is_indexed():
+    rng = random.Random(1)
+    words = ["".join(rng.choices("abcdef", k=rng.randint(2, 6))) for _ in range(20_000)]
+    text = " ".join(words)
+    source = Haystack(text)
+    for at in range(0, 19_000, 30):
+        quote = " ".join(words[at : at + rng.randint(5, 12)])
+        assert text[slice(*source.find(quote))].replace(" ", "") == quote.replace(" ", "")
+        assert source.find(f"{quote} z") is None
 
 
 def test_no_two_leaves_share_a_path():

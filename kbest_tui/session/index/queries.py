@@ -82,6 +82,9 @@ class Selection:
     def picked_by_rule(self, wanted: bool = True) -> "Selection":
         return self._standing("(rule = 'pick') = ?", wanted)
 
+    def deferred_by_rule(self) -> "Selection":
+        return self._standing("state = 'deferred' AND by = 'rule'")
+
     def ruled_on_by(self, who: str, wanted: bool = True) -> "Selection":
         return self._standing("(? IN (SELECT value FROM json_each(ruled))) = ?", encodable(who), wanted)
 

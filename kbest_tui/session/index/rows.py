@@ -59,7 +59,7 @@ class IndexRows:
 
     def take_set(self, part: CandidateSet, start: int, size: int) -> None:
         execute, set_id = self.connection.execute, encodable(part.id)
-        quoted = int(bool(part.source) and any(candidate.quotes for candidate in part.candidates))
+        quoted = int(bool(part.source))  # Which keys hold quotes depends on the settings.
         inserted = execute("INSERT OR IGNORE INTO sets (id, quoted) VALUES (?, ?)", (set_id, quoted))
         if inserted.rowcount:
             n = inserted.lastrowid

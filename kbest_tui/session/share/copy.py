@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from kbest_tui.blind.masker import Masker
 from kbest_tui.blind.view import blind, masker_for
 from kbest_tui.model.blind import PLACEHOLDER, Pane
+from kbest_tui.model.calls import CALL, declarations_noted
 from kbest_tui.model.candidates import Candidate, CandidateSet, Content, ReportedCheck
 from kbest_tui.model.checks import SOURCE, checks_for
 from kbest_tui.model.settings import FORMAT, Oracle, Policy, Settings
@@ -36,6 +37,7 @@ def blind_copy(snapshot: SetSnapshot, settings: Settings) -> tuple[CandidateSet,
         criteria=view.criteria,
         language=view.language,
         messages=view.messages,
+        meta={CALL: declarations_noted(view.declared)} if view.declared else {},
         candidates=(),
     )
     task = task_digest(settings.seed, copy)

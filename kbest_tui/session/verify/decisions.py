@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.events import AnyEvent, Audit, Decision, Judgement, ShownVerdict, Undo
-from kbest_tui.model.verdicts import Verdict
+from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.rules.rule import apply_rule
 from kbest_tui.session.folder import SETS, VERDICTS, read_settings
+from kbest_tui.session.verify.earlier_rule import EarlierPicks
 from kbest_tui.session.verify.files import Files, Finding
 
 
@@ -20,6 +21,7 @@ class Verification:
         self._settings = read_settings(folder)
         self.files = Files(folder, self._settings, progress)
         self.recomputed = 0
+        self._earlier = EarlierPicks(self._settings)
 
     def __iter__(self) -> Iterator[Finding]:
         files = self.files
@@ -37,6 +39,8 @@ class Verification:
                 ]
                 for what in self._faults(event):
                     yield Finding(name, line, f"event {event.id} on set {event.set!r}: {what}")
+                self._earlier.note(name, line, event)
+        yield from self._earlier
         yield from files.strays()
         for name, line, target in references:
             if not files.events[target]:
@@ -88,17 +92,23 @@ class Verification:
 
     def _rule_faults(self, decision: Decision, compared: CandidateSet) -> Iterator[str]:
         self.recomputed += 1
+        declared = decision.declarations(has_source=bool(compared.source))
         versions = {
             key: [self._stored(shown) for shown in pane.verdicts if shown.id]
             for pane in decision.shown
             for key in pane.keys
         }
+        if decision.rule_version < RULE_VERSION:
+            if decision.winner and decision.compared == self.files.stored_set(decision.set).compared:
+                latest = {key: tuple(runs[-1] for runs in own) for key, own in versions.items()}
+                self._earlier.weigh(decision, compared, latest)
+            return
         logged = _spelled(decision.winner, decision.reason)
         due = ""
         # Each run of the oracles may have given other scores, and the decision need follow from only one.
         for run in range(max((len(runs) for own in versions.values() for runs in own), default=1)):
             verdicts = {key: tuple(runs[: run + 1][-1] for runs in own) for key, own in versions.items()}
-            ruling = apply_rule(compared, verdicts, decision.on_tie, agree=decision.agree)
+            ruling = apply_rule(compared, verdicts, decision.on_tie, declared, agree=decision.agree)
             due = _spelled(ruling.winner, ruling.reason) if ruling else "no decision"
             if due == logged and (decision.outcome == "pick") == bool(decision.winner):
                 return

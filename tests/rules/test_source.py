@@ -2,11 +2,10 @@ import json
 
 import pytest
 
-from kbest_tui.model.candidates import Content
-from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.source import check_source
+from kbest_tui.model.candidates import Candidate
+from kbest_tui.rules.source import check_source
 from kbest_tui.text.matching import Haystack
-from tests.support.ruling import rule_by_source
+from tests.support.ruling import WITH_SOURCE, rule_by_source
 from tests.support.shared import CASES
 
 
@@ -20,12 +19,18 @@ from tests.support.shared import CASES
         ({"n": 5}, None, ("5 mg", "weekly"), "fail", "quote 2 is not in the source"),
         ({"dose": {"n": 0}}, None, ("5 mg",), "fail", "dose.n is not in the quote"),
         ({"n": "mg daily"}, None, ("5 mg", "daily"), "fail", "n is not in any quote"),
+        ({"a": {"n": 5, "quote": "daily"}, "quote": "5 mg"}, None, (), "fail", "a.n is not in its quote"),
+        ({"a": [{"n": 5}], "Evidence": "5 mg"}, None, (), "pass", "quote found in source"),
+        ({"a": {"n": 5, "quote": None}}, None, ("5 mg",), "pass", "quote found in source"),
+        ({"n": 5, "a": {"f": "daily", "quote": "5 mg daily"}}, None, (), "fail", "n has no quote"),
+        ({"n": 5, "citations": [{"text": "5 mg"}]}, None, (), "pass", "quote found in source"),
         (None, "daily", ("5 mg",), "fail", "answer is not in the quote"),
     ],
 )
 def test_verdicts(fields, answer, quotes, status, detail):
-    content = Content(fields=fields, answer=answer, quotes=quotes)
-    assert check_source(content, Haystack("Take 5 mg daily.")) == Verdict(status, detail)
+    content = Candidate(fields=fields, answer=answer, quotes=quotes)
+    verdict = check_source(content, Haystack("Take 5 mg daily."), WITH_SOURCE)
+    assert (verdict.status, verdict.detail) == (status, detail)
 
 
 @pytest.mark.parametrize(

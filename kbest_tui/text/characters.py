@@ -1,0 +1,70 @@
+"""Classes of characters, and the folding that makes two spellings of one text alike."""
+
+import unicodedata
+from collections.abc import Callable
+
+UNSPACED = (
+    "\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u3005-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
+    "\U00020000-\U0003ffff"
+)
+"""Ranges for a regular expression: scripts whose words have no spaces between them. They are Thai, Lao,
+Tibetan, Burmese, Khmer, Japanese, Chinese, and Korean, whose particles join the word before."""
+COMBINING = (
+    "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0610-\u061a\u064b-\u065f\u0670"
+    "\u0900-\u0903\u093a-\u094f\u0981-\u0dff\u1160-\u11ff\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff"
+    "\u3099\u309a\ufe00-\ufe0f\ufe20-\ufe2f\uff9e\uff9f"
+)
+"""Ranges of what combines with the character before it. `re` has no class for these."""
+SOFT = "\xad"
+"""The soft hyphen, which stands for every invisible character once a text is regular."""
+
+_LOOK_ALIKES = ("'‘’‚‛ʼ′٬", '"“”„‟«»″', "-‐‑", "–‒", "—―", ".٫", "/⁄∕", "≤⩽≦", "≥⩾≧")
+_REGULAR = {mark: marks[0] for marks in _LOOK_ALIKES for mark in marks}
+_DASHES = str.maketrans({**dict.fromkeys("–—−", "-"), SOFT: None, "≤": "<=", "≥": ">="})
+
+
+class _Table(dict[int, str]):
+    """A table for `str.translate` that works out each character's entry when it is first met."""
+
+    def __init__(self, entry: Callable[[str], str]) -> None:
+        self._entry = entry
+
+    def __missing__(self, code: int) -> str:
+        self[code] = self._entry(chr(code))
+        return self[code]
+
+
+def _regular(character: str) -> str:
+    category = unicodedata.category(character)
+    if category == "Nd":
+        return str(unicodedata.digit(character))
+    if "！" <= character <= "～":
+        return unicodedata.normalize("NFKC", character)
+    return {"Zs": " ", "Cf": SOFT}.get(category) or _REGULAR.get(character, character)
+
+
+def _folded(character: str) -> str:
+    character = _regular(character)
+    # Only letters lose their compatibility forms, such as ligatures: 10² is not 102.
+    spelled = unicodedata.normalize("NFKD" if character.isalpha() else "NFD", character)
+    return unicodedata.normalize("NFD", spelled.casefold()).translate(_DASHES)
+
+
+_REGULAR_TABLE = _Table(_regular)
+_FOLDED_TABLE = _Table(_folded)
+_SKELETON_TABLE = _Table(lambda old: "".join(new for new in _folded(old) if new.isalpha() or new.isdecimal()))
+
+
+def regular(text: str) -> str:
+    """The text with plain digits, spaces, quotation marks and hyphens. Every offset stays as it was."""
+    return text if text.isascii() else text.translate(_REGULAR_TABLE)
+
+
+def folded(text: str) -> str:
+    """The text with case, composition, ligatures, soft hyphens and the kinds of dash folded."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFD", text.translate(_FOLDED_TABLE))
+
+
+def skeleton(text: str) -> str:
+    """Only the folded letters and digits. The skeleton of a text is that of its parts, joined."""
+    return text.translate(_SKELETON_TABLE)

@@ -1,0 +1,176 @@
+"""Reads numbers as documents write them. A spelling with two readings gives both."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+from math import gcd
+from typing import NamedTuple
+
+CURRENCY = (
+    r"(?:(?:[A-Z]{1,2})?[$£€¥¢฿₠-₿￥￡]|(?<![A-Za-z])(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SEK|NOK|DKK"
+    r"|PLN|CZK|HUF|RUB|BRL|MXN|ZAR|SGD|HKD|KRW|TRY|AED|SAR|ILS|THB|IDR|NGN|R[spM]\.?|Fr\.|kr\.?|zł)(?![A-Za-z]))"
+)
+VULGAR_FRACTIONS = "¼-¾⅐-⅞"
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+
+_POWER = rf"(?:(?:\^|\*\*)[-+−]?\d{{1,3}}|[⁻⁺]?[{SUPERSCRIPTS}]{{1,3}})"
+_TIMES_TEN = rf"[ ]?[x×*·][ ]?10{_POWER}"
+_EASTERN = {
+    "百": 2,
+    "千": 3,
+    "천": 3,
+    "万": 4,
+    "萬": 4,
+    "만": 4,
+    "億": 8,
+    "亿": 8,
+    "억": 8,
+    "兆": 12,
+    "조": 12,
+}
+_EASTERN_SCALE = f"[{''.join(_EASTERN)}]{{1,2}}"
+_COMMA_GROUPS = r"[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+"
+_POINT_GROUPS = r"[1-9]\d{0,2}(?:\.\d{3})+"
+
+NUMERAL = rf"""(?x:
+    (?<![\d/])(?:\d{{1,4}}[ -])?\d\d?/(?:[2348]|16)(?![/.,]?\d)       # 1/2 and 1 1/2, but not a date
+  | (?:\d{{1,4}}[ ]?)?[{VULGAR_FRACTIONS}]
+  | 10{_POWER}
+  | (?:\d[\d,]{{0,5}}{_EASTERN_SCALE}){{1,4}}\d[\d,]{{0,5}}(?<!,)(?:{_EASTERN_SCALE})?
+  | (?<!\d[-/:.,])[1-9]\d{{0,2}}(?:[ ']\d{{3}})+(?:[.,]\d+)?(?!\d)
+  | (?: (?<!\d,)(?:{_COMMA_GROUPS}(?:\.\d+)?|(?:{_POINT_GROUPS}|\d+),\d+)(?![.,]?\d)  # not 1,2,3
+      | (?:(?<![\w.)\]])\.)?\d+(?:\.\d+)*
+    )
+    (?:[eE][-+−]?\d{{1,3}}(?![A-Za-z\d]) | {_TIMES_TEN}(?!\d|[ ]?/))?
+)"""
+"""A pattern for a number without its sign, in text that `characters.regular` has been over."""
+
+_SCALE_WORDS = {
+    (2,): "hundred hundreds",
+    (3,): "k thousand thousands tsd tausend mille mila tys tis тыс тысяч тысячи тысяча duizend tusen tusind"
+    " ribu tkr teur keur ألف हज़ार हजार",
+    (3, 6): "mil",
+    (5,): "lakh lakhs lac lacs लाख",
+    (6,): "m mm mn mln mio mill million millions millionen millón millones milione milioni milhão milhões"
+    " miljoen miljon miljoner millioner miljoonaa milion miliony milionów milionů milyon millió juta triệu"
+    " mkr msek meur млн миллион миллиона миллионов مليون",
+    (7,): "cr crore crores करोड़",
+    (9,): "b bn bln md mds mrd mld mdkr milliard milliards milliarde milliarden miliardo miliardi miljard"
+    " miljarder bilhão bilhões milyar miliar tỷ млрд миллиард миллиарда миллиардов مليار",
+    (9, 12): "billion billions",
+    (12,): "t tn trn trillion trillions bio billionen billón billones biljoen трлн",
+}
+_SCALES = {word: powers for powers, words in _SCALE_WORDS.items() for word in words.split()}
+_SCALES |= {"mil millones": (9,), "%": (-2,), "percent": (-2,), "per cent": (-2,), "‰": (-3,)}
+_ALSO_UNITS = ("m", "mm", "b", "t")
+_SCALE = re.compile(
+    rf"(?P<power>{_TIMES_TEN})|\s{{0,2}}(?:(?P<eastern>{_EASTERN_SCALE})"
+    r"|(?P<word>[%‰]|(?i:mil millones|per cent)|(?:[^\W\d_]|[\u0900-\u094f])+))"
+)
+_FROM_SUPERSCRIPT = str.maketrans(f"{SUPERSCRIPTS}⁻⁺−", "0123456789-+-")
+
+
+class Numeral(NamedTuple):
+    """What the digits of a number may mean."""
+
+    values: tuple[Decimal, ...]
+    """The likeliest first. There is none for a code, such as 007 or 1.2.3."""
+    computed: bool = False
+    """Its values do not keep its digits, so their trailing zeros mean nothing."""
+
+
+class Scale(NamedTuple):
+    """A word or sign after a number that may multiply it."""
+
+    powers: tuple[int, ...]
+    end: int
+
+
+def read_numeral(digits: str) -> Numeral:
+    """Reads a match of `NUMERAL`."""
+    if digits.isdecimal():
+        is_code = digits[0] == "0" and len(digits) > 2  # More zeros in front than a date or a time has.
+        return Numeral(() if is_code else (Decimal(digits),))
+    if found := re.fullmatch(rf"(\d*?)[ -]?(?:(\d+)/(\d+)|([{VULGAR_FRACTIONS}]))", digits):
+        whole, above, below, vulgar = found.groups()
+        if vulgar:
+            above, below = unicodedata.normalize("NFKD", vulgar).split("⁄")
+        return Numeral(quotients(int(whole or 0) * int(below) + int(above), int(below)), computed=True)
+    if not _EASTERN.keys().isdisjoint(digits):
+        parts = re.findall(r"(\d+)(\D*)", digits.replace(",", ""))
+        terms = (Decimal(count).scaleb(_eastern_power(scale)) for count, scale in parts)
+        return Numeral((sum(terms, Decimal()),), computed=True)
+    if found := re.fullmatch(rf"(?:(.+?)[ ]?[x×*·][ ]?)?10({_POWER})|(.+)[eE](.+)", digits):
+        mantissas = read_numeral(found[1] or found[3] or "1").values
+        return Numeral(tuple(m.scaleb(_exponent(found[2] or found[4])) for m in mantissas), computed=True)
+    values = tuple(dict.fromkeys(_decimals(digits)))
+    return Numeral(values, computed=len(values) > 1)
+
+
+def _decimals(digits: str) -> Iterator[Decimal]:
+    """The value with a decimal point, then with a decimal comma, where each is possible."""
+    if " " in digits or "'" in digits:
+        yield Decimal(re.sub("[ ']", "", digits).replace(",", "."))
+        return
+    if re.fullmatch(rf"(?:{_COMMA_GROUPS}|\d*)(?:\.\d+)?", digits):
+        yield Decimal(digits.replace(",", ""))
+    if re.fullmatch(rf"(?:{_POINT_GROUPS}|\d+)(?:,\d+)?", digits):
+        yield Decimal(digits.replace(".", "").replace(",", "."))
+
+
+def _exponent(power: str) -> int:
+    return int(power.lstrip("^*").translate(_FROM_SUPERSCRIPT))
+
+
+def _eastern_power(scale: str) -> int:
+    return sum(_EASTERN[character] for character in scale)
+
+
+def quotients(above: int, below: int) -> tuple[Decimal, ...]:
+    """A fraction's value: exact if it can be, and otherwise rounded to two places or more."""
+    value = Decimal(above) / below
+    if 10**20 % (below // gcd(above, below)) == 0:
+        return (value,)
+    return Decimal(repr(above / below)), *(round(value, places) for places in range(2, 11))
+
+
+def scale_at(text: str, at: int, *, money: bool) -> Scale | None:
+    """The scale that follows the number which ends at `at`. `money` says that a currency came before it."""
+    found = _SCALE.match(text, at)
+    if not found:
+        return None
+    if found["power"]:
+        return Scale((_exponent(found["power"].partition("10")[2]),), found.end())
+    if found["eastern"]:
+        return Scale((_eastern_power(found["eastern"]),), found.end())
+    word = found["word"]
+    # 5 mm is a length, but $5 mm, 5m and 5 M€ may be millions.
+    is_unit = word.lower() in _ALSO_UNITS and not money
+    if (
+        is_unit
+        and found[0] not in ("m", "M", "B")
+        and not re.compile(rf" ?{CURRENCY}").match(text, found.end())
+    ):
+        return None
+    powers = _SCALES.get(word.lower())
+    return Scale(powers, found.end()) if powers else None
+
+
+def splits(digits: str) -> list[tuple[str, ...]]:
+    """The ways in which one numeral may be several: the cells of a row, or the 3 and 4 of "3/4 patients"."""
+    for separator in " ,/":
+        if separator in digits:
+            parts = digits.split(separator)
+            if len(parts) > 6:
+                return []
+            halves = [(separator.join(parts[:n]), separator.join(parts[n:])) for n in range(1, len(parts))]
+            ways = dict.fromkeys([tuple(parts), *halves])
+            return [way for way in ways if all(re.fullmatch(NUMERAL, part) for part in way)]
+    return []
+
+
+def same_digits(one: Decimal, other: Decimal) -> bool:
+    """Whether two equal numbers are written alike, but for a closing .0 or .00. 3.10 is not 3.1."""
+    places = {number.as_tuple().exponent for number in (one, other)}
+    return len(places) == 1 or (one == one.to_integral_value() and places <= {0, -1, -2})
