@@ -25,6 +25,7 @@ from kbest_tui.report.export import outcome_of
 from kbest_tui.review.controller import ReviewController
 from kbest_tui.review.queues import review_queue
 from kbest_tui.review.reviewer import reviewer_name
+from kbest_tui.review.until_ranked import RankingQueue
 from kbest_tui.session.add import add
 from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.kept_open import locked_session
@@ -127,11 +128,12 @@ class OpenSession:
             session.configure(declared.apply)
             return dict(check(session, jobs=jobs).counts)
 
-    def queue(self, *, reviewer: str | None = None) -> Iterator[QueueItem]:
+    def queue(self, *, reviewer: str | None = None, until_ranked: bool = False) -> Iterator[QueueItem]:
         """The sets that wait for this reviewer, blind, as `kbest review` would show them."""
         who = reviewer_name(reviewer)
         session = Session(self.path)
-        controller = ReviewController(session, who, review_queue(session, who))
+        queue = RankingQueue(session, who, session.sets) if until_ranked else review_queue(session, who)
+        controller = ReviewController(session, who, queue)
         # An item may be decided after the loop has ended, so the session is open for as long as one is held.
         weakref.finalize(controller, session.close)
         return queue_items(controller)

@@ -65,6 +65,7 @@ def _flags_to_repeat() -> str:
     flags: dict[str, Callable[[Any], str]] = {
         "who": lambda name: f"--reviewer {shlex.quote(name)}",
         "everything": lambda _: "--all",
+        "until_ranked": lambda _: "--until-ranked",
         "shard": lambda shard: "--shard {}/{}".format(*shard),
         "size": lambda size: f"--size {size}",
     }

@@ -15,6 +15,7 @@ from kbest_tui.review.overview import Overview
 from kbest_tui.review.queues import Queue
 from kbest_tui.review.reveal import own_decision, reveal
 from kbest_tui.session.index.queries import Summary
+from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
 _RECENT = 50
@@ -178,7 +179,7 @@ class ReviewController:
         """What has happened to the open set since it was opened, if it bears on deciding it."""
         if not self.open_set:
             return ""
-        then, now = self.open_set.snapshot, self._session.snapshot(self.open_set.view.id)
+        then, now = self.open_set.snapshot, self._snapshot(self.open_set.view.id)
         if now.set.compared != then.set.compared:
             return "New candidates have joined this set, so a decision on these will not count. R shows them."
         if self.job == "resolve" and now.standing.state != then.standing.state and not self.is_waiting:
@@ -189,7 +190,7 @@ class ReviewController:
 
     def counts(self, decision: Decision) -> bool:
         """Whether the decision counts. It does not if its set had gained candidates by then."""
-        return self._session.set(decision.set).compared == decision.compared
+        return self._queue.narrow(self._session.set(decision.set)).compared == decision.compared
 
     def look_ahead(self) -> ReviewItem | None:
         """Prepare the next set, and give its item. This may run on another thread."""
@@ -240,9 +241,17 @@ class ReviewController:
     def _show(self, summary: Summary | None) -> None:
         self._previous, self.open_set = self.open_set, self._prepare(summary) if summary else None
 
+    def _snapshot(self, set_id: str) -> SetSnapshot:
+        """A set as it stands now, with only the candidates that the queue shows."""
+        whole = self._session.snapshot(set_id)
+        shown = self._queue.narrow(whole.set)
+        if shown is whole.set:
+            return whole
+        return SetSnapshot(shown, whole.events, whole.settings, self._session.verdicts)
+
     def _prepare(self, summary: Summary) -> OpenSet:
         """Open a set afresh. Masking a long one takes a while, so a view that still holds is used again."""
-        snapshot, job = self._session.snapshot(summary.id), self._queue.job_for(summary.number)
+        snapshot, job = self._snapshot(summary.id), self._queue.job_for(summary.number)
         recent = filter(None, (self._prefetched, self.open_set, self._previous))
         view = next((other.view for other in recent if other.looks_like(snapshot, job)), None)
         return OpenSet(snapshot, self.who, job, view or view_of(snapshot, self.who, job), summary.number)

@@ -81,7 +81,7 @@ def _undone(snapshot: SetSnapshot, view: BlindSet, who: str, job: Job) -> Iterat
 def _note(decision: Decision, snapshot: SetSnapshot, view: BlindSet, who: str) -> Note:
     aside = ""
     if decision.compared != view.compared:
-        aside = " (before more candidates came)"
+        aside = " (among other candidates)"
     elif decision not in snapshot.standing.live:
         aside = " (superseded)"
     writer, whose = ("you", "your earlier") if decision.who == who else (decision.who, "their")

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Sequence, Set
 
+from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.events import Audit, Decision
 from kbest_tui.review.decide import Job
@@ -30,6 +31,10 @@ class Queue:
         """The set to show after the one with this number (0 at the start), or None at the end."""
         stages = (stage.among(left_out, False) for stage in self.stages)
         return next(filter(None, (stage.after(after).first() or stage.first() for stage in stages)), None)
+
+    def narrow(self, candidate_set: CandidateSet) -> CandidateSet:
+        """The part of a set to show. A decision on less than the whole is a vote, and settles nothing."""
+        return candidate_set
 
     def count_waiting(self, left_out: Set[str]) -> int:
         """How many sets are waiting."""

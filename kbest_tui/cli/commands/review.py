@@ -7,6 +7,7 @@ from kbest_tui.cli.declare_options import check_options
 from kbest_tui.cli.git_options import GitOptions, git_options
 from kbest_tui.cli.intake_options import intake_options
 from kbest_tui.cli.options import open_session, reviewer_option, session_option, shard_option
+from kbest_tui.cli.output import progress
 from kbest_tui.intake.options import Options
 from kbest_tui.session.declare import SettingsUpdate
 
@@ -18,6 +19,7 @@ from kbest_tui.session.declare import SettingsUpdate
 @click.option("--all", "everything", is_flag=True, help="Include the sets that the rule has picked.")
 @shard_option
 @click.option("--set", "set_ids", multiple=True, metavar="ID", help="Only this set.")
+@click.option("--until-ranked", is_flag=True, help="Draw sets at random until the best author is certain.")
 @click.option("--watch", is_flag=True, help="Open even if nothing is waiting, and wait for sets.")
 @click.option("--ask", is_flag=True, help="For scripts: close after the last decision, with no summary.")
 @intake_options
@@ -31,6 +33,7 @@ def command(
     everything: bool,
     shard: tuple[int, int],
     set_ids: tuple[str, ...],
+    until_ranked: bool,
     watch: bool,
     ask: bool,
     intake: Options,
@@ -43,7 +46,7 @@ def command(
     INPUT is a session, or anything that `kbest add` takes. Run it again to resume.
     """
     from kbest_tui.cli.reviewing import run_review
-    from kbest_tui.review.queues import chosen_queue, review_queue
+    from kbest_tui.review.queues import Queue, chosen_queue, review_queue
     from kbest_tui.session.folder import is_session
 
     if len(inputs) == 1 and not git.git and is_session(Path(inputs[0])):
@@ -67,7 +70,13 @@ def command(
             check_declared(session, declared)
     else:
         raise click.UsageError("Name the files to read." if folder else "Name a session, or files to review.")
-    if set_ids:
+    if until_ranked:
+        from kbest_tui.review.until_ranked import RankingQueue
+
+        sets = session.sets.among(set_ids) if set_ids else session.sets.shard(*shard)
+        with progress("Counting votes") as update:
+            queue: Queue = RankingQueue(session, who, sets, update)
+    elif set_ids:
         queue = chosen_queue(session, who, [session.set(set_id).id for set_id in set_ids])
     else:
         queue = review_queue(session, who, everything=everything, shard=shard)

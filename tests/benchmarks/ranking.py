@@ -1,0 +1,81 @@
+"""How truly and how soon a leader is named, and how fast a file of votes is ranked beside evalica."""
+
+import csv
+import statistics
+import sys
+from collections import Counter
+from functools import partial
+from random import Random
+
+from kbest_tui.report.authors import rank_authors
+from kbest_tui.report.vote_files import read_votes
+from tests.benchmarks import table, timing
+from tests.support.cli import KBEST
+from tests.support.rankings import first_leader, leader_by_chosen_pairs, pick
+from tests.support.shared import SHARED
+
+_EVALICA = """
+import sys, evalica, pandas
+votes = pandas.read_csv(sys.argv[1])
+sides = {"model_a": evalica.Winner.X, "model_b": evalica.Winner.Y, "tie": evalica.Winner.Draw}
+print(evalica.bradley_terry(votes["model_a"], votes["model_b"], votes["winner"].map(sides)).scores)
+"""
+_MOST_CANDIDATES = 200_000
+"""A run that has named no leader after so many candidates is stopped."""
+
+
+def measure(bench):
+    table.head("measure", "result")
+    runs = bench.sets // 5
+    for raters in (1, 3):
+        equals = (first_leader(Random(seed), {"a": 0, "b": 0}, 500, raters=raters) for seed in range(runs))
+        false = sum(leader is not None for leader, _ in equals)
+        table.row(
+            f"False leaders of two equals, read after each of 500 sets, {raters} a set",
+            f"{false} of {runs:,}",
+        )
+    if (file := SHARED / "data/llmfao/crowd-comparisons.csv").exists():
+        _ten_models(file, bench.sets // 250)
+    table.head("measure", "kbest", "against", "ratio", "target", "met")
+    votes = _write_votes(bench.fresh().with_suffix(".csv"), bench.most_sets)
+    commands = {"kbest": (*KBEST, "report", votes), "evalica": (sys.executable, "-c", _EVALICA, votes)}
+    took = timing.medians({name: partial(_seconds, line) for name, line in commands.items()}, bench.rounds)
+    table.against(
+        f"{bench.most_sets:,} votes on 100 models", took["kbest"], "evalica", took["evalica"], most=1
+    )
+
+
+def _seconds(command):
+    return timing.run(*command).seconds
+
+
+def _ten_models(file, runs):
+    pool = {one.author: one.strength for one in rank_authors(read_votes([str(file)]), Counter()).ranking}
+    read = {"whole sets": [], "chosen pairs": []}
+    found = {name: Counter() for name in read}
+    for random in map(Random, range(runs)):
+        strengths = dict(random.sample(sorted(pool.items()), 10))
+        best = max(strengths, key=strengths.get)
+        for name, shown, (leader, sets) in (
+            ("whole sets", 10, first_leader(random, strengths, _MOST_CANDIDATES // 10, every=20)),
+            ("chosen pairs", 2, leader_by_chosen_pairs(random, strengths, _MOST_CANDIDATES // 2, every=20)),
+        ):
+            read[name].append(shown * sets)
+            found[name]["right" if leader == best else "wrong" if leader else "stopped"] += 1
+    for name, counts in read.items():
+        if counts:
+            outcomes = ", ".join(f"{count} {outcome}" for outcome, count in found[name].most_common())
+            median = statistics.median(counts)
+            table.row(f"Candidates read to find the best of ten, {name}", f"median {median:,.0f}; {outcomes}")
+
+
+def _write_votes(path, count):
+    random = Random(0)
+    strengths = {f"model-{n}": random.gauss(0, 0.5) for n in range(100)}
+    with path.open("w", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(["question_id", "model_a", "model_b", "winner"])
+        for number in range(count):
+            [pair] = pick(random, strengths, random.sample(list(strengths), 2)).pairs()
+            rows.writerow([number, *pair[:2], "tie" if random.random() < 0.2 else pair[2]])
+    return path
