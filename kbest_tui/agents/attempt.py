@@ -18,9 +18,9 @@ from kbest_tui.model.settings import Oracle
 from kbest_tui.model.tries import FAULT, SECONDS, TRY
 from kbest_tui.oracles.checkout_workspace import bare_checkout
 from kbest_tui.oracles.checkouts.furnish import Checkout, furnish
-from kbest_tui.oracles.command_parser import anchored
 from kbest_tui.oracles.workspace import Workspace, folder_for
 from kbest_tui.process.command import run
+from kbest_tui.process.script_path import with_script_in_full
 from kbest_tui.process.watch import Finished
 
 Variables = dict[str, str | None]
@@ -88,9 +88,7 @@ def attempt(task: AgentTask, turn: Try, cancel: threading.Event) -> Candidate:
             if collector:
                 collector.leave_out_setup()
         # In `python agent.py`, a script that is here and not in the checkout is still the one meant.
-        line = anchored(
-            turn.agent.command, lambda w: w.first and w.is_run_by_path and not (place.cwd / w.text).exists()
-        )
+        line = with_script_in_full(turn.agent.command, place.cwd)
         began = time.monotonic()
         done = shell(line, stdin=given, text=task.text)
         seconds, fault = time.monotonic() - began, _fault(done)

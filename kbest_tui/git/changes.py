@@ -1,6 +1,5 @@
 """Turns a commit or a worktree into a patch on the base."""
 
-import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from kbest_tui.git.inherited import read_config
 from kbest_tui.git.repository import fork_point
 from kbest_tui.git.snapshot import SUBMODULE, edited, grafted, snapshot
 from kbest_tui.model.candidates import Base
+from kbest_tui.process.cleanup import temporary_folder
 
 Change = tuple[str, str]
 """Git's record of a path's old and new mode and content, then the path."""
@@ -22,7 +22,7 @@ _LITTER = ("__pycache__", ".DS_Store", ".aider.*history*", ".aider.tags.*", "**/
 @contextmanager
 def differ(base: Base, *worktrees: Path) -> Iterator["Differ"]:
     """A `Differ` for the base, which can also read the commits of the worktrees."""
-    with tempfile.TemporaryDirectory(prefix="kbest-") as folder:
+    with temporary_folder() as folder:
         borrow(Path(folder), base)
         for worktree in worktrees:
             borrow_also(Path(folder), worktree)

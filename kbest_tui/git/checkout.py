@@ -1,7 +1,6 @@
 """Makes checkouts: private repositories that hold the files of a base."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from kbest_tui.git.inherited import Config, config_text, promisor, read_config
 from kbest_tui.git.patching import apply_patch
 from kbest_tui.model.candidates import Base
 from kbest_tui.model.errors import KbestError
+from kbest_tui.process.cleanup import temporary_folder
 
 _ALTERNATES = ".git/objects/info/alternates"
 
@@ -35,7 +35,7 @@ _CONFIG = """\
 @contextmanager
 def checkout(base: Base, depth: int = 0) -> Iterator[Path]:
     """A temporary checkout of the base. Its parent and `depth` more folders above it go with it."""
-    with tempfile.TemporaryDirectory(prefix="kbest-", ignore_cleanup_errors=True) as parent:
+    with temporary_folder() as parent:
         yield fill(Path(parent, *["up"] * depth, "checkout").resolve(), base)
 
 

@@ -1,9 +1,7 @@
 """One judge's look at one blind set: the calls that it takes, and the judgement that comes of them."""
 
-import tempfile
 import threading
 from collections.abc import Iterable
-from pathlib import Path
 
 from kbest_tui.judges.methods import Method
 from kbest_tui.judges.prompts import read_reply
@@ -11,8 +9,9 @@ from kbest_tui.model.blind import BlindSet
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.events import AnyEvent, Judgement, Reply
 from kbest_tui.model.settings import Judge
-from kbest_tui.oracles.command_parser import anchored
+from kbest_tui.process.cleanup import temporary_folder
 from kbest_tui.process.command import run
+from kbest_tui.process.script_path import with_files_in_full
 
 TIMEOUT = 300.0
 _KEPT = 2_000
@@ -44,20 +43,16 @@ class JudgeComparison:
 
     def ask(self, asked: str, cancel: threading.Event) -> Reply | str:
         """Send one prompt to the judge, and return its reply or the reason that there is none."""
-        line = anchored(
-            self.judge.command, lambda w: w.is_run_by_path or (w.role == "argument" and "." in w.text)
-        )
+        line = with_files_in_full(self.judge.command)
         sent = self._prompts[asked]
         prompt, timeout = sent.prompt.encode(errors="backslashreplace"), self.judge.timeout or TIMEOUT
-        with tempfile.TemporaryDirectory(prefix="kbest-judge-", ignore_cleanup_errors=True) as empty:
-            finished = run(
-                line, cwd=Path(empty), stdin=prompt, timeout=timeout, merge_stderr=False, cancel=cancel
-            )
+        with temporary_folder("kbest-judge-") as empty:
+            finished = run(line, cwd=empty, stdin=prompt, timeout=timeout, merge_stderr=False, cancel=cancel)
         if finished.timed_out:
             return f"no reply in {timeout:g} s"
         if finished.code or finished.cancelled:
             complaint = finished.stderr.decode(errors="replace").strip().rpartition("\n")[2][:300]
-            return f"exit {finished.code}: {complaint}".removesuffix(": ")
+            return f"{finished.ending(timeout)}: {complaint}".removesuffix(": ")
         vote, text = read_reply(finished.stdout.decode(errors="replace"), sent.prompt, sent.votes)
         text = text if len(text) <= _KEPT else f"…{text[-_KEPT:]}"
         return Reply(who=self._who, by="judge", set=self.view.id, asked=asked, vote=vote, text=text)

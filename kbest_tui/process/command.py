@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
+from kbest_tui.process.cleanup import ends_with_kbest, start_guardian
 from kbest_tui.process.confinement import Confinement, start_confined
 from kbest_tui.process.signals import interruptible
 from kbest_tui.process.watch import KEEP, Finished, watch
@@ -26,7 +27,7 @@ def run(
     cancel: threading.Event | None = None,
     confinement: Confinement | None = None,
 ) -> Finished:
-    """A string goes to the shell. `env` adds to ours, or with None takes away.
+    """Runs a command to its end. A string goes to the shell. `env` adds to ours, or with None takes away.
 
     Of each output, the last `keep` bytes are kept. The command has no terminal, and whatever it
     started ends when it does.
@@ -39,7 +40,9 @@ def run(
             file.write(stdin)
             file.seek(0)
         stderr = subprocess.STDOUT if merge_stderr else subprocess.PIPE
+        start_guardian()
         child = start(command, cwd=cwd, env=env, stdin=source, stderr=stderr, confinement=confinement)
+        stack.enter_context(ends_with_kbest(child.pid))
         pipes = [stack.enter_context(pipe).fileno() for pipe in (child.stdout, child.stderr) if pipe]
         cancelled = (cancel or threading.Event()).is_set
         return watch(child.pid, child.poll, pipes, timeout=timeout, keep=keep, cancelled=cancelled)
@@ -54,7 +57,10 @@ def start(
     stderr: int = subprocess.DEVNULL,
     confinement: Confinement | None = None,
 ) -> "subprocess.Popen[bytes]":
-    """Starts a command as the leader of a new session, with a pipe for its stdout. The caller must end it."""
+    """Starts a command as the leader of a new session, with a pipe for its stdout.
+
+    The caller must end it, and should hold `ends_with_kbest` until then.
+    """
     inherited = confinement.inherited(os.environ) if confinement else os.environ
     variables = {**inherited, "PWD": str(cwd.absolute()), **(env or {})}
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Self, TypeVar
 
 from kbest_tui.process.signals import interruptible
@@ -14,7 +14,9 @@ Result = TypeVar("Result")
 
 
 class Pool:
-    """Jobs hand `cancel` to `run`. However the block is left, it is set, and every job is waited for.
+    """Threads that run jobs, each of which hands `cancel` to its commands.
+
+    However the block is left, `cancel` is set and every job is waited for.
 
     with Pool(4) as pool:
         for line, finished in pool.map(lambda line: run(line, ..., cancel=pool.cancel), lines):
@@ -41,7 +43,7 @@ class Pool:
     def map(
         self, work: Callable[[Item], Result], items: Iterable[Item], *, ahead: int = 0
     ) -> Iterator[tuple[Item, Result]]:
-        """Yields in order of finishing, and raises what a job raised.
+        """Yields each item with its result as it finishes, and raises what a job raised.
 
         `items` is read on this thread, and only when a worker is free, so it may depend on the results so
         far. `ahead` queues that many more, which keeps the workers busy while the caller is.
@@ -52,7 +54,14 @@ class Pool:
             self._threads.submit(lambda given: (given, work(given)), item).add_done_callback(finished.put)
             pending += 1
             while pending >= self._jobs + ahead or not finished.empty():
-                yield finished.get().result()
+                yield next_of(finished).result()
                 pending -= 1
         for _ in range(pending):
-            yield finished.get().result()
+            yield next_of(finished).result()
+
+
+def next_of(queue: SimpleQueue[Item]) -> Item:
+    """Waits for a queue's next item. It wakes often, or it would sleep through a signal to another thread."""
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=0.1)

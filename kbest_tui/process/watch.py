@@ -6,17 +6,21 @@ import select
 import signal
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
+
+from kbest_tui.process.guardian import GRACE, kill_session, members, signal_group
 
 KEEP = 64 * 1024
 
 _TICK = 0.05
-_GRACE = 1.0
-"""Seconds between SIGTERM and SIGKILL, in which a wrapper can stop its container."""
+_LONGEST_TICK = 0.5
+# A shell reports a child's signal as 128 plus its number.
+_KILLS = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT, 128 + 9, 128 + 15)
 
 
 class Finished(NamedTuple):
+    """How a process ended, and the end of what it printed."""
+
     code: int
     """Negative if a signal ended it."""
     stdout: bytes = b""
@@ -25,6 +29,40 @@ class Finished(NamedTuple):
     """The start of the output is lost."""
     timed_out: bool = False
     cancelled: bool = False
+    suspended: bool = False
+    """When its time ran out, a signal was holding it still."""
+
+    @property
+    def killed(self) -> bool:
+        """Says whether something outside stopped it, as the kernel does when memory runs short."""
+        return self.cancelled or self.suspended or (self.code in _KILLS and not self.timed_out)
+
+    def ending(self, timeout: float | None) -> str:
+        """Says how it ended, given the time limit that it had."""
+        if self.suspended:
+            return "suspended by a signal"
+        if self.timed_out:
+            return f"timed out after {timeout:g} s"
+        if self.code < 0:
+            return f"ended by a signal: {signal.strsignal(-self.code)}"
+        return f"exit {self.code}"
+
+
+class Countdown:
+    """A time limit that leaves out the time in which this process was suspended, as by ctrl+z.
+
+    It takes a long gap between two readings for a suspension, so it must be read several times a second.
+    """
+
+    def __init__(self, seconds: float | None) -> None:
+        self._left = math.inf if seconds is None else seconds
+        self._read_at = time.monotonic()
+
+    def left(self) -> float:
+        now = time.monotonic()
+        gap, self._read_at = now - self._read_at, now
+        self._left -= gap if gap < _LONGEST_TICK else _TICK
+        return self._left
 
 
 class _Tails:
@@ -40,11 +78,11 @@ class _Tails:
         self.truncated = False
 
     def read_until(self, done: Callable[[], bool], seconds: float | None) -> bool:
-        """False if the time ran out first."""
-        deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+        """Reads until `done` says so, and returns False if the time runs out first."""
+        countdown = Countdown(seconds)
         nap = 0.0001
         while not done():
-            if (left := deadline - time.monotonic()) <= 0:
+            if (left := countdown.left()) <= 0:
                 return False
             if self.open:
                 for pipe, _ in self._poll.poll(1000 * min(left, _TICK)):
@@ -79,7 +117,10 @@ def watch(
     keep: int = KEEP,
     cancelled: Callable[[], bool],
 ) -> Finished:
-    """`pipes` are its stdout and perhaps its stderr. `exit_code` gives None at once while it runs."""
+    """Collects a process's output until it ends, times out or is cancelled, then kills what it started.
+
+    `pipes` are its stdout and perhaps its stderr. `exit_code` gives None at once while it runs.
+    """
     tails = _Tails(pipes, keep)
 
     def exited() -> bool:
@@ -87,16 +128,17 @@ def watch(
 
     try:
         in_time = tails.read_until(lambda: exited() or cancelled(), timeout)
+        suspended = not in_time and any(map(_is_suspended, members(leader)))
     finally:
         stopped = not exited()
         try:
             if stopped:
-                _signal_group(leader, signal.SIGTERM)
-                tails.read_until(exited, _GRACE)
+                signal_group(leader, signal.SIGTERM)
+                tails.read_until(exited, GRACE)
         finally:
-            _signal_group(leader, signal.SIGKILL)
+            signal_group(leader, signal.SIGKILL)
         if not tails.read_until(lambda: not tails.open, _TICK) or stopped:
-            _kill_session(leader)
+            kill_session(leader)
             tails.read_until(lambda: not tails.open, _TICK)
         tails.read_until(exited, None)
     return Finished(
@@ -106,18 +148,13 @@ def watch(
         truncated=tails.truncated,
         timed_out=not in_time,
         cancelled=stopped and in_time,
+        suspended=suspended,
     )
 
 
-def _signal_group(leader: int, number: signal.Signals) -> None:
-    with suppress(ProcessLookupError, PermissionError):  # macOS refuses to signal a group of zombies.
-        os.killpg(leader, number)
-
-
-def _kill_session(leader: int) -> None:
-    """Reaches those that made a group of their own, as `timeout` does. Only Linux lists them."""
-    with suppress(FileNotFoundError):
-        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
-            with suppress(ProcessLookupError, PermissionError):
-                if os.getsid(pid) == leader:
-                    os.kill(pid, signal.SIGKILL)
+def _is_suspended(pid: int) -> bool:
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as status:  # noqa: PTH123
+            return status.read().rpartition(b")")[2].split()[0] == b"T"
+    except OSError:
+        return False

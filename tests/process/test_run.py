@@ -10,6 +10,7 @@ import pytest
 
 from kbest_tui.process.command import run
 from kbest_tui.process.pool import Pool
+from kbest_tui.process.watch import Finished
 from tests.support.oracles import eventually, is_gone
 
 
@@ -22,7 +23,7 @@ def test_input_outputs_variables_and_code(monkeypatch):
     monkeypatch.setenv("TAKEN", "t")
     line = "cat; echo $KEPT$TAKEN$ADDED >&2; exit 3"
     done = shell(line, stdin=b"in", env={"ADDED": "a", "TAKEN": None}, merge_stderr=False)
-    assert done == (3, b"in", b"ka\n", False, False, False)
+    assert done == Finished(3, b"in", b"ka\n")
     assert shell(["echo", "$KEPT"]).stdout == b"$KEPT\n"
 
 
@@ -111,3 +112,42 @@ def test_a_signal_leaves_no_child(number):
         os.kill(parent.pid, number)
         assert b"KeyboardInterrupt" in parent.communicate()[1]
     assert [is_gone(pid) for pid in pids.read_text().split()] == [True, True]
+
+
+KILLED = """
+from kbest_tui.process.cleanup import temporary_folder
+from kbest_tui.process.command import run
+
+with temporary_folder() as folder:
+    # The flood cannot end before kbest is reading it, and so watching.
+    run("trap '' TERM; seq 99999; sleep 600 & echo $$ $! $PWD > $OUT; wait", cwd=folder, timeout=None)
+"""
+
+
+def test_a_command_and_its_folder_go_when_kbest_is_killed(monkeypatch):
+    out = Path("out").absolute()
+    monkeypatch.setenv("OUT", str(out))
+    with subprocess.Popen([sys.executable, "-c", KILLED]) as parent:
+        eventually(lambda: out.exists() and out.read_text())
+        parent.kill()
+    *pids, folder = out.read_text().split()
+    eventually(lambda: all(map(is_gone, pids)) and not Path(folder).exists())
+
+
+@pytest.mark.parametrize(
+    ("line", "killed"),
+    [
+        ("kill -9 $$", True),
+        ("sh -c 'kill $$'; exit $?", True),
+        ("kill -SEGV $$", False),
+        ("exit 1", False),
+        ("sleep 600", False),
+        pytest.param(
+            "kill -STOP $$", True, marks=pytest.mark.skipif(sys.platform != "linux", reason="/proc")
+        ),
+    ],
+)
+def test_a_kill_is_told_from_a_crash_and_a_timeout(line, killed, monkeypatch):
+    monkeypatch.setattr("kbest_tui.process.watch.GRACE", 0)
+    waits = "sleep" in line or "STOP" in line
+    assert shell(line, timeout=0.5 if waits else 60).killed == killed
