@@ -117,7 +117,7 @@ def _oracle(number: int, table: dict[str, Any]) -> Oracle:
         fields.setdefault("kind", SOURCE.kind)
     if fields.get("kind") == "reported":
         fields.setdefault("target", fields.get("name"))
-    if fields.get("kind") != SOURCE.kind and not fields.keys() >= {"kind", "target"}:
+    if fields.get("kind") not in (SOURCE.kind, "probe-python") and not fields.keys() >= {"kind", "target"}:
         raise ValueError(f"oracle {number} needs one of {', '.join(DECLARED_BY_KEY)}")
     fields.setdefault("name", fields["target" if fields["kind"] == "reported" else "kind"])
     try:
@@ -150,7 +150,7 @@ def validate_oracle(oracle: Oracle, home: Path) -> Oracle:
 def _fault(oracle: Oracle) -> str:
     if oracle.kind == "recorded" or (oracle.name == SOURCE.name) != (oracle.kind == SOURCE.kind):
         return "cannot have this kind. `source` names the source check alone, and `recorded` is the library's"
-    if not oracle.name.strip() or (oracle.kind != SOURCE.kind and not oracle.target.strip()):
+    if not oracle.name.strip() or (oracle.traits.target != "nothing" and not oracle.target.strip()):
         return "is empty"
     if encodable(oracle.target) != oracle.target:
         return "holds bytes that are not text"

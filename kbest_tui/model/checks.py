@@ -63,7 +63,7 @@ def _under(declared: Declarations, check: Check) -> Check:
 def base_check(oracle: Oracle, candidate_set: CandidateSet) -> Check | None:
     """The oracle put to the tree that the candidates' authors started from."""
     has_patches = not candidate_set.candidates or any(c.patch is not None for c in candidate_set.candidates)
-    if oracle.runs_code and candidate_set.base and has_patches:
+    if oracle.runs_code and not oracle.is_probe and candidate_set.base and has_patches:
         return next(_checks(oracle, candidate_set, (Candidate(patch=candidate_set.base.start),)))
     return None
 
@@ -73,7 +73,7 @@ def _applies(oracle: Oracle, s: CandidateSet, settings: Settings) -> bool:
         return bool(call_policy(s))
     if settings.shared and oracle.kind == "reported":  # It stands in only where the real one applied.
         return any(report.name == oracle.target for candidate in s.candidates for report in candidate.checks)
-    return oracle.kind != "source"
+    return oracle.kind != "source" and not oracle.is_probe
 
 
 def _checks(oracle: Oracle, s: CandidateSet, candidates: tuple[Candidate, ...]) -> Iterator[Check]:

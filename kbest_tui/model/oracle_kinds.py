@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-OracleKind = Literal["source", "schema", "command", "python", "reported", "recorded"]
+OracleKind = Literal["source", "schema", "command", "python", "reported", "recorded", "probe", "probe-python"]
 
 
 class KindTraits(Struct, frozen=True, kw_only=True):
@@ -18,6 +18,8 @@ class KindTraits(Struct, frozen=True, kw_only=True):
     """What `Oracle.target` holds. A function is written FILE.py:NAME."""
     runs_code: bool = False
     """It runs in another process, takes a timeout, and runs only when the user asks."""
+    is_probe: bool = False
+    """It gives no verdicts. It runs a whole set, and its outputs become the reviewer's questions."""
 
 
 KINDS: dict[OracleKind, KindTraits] = {
@@ -26,6 +28,10 @@ KINDS: dict[OracleKind, KindTraits] = {
     "reported": KindTraits(config_key="trust", target="name"),
     "python": KindTraits(config_key="function", flag_name="check-fn", target="function", runs_code=True),
     "command": KindTraits(config_key="command", flag_name="check", target="command", runs_code=True),
+    "probe": KindTraits(
+        config_key="probe", flag_name="probe", target="command", runs_code=True, is_probe=True
+    ),
+    "probe-python": KindTraits(flag_name="probe-python", runs_code=True, is_probe=True),
     # The library's decorator writes the verdicts of this kind, which nothing else can run.
     "recorded": KindTraits(),
 }

@@ -1,8 +1,10 @@
 """Questions about the points on which candidates differ, their answers, and the outputs that they rest on."""
 
+from operator import itemgetter
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 QuestionKind = Literal["field", "input", "test"]
 InputOrigin = Literal["given", "tests", "made-up"]
@@ -38,6 +40,19 @@ class OutputTable(Struct, frozen=True):
     kind: Literal["input", "test"]
     keys: tuple[str, ...]
     rows: tuple[OutputRow, ...]
+
+    def __post_init__(self) -> None:
+        for row in self.rows:
+            if len(row.given) != len(self.keys) or max(row.given, default=UNKNOWN) >= len(row.outputs):
+                raise ValueError("a row of outputs does not fit its table")
+
+    def with_columns(self, keys: tuple[str, ...]) -> "OutputTable":
+        """The table with a column for each of these keys, in their order."""
+        column_of = {key: column for column, key in enumerate(self.keys)}
+        # A key that has no column takes the UNKNOWN that is put after each row. The last is always cut off.
+        pick = itemgetter(*(column_of.get(key, -1) for key in keys), -1)
+        rows = tuple(replace(row, given=pick((*row.given, UNKNOWN))[:-1]) for row in self.rows)
+        return OutputTable(self.kind, keys, rows)
 
     def behaviours(self) -> dict[str, tuple[int, ...]]:
         """By key, a value that is equal for candidates that behave alike.
@@ -89,7 +104,7 @@ class QuestionState(Struct, frozen=True):
     question: Question | None
     answers: tuple[Answer, ...]
     standing: tuple[str, ...]
-    """The labels of the panes that agree with every answer, with any that failed a check last."""
+    """The labels of the panes that agree with every answer, in the order in which to offer them."""
     nearest: str = ""
     """If no pane stands, the label of the one that agrees with most answers."""
     rationale: str = ""

@@ -70,6 +70,10 @@ class Oracle(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     def runs_code(self) -> bool:
         return self.traits.runs_code
 
+    @property
+    def is_probe(self) -> bool:
+        return self.traits.is_probe
+
 
 class Judge(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     name: str

@@ -15,7 +15,7 @@ from kbest_tui.model.encoding import to_json
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.command_parser import Word, rewritten, words
-from kbest_tui.oracles.exit_status import KEEP, abnormal_end, output_of, task_of, timeout_of
+from kbest_tui.oracles.exit_status import KEEP, abnormal_end, confinement_of, output_of, task_of, timeout_of
 from kbest_tui.oracles.files import text_of
 from kbest_tui.oracles.junit import JUnitReport, read_report
 from kbest_tui.oracles.launch_errors import require_found
@@ -39,7 +39,7 @@ def set_up(check: Check, place: Workspace, cancel: threading.Event) -> Verdict |
     """A failure, if the oracle's setup command ends in one."""
     if not check.oracle.setup:
         return None
-    finished = _run(check.oracle.setup, check, place, cancel, {})
+    finished = run_line(check.oracle.setup, check, place, cancel, {})
     if not finished.code and not finished.timed_out:
         place.after_setup()
         return None
@@ -65,7 +65,7 @@ def check_command(check: Check, place: Workspace, cancel: threading.Event, env: 
         "PYTEST_ADDOPTS": " ".join([*filter(None, options), asked]),
     }
     line = check.oracle.target
-    finished = _run(line, check, place, cancel, variables)
+    finished = run_line(line, check, place, cancel, variables)
     output = _PYTEST_NOTICE.sub("", output_of(finished, place))
 
     reports = [report] if score.is_file() else [report, unasked]
@@ -100,7 +100,17 @@ def _scored(text: str, min_score: float | None, tests: Verdict | None) -> Verdic
     return replace(tests, score=verdict.score) if tests and verdict.status == "pass" else verdict
 
 
-def _run(line: str, check: Check, place: Workspace, cancel: threading.Event, env: dict[str, str]) -> Finished:
+def run_line(
+    line: str,
+    check: Check,
+    place: Workspace,
+    cancel: threading.Event,
+    env: dict[str, str],
+    *,
+    stdin: bytes | None = None,
+    keep: int = KEEP,
+) -> Finished:
+    """Runs one of the oracle's command lines on the candidate. Given `stdin`, it keeps stderr apart."""
     s, original = check.set, check.candidate.original
     task = place.scratch / "set.json"
     task.write_bytes(to_json(task_of(check)).encode())
@@ -124,10 +134,13 @@ def _run(line: str, check: Check, place: Workspace, cancel: threading.Event, env
         cwd=place.cwd,
         env={**place.env, **env, "KBEST_SET": str(task), "KBEST_CANDIDATE": str(candidate)},
         timeout=timeout_of(check),
-        keep=KEEP,
+        stdin=stdin,
+        merge_stderr=stdin is None,
+        keep=keep,
         cancel=cancel,
+        confinement=confinement_of(check),
     )
-    require_found(line, finished, check, place)
+    require_found(line, finished._replace(stdout=finished.stdout + finished.stderr), check, place)
     return finished
 
 

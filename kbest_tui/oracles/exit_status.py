@@ -4,6 +4,7 @@ import signal
 
 from kbest_tui.model.checks import Check
 from kbest_tui.oracles.workspace import Workspace
+from kbest_tui.process.confinement import Confinement
 from kbest_tui.process.watch import Finished
 
 KEEP = 8 * 1024
@@ -11,6 +12,14 @@ KEEP = 8 * 1024
 
 def task_of(check: Check) -> dict[str, object]:
     return {name: getattr(check.set, name) for name in ("id", "brief", "source", "meta")}
+
+
+def confinement_of(check: Check) -> Confinement | None:
+    """Returns the limits on what the oracle's process may write and reach."""
+    oracle = check.oracle
+    if oracle.is_probe and oracle.sandbox:
+        return Confinement(oracle.allow_write, network=False, secrets=False)
+    return None
 
 
 def timeout_of(check: Check) -> float:

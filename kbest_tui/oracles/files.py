@@ -30,7 +30,7 @@ def home_of(oracle: Oracle, session: Path) -> Path:
 
 def with_fingerprint(oracle: Oracle, session: Path) -> Oracle:
     """With its files as they are now. If none is here, as in a colleague's copy, its verdicts hold."""
-    if oracle.kind not in ("schema", "command", "python"):
+    if oracle.traits.target in ("nothing", "name"):
         return oracle
     home = home_of(oracle, session)
     files = tuple(dict.fromkeys((*oracle.files, *_named(oracle, home))))
@@ -60,7 +60,7 @@ def own_files(oracle: Oracle) -> list[str]:
 
 def _named(oracle: Oracle, home: Path) -> Iterator[str]:
     yield from own_files(oracle)
-    for word in (*words(oracle.setup), *words(oracle.target if oracle.kind == "command" else "")):
+    for word in (*words(oracle.setup), *words(oracle.target if oracle.traits.target == "command" else "")):
         if word.role == "module":
             yield from (name for name in (f"{word.text}.py",) if (home / name).is_file())
         for name in word.paths(home):

@@ -48,7 +48,7 @@ class Runner:
                 verdict = self._schema(check.oracle).check(check.candidate.content)
             case "reported":
                 verdict = check_reported(check.candidate, check.oracle.target)
-            case "command" | "python" | "recorded":
+            case "command" | "python" | "recorded" | "probe" | "probe-python":
                 raise AssertionError(f"a {check.oracle.kind} oracle cannot be asked at once")
             case _:
                 assert_never(check.oracle.kind)
@@ -96,6 +96,10 @@ class Runner:
 
 
 def _verdict_job(check: Check) -> Job[Verdict]:
+    if check.oracle.is_probe:
+        from kbest_tui.oracles.probe_job import ProbeJob
+
+        return ProbeJob(check)
     from kbest_tui.oracles.verdict_job import VerdictJob
 
     return VerdictJob(check)

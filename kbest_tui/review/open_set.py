@@ -7,7 +7,6 @@ from kbest_tui.model.encoding import digest
 from kbest_tui.model.questions import Answer
 from kbest_tui.review.decide import Job
 from kbest_tui.review.item import review_item
-from kbest_tui.rules.points import field_points, table_points
 from kbest_tui.rules.questions import Questionnaire
 from kbest_tui.session.snapshot import SetSnapshot
 
@@ -36,13 +35,10 @@ class OpenSet:
         return self._questionnaire.state.answers if self._questionnaire else ()
 
     def _new_questionnaire(self) -> Questionnaire:
-        snapshot, panes = self.snapshot, self.view.panes
-        points = [*field_points(panes)]
-        for table in snapshot.tables:
-            points += table_points(table, panes)
+        snapshot = self.snapshot
         masker = masker_for(snapshot.set, snapshot.settings)
         seed = digest(snapshot.settings.seed, snapshot.set.id, self._who)
-        return Questionnaire(panes, points, seed, lambda text: hide(text, masker.spans(text)))
+        return Questionnaire(self.view, snapshot.tables, seed, lambda text: hide(text, masker.spans(text)))
 
     def looks_like(self, snapshot: SetSnapshot, job: Job) -> bool:
         """Whether that snapshot, in that job, would have the same blind view."""

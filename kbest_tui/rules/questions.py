@@ -1,20 +1,18 @@
 """Chooses the next question about a set, and strikes out the panes that differ from each answer."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from kbest_tui.model.blind import Pane
+from kbest_tui.model.blind import BlindSet, Pane
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import Misuse
-from kbest_tui.model.questions import UNKNOWN, Answer, Option, Question, QuestionState, Response
-from kbest_tui.rules.answers import answer_key
-from kbest_tui.rules.points import Point
+from kbest_tui.model.questions import UNKNOWN, Answer, Option, OutputTable, Question, QuestionState, Response
+from kbest_tui.rules.answers import answer_keys
+from kbest_tui.rules.field_points import field_points
+from kbest_tui.rules.next_question import next_point
+from kbest_tui.rules.points import Point, table_points
 from kbest_tui.rules.rationale import draft_rationale
-
-NEAR_EQUAL = 0.9
-"""A question that tells this share of what the best one tells may be asked instead, if it is shorter."""
 
 
 class _Asked(NamedTuple):
@@ -37,25 +35,27 @@ class Questionnaire:
     """
 
     def __init__(
-        self, panes: Sequence[Pane], points: Iterable[Point], seed: str, mask: Callable[[str], str] = str
+        self, view: BlindSet, tables: Iterable[OutputTable], seed: str, mask: Callable[[str], str] = str
     ) -> None:
-        self._panes = panes
-        self._points = list(points)
+        self._panes = panes = view.panes
+        self._contenders = _contenders(view)
+        self._points = field_points([pane.content for pane in panes], view.declared)
+        self._points += [point for table in tables for point in table_points(table, panes)]
         self._seed = seed
         self._mask = mask
-        self._contenders = _contenders(panes)
+        self._first_alike = _first_alike(self._points, len(panes))
         self._steps: list[_Step] = []
         self._asked = self._next()
 
     @property
     def state(self) -> QuestionState:
-        standing = sorted(self._standing(), key=lambda pane: self._panes[pane].status == "fail")
+        standing = self._in_order_offered(self._standing())
         answers = tuple(step.answer for step in self._steps)
         return QuestionState(
             question=self._asked.question if self._asked else None,
             answers=answers,
-            standing=tuple(self._panes[pane].label for pane in standing),
-            nearest="" if standing else self._panes[min(self._contenders, key=self._misses)].label,
+            standing=tuple(pane.label for pane in standing),
+            nearest="" if standing else self._nearest().label,
             rationale=draft_rationale(answers),
         )
 
@@ -80,9 +80,11 @@ class Questionnaire:
             raise Misuse("No question on this set has been answered.")
         self._asked = self._worded(self._steps.pop().point, self._standing())
 
-    def ask(self, point: Point) -> None:
-        """Open a question on a new point, whether or not the panes differ there."""
+    def ask(self, table: OutputTable) -> None:
+        """Open a question on the one row of a new table, whether or not the panes differ there."""
+        [point] = table_points(table, self._panes)
         self._points.append(point)
+        self._first_alike = _first_alike(self._points, len(self._panes))
         self._asked = self._worded(point, self._standing() or self._contenders)
 
     def repeat(self, answers: Iterable[Answer]) -> None:
@@ -105,33 +107,43 @@ class Questionnaire:
         answer = Answer(point.kind, asked.question.input, "option" if option else "none", text, tuple(struck))
         self._steps.append(_Step(point, answer, accepted))
 
-    def _misses(self, pane: int) -> int:
-        """How many answers the pane differs from."""
-        answered = (step for step in self._steps if step.answer.said != "skip")
-        return sum(step.point.given[pane] not in step.accepted for step in answered)
+    def _answered(self) -> list[_Step]:
+        return [step for step in self._steps if step.answer.said != "skip"]
 
     def _standing(self) -> list[int]:
-        return [pane for pane in self._contenders if not self._misses(pane)]
+        standing = self._contenders
+        for step in self._answered():
+            standing = [pane for pane in standing if step.point.given[pane] in step.accepted]
+        return standing
+
+    def _in_order_offered(self, panes: Sequence[int]) -> list[Pane]:
+        """Failed panes last. Of programs that the answers could not tell apart, the shortest first."""
+        by_length = any(step.point.kind == "input" for step in self._answered())
+        return sorted(
+            (self._panes[pane] for pane in panes),
+            key=lambda pane: (pane.status == "fail", len(pane.content.text or "") if by_length else 0),
+        )
+
+    def _nearest(self) -> Pane:
+        """The pane that agrees with most answers."""
+        steps = self._answered()
+        agreeing = {
+            pane: sum(step.point.given[pane] in step.accepted for step in steps) for pane in self._contenders
+        }
+        most = max(agreeing.values())
+        return self._in_order_offered([pane for pane, count in agreeing.items() if count == most])[0]
 
     def _next(self) -> _Asked | None:
         standing = self._standing()
-        if len(standing) < 2:
-            return None
-        # A pane counts once for each candidate in it: an answer that many give is more often right.
-        weighted = [pane for pane in standing for _ in self._panes[pane].keys]
-        done = {id(step.point) for step in self._steps}
-        splits = [
-            (point, sizes)
-            for point in self._points
-            if id(point) not in done and len(sizes := _group_sizes(point, weighted)) > 1
-        ]
-        if not splits:
-            return None
-        worth = [_information(sizes.values(), len(weighted)) for _, sizes in splits]
-        enough = NEAR_EQUAL * max(worth)
-        best = (split for split, bits in zip(splits, worth, strict=True) if bits >= enough)
-        point, _ = min(best, key=lambda split: _reading_length(*split))
-        return self._worded(point, standing)
+        groups: Counter[int] = Counter()
+        for pane in standing:
+            groups[self._first_alike[pane]] += len(self._panes[pane].keys)
+        skips: Counter[str] = Counter()
+        for point, answer, _ in self._steps:
+            skips[point.family] = skips[point.family] + 1 if point.family and answer.said == "skip" else 0
+        asked = {id(step.point) for step in self._steps}
+        best = next_point((point for point in self._points if id(point) not in asked), groups, skips)
+        return self._worded(best, standing) if best else None
 
     def _worded(self, point: Point, standing: Sequence[int]) -> _Asked:
         """The point as a question about those panes."""
@@ -145,29 +157,22 @@ class Questionnaire:
         return _Asked(point, question, tuple(frozenset(values[text]) for text in texts))
 
 
-def _contenders(panes: Sequence[Pane]) -> list[int]:
+def _contenders(view: BlindSet) -> list[int]:
     """The panes that questions choose among. Failed ones take part only if the rest leave no choice."""
+    panes = view.panes
     unfailed = [number for number, pane in enumerate(panes) if pane.status != "fail"]
-    if len(unfailed) < len(panes) and len({answer_key(panes[number].content) for number in unfailed}) < 2:
-        return list(range(len(panes)))
+    if len(unfailed) < len(panes):
+        answers = answer_keys([panes[number].content for number in unfailed], view.declared)
+        if len(set(answers)) < 2:
+            return list(range(len(panes)))
     return unfailed
 
 
-def _group_sizes(point: Point, panes: Sequence[int]) -> Counter[int]:
-    sizes = Counter(map(point.given.__getitem__, panes))
-    del sizes[UNKNOWN]
-    return sizes
-
-
-def _information(sizes: Iterable[int], total: int) -> float:
-    """The bits that an answer is expected to give about which of `total` candidates is right."""
-    groups = list(sizes)
-    unknown = total - sum(groups)
-    return sum(size * math.log2(total / (size + unknown)) for size in groups) / total
-
-
-def _reading_length(point: Point, values: Iterable[int]) -> int:
-    return len(point.input) + len(point.detail) + sum(len(point.values[value]) for value in values)
+def _first_alike(points: Sequence[Point], panes: int) -> list[int]:
+    """For each pane, the first pane that agrees with it on every point."""
+    columns = zip(*(point.given for point in points), strict=True) if points else [()] * panes
+    first: dict[tuple[int, ...], int] = {}
+    return [first.setdefault(column, pane) for pane, column in enumerate(columns)]
 
 
 def _quotes(point: Point, standing: Sequence[int], values: set[int]) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from kbest_tui.model.checks import Check, checks_for
 from kbest_tui.model.declarations import Declarations
 from kbest_tui.model.events import AnyEvent, Decision, Judgement
 from kbest_tui.model.outputs import table_ids
+from kbest_tui.model.probes import probe_checks
 from kbest_tui.model.questions import OutputTable
 from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict, Verdicts
@@ -63,10 +64,17 @@ class SetSnapshot:
     @cached_property
     def tables(self) -> list[OutputTable]:
         """What the present candidates gave when they were run: the latest table of each probe or oracle."""
-        ids = list(table_ids(self.set, self.settings))
+        ids = [*table_ids(self.set, self.settings), *(c.id for c in probe_checks(self.set, self.settings))]
         found = self._stored(ids) if ids else []
         latest = {(verdict.id, verdict.table.kind): verdict.table for verdict in found if verdict.table}
         return list(latest.values())
+
+    @property
+    def unprobed(self) -> list[Check]:
+        """A check of the whole set for each probe that has yet to tabulate its present candidates."""
+        owed = list(probe_checks(self.set, self.settings))
+        found = self._stored([check.id for check in owed]) if owed else []
+        return [check for check in owed if not any(v.id == check.id and v.table for v in found)]
 
     @cached_property
     def declared(self) -> Declarations:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict, replace
 
-from kbest_tui.blind.masker import Masker
+from kbest_tui.blind.masker import Masker, hide
 from kbest_tui.blind.view import blind, masker_for
 from kbest_tui.model.blind import PLACEHOLDER, Pane
 from kbest_tui.model.calls import CALL, declarations_noted
@@ -14,6 +14,7 @@ from kbest_tui.model.checks import SOURCE, checks_for
 from kbest_tui.model.settings import FORMAT, Oracle, Policy, Settings
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.session.joining import candidate_key, task_digest
+from kbest_tui.session.share.tables import blind_tables
 from kbest_tui.session.snapshot import SetSnapshot
 
 _FOLDERS = re.compile(r"(?<![\w.:/<-])~?(?:/[\w.@+-]+)+/(?=[\w.@+-])")
@@ -21,7 +22,7 @@ _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[bfnrt])")
 
 
 def blind_settings(settings: Settings, seed: str) -> Settings:
-    oracles = tuple(_stand_in(oracle, settings) for oracle in settings.oracle)
+    oracles = tuple(_stand_in(oracle, settings) for oracle in settings.oracle if not oracle.is_probe)
     policy = Policy(require_rationale=settings.policy.require_rationale)
     return Settings(FORMAT, seed, shared=True, policy=policy, oracle=oracles)
 
@@ -58,7 +59,8 @@ def blind_copy(snapshot: SetSnapshot, settings: Settings) -> tuple[CandidateSet,
     for check in checks_for(copy, settings):
         if verdict := found[check.candidate.key].get(check.oracle.name):
             verdicts.setdefault(check.id, replace(verdict, id=check.id))
-    return copy, list(verdicts.values())
+    tables = blind_tables(snapshot.tables, copy, lambda text: hide(text, masker.spans(text)))
+    return copy, [*verdicts.values(), *tables]
 
 
 def checksum(task: str, candidate: Candidate) -> str:

@@ -78,7 +78,7 @@ def _texts(record: Any, place: str = "", *, code: bool = False) -> Iterator[Text
         for name, value in record.items():
             if name == "fields":
                 yield from ((name, text, False) for text in _spelled(value))
-            elif name not in ("id", "key", "status"):
+            elif name not in ("id", "key", "keys", "status", "kind", "origin", "family"):
                 yield from _texts(value, name, code=code)
     elif isinstance(record, str):
         yield place, record, place == "patch" or (code and place == "text")

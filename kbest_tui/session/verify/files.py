@@ -73,7 +73,7 @@ class Files:
             if isinstance(item, Finding):
                 yield item
             elif isinstance(verdict := item.record, Verdict):
-                self.verdicts.add(verdict.id, (item.line, replace(verdict, detail="", output="")))
+                self.verdicts.add(verdict.id, (item.line, replace(verdict, detail="", output="", table=None)))
 
     def read_log(self, name: str) -> Iterator[Finding | tuple[int, AnyEvent]]:
         def line_of(event_id: str) -> int:

@@ -1,0 +1,1 @@
+"""Runs candidates on inputs, and tabulates their outputs for the reviewer's questions."""

@@ -1,0 +1,181 @@
+"""Evaluates inputs against one Python program, in forks of this process.
+
+This process never runs a program's code itself, so one program cannot change what the next one gives.
+"""
+
+import json
+import mmap
+import os
+import resource
+import signal
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from tempfile import TemporaryDirectory
+from types import CodeType, ModuleType
+from typing import Any, NoReturn
+
+from kbest_tui.probes.limits import WALL_TIMES_CPU, time_limit
+from kbest_tui.probes.outputs import LONGEST, NoValue, spelled
+from kbest_tui.process.watch import watch
+
+_MOST_MEMORY = 2 * 1024**3
+_LOAD_SECONDS = 3.0
+_SLOW_LOAD_SECONDS = 0.005
+_LEAST_WALL_SECONDS = 0.5
+_BYTES_AN_OUTPUT = 16 * LONGEST
+_MANY_TIME_OUTS = 4
+_RERUN_SHARE = 0.1
+_MODULE = "candidate"
+
+_Call = tuple[CodeType, float]
+"""An input's code, and its limit in seconds."""
+
+
+class ProgramRunner:
+    """One program, and what it has given so far. An input that ends a fork spoils no other input."""
+
+    def __init__(self, source: str) -> None:
+        self.outputs: dict[str, str] = {}
+        """By input."""
+        self._source = source
+        self._time_outs = 0
+        self._load_fault: NoValue | None = None
+
+    def run(self, limits: Mapping[str, float]) -> None:
+        """Add the output of each input that has none yet. `limits` gives the inputs, with their seconds."""
+        while waiting := [text for text in limits if text not in self.outputs]:
+            if self._load_fault:
+                self.outputs.update(dict.fromkeys(waiting, self._load_fault))
+                return
+            calls = [(_compiled(text), time_limit(limits[text], self._time_outs)) for text in waiting]
+            given, ending = self._fork(calls)
+            if given is None:
+                self._load_fault = ending
+                continue
+            self.outputs.update(zip(waiting, [*given, ending], strict=False))
+            if len(given) < len(waiting) and ending is NoValue.TIMES_OUT:
+                self._time_outs += 1
+
+    def _fork(self, calls: Sequence[_Call]) -> tuple[list[str] | None, NoValue]:
+        """The outputs that one fork gave, or None if it ended while loading; and what an early end means."""
+        # Outputs go through shared memory, which costs no system call and outlives a fork that is killed.
+        with (
+            mmap.mmap(-1, _BYTES_AN_OUTPUT * (len(calls) + 1)) as shared,
+            TemporaryDirectory(dir=".", ignore_cleanup_errors=True) as folder,
+        ):
+            alive, held = os.pipe()
+            if not (child := os.fork()):
+                self._be_child(calls, folder, shared)
+            os.close(held)
+            # The fork's own timers come first. This one is for a program that turns them off.
+            deadline = _wall_seconds(_LOAD_SECONDS) + sum(_wall_seconds(limit) for _, limit in calls)
+            finished = watch(child, _poller(child), [alive], timeout=deadline, cancelled=lambda: False)
+            os.close(alive)
+            loaded, *lines = shared[: shared.find(b"\0", 0)].decode().split("\n")
+        timed_out = finished.timed_out or -finished.code in (signal.SIGPROF, signal.SIGALRM)
+        given = json.loads(f"[{','.join(lines[:-1])}]") if loaded else None
+        return given, NoValue.TIMES_OUT if timed_out else NoValue.CRASHES
+
+    def _be_child(self, calls: Sequence[_Call], folder: str, shared: mmap.mmap) -> NoReturn:
+        try:
+            os.setpgid(0, 0)
+            itself = os.getpid()
+            os.chdir(folder)
+            for standard in (0, 1, 2):
+                os.dup2(os.open(os.devnull, os.O_RDWR), standard)
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            with suppress(ValueError):  # The user's own limit is lower.
+                resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
+            _start_timers(max(calls[0][1], _LOAD_SECONDS))
+            fresh_names = _loader(self._source)
+            shared.write(b"loaded\n")
+            for call, limit in calls:
+                _start_timers(limit)
+                output = _evaluate(call, fresh_names)
+                # A second run shows whether the output varies. A slow call is spared it.
+                time_left, _ = signal.setitimer(signal.ITIMER_PROF, limit)
+                if limit - time_left < limit * _RERUN_SHARE and _evaluate(call, fresh_names) != output:
+                    output = NoValue.VARIES
+                if os.getpid() != itself:  # The program forked.
+                    break
+                shared.write(json.dumps(output).encode() + b"\n")
+        finally:
+            os._exit(0)
+
+
+def run_all(runners: Sequence[ProgramRunner], limits: Mapping[str, float]) -> list[str]:
+    """Run each program on each input, and give the inputs that were not too slow to finish with.
+
+    An input is too slow if many programs time out on it. It would tell their speed, not their behaviour.
+    """
+    kept = dict(limits)
+    time_outs: Counter[str] = Counter()
+    for count, runner in enumerate(runners, 1):
+        runner.run(kept)
+        timed_out = [text for text in kept if runner.outputs[text] == NoValue.TIMES_OUT]
+        if timed_out and len(timed_out) < len(kept):
+            time_outs.update(timed_out)
+            kept = {text: kept[text] for text in kept if time_outs[text] < max(_MANY_TIME_OUTS, count / 4)}
+    return list(kept)
+
+
+def _loader(source: str) -> Callable[[], dict[str, Any]]:
+    """A function that gives the program's names afresh, so that no call sees what another left behind."""
+    code = compile("", _MODULE, "exec")
+    with suppress(SyntaxError, ValueError):
+        code = compile(source, _MODULE, "exec")
+
+    def load() -> dict[str, Any]:
+        module = sys.modules[_MODULE] = ModuleType(_MODULE)
+        # A program that fails partway, as by reading stdin, keeps what it had defined by then.
+        with suppress(BaseException):
+            exec(code, vars(module))
+        return vars(module)
+
+    load()  # The first load also pays for the imports.
+    started = time.process_time()
+    names = load()
+    return load if time.process_time() - started < _SLOW_LOAD_SECONDS else lambda: names
+
+
+def _evaluate(call: CodeType, fresh_names: Callable[[], dict[str, Any]]) -> str:
+    try:
+        return spelled(eval(call, fresh_names()))
+    except BaseException:  # noqa: BLE001
+        return NoValue.RAISES
+
+
+@lru_cache(maxsize=4096)
+def _compiled(text: str) -> CodeType:
+    """An input as code. One that is no expression raises when it is evaluated."""
+    try:
+        return compile(text.strip(), "input", "eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return compile("raise SyntaxError", "input", "exec")
+
+
+def _start_timers(seconds: float) -> None:
+    """Have the kernel end this process after that much processor time, or after a longer wait."""
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, _wall_seconds(seconds))
+
+
+def _wall_seconds(seconds: float) -> float:
+    return max(WALL_TIMES_CPU * seconds, _LEAST_WALL_SECONDS)
+
+
+def _poller(child: int) -> Callable[[], int | None]:
+    """A function that gives the child's exit code, or None while it runs."""
+    code = None
+
+    def exit_code() -> int | None:
+        nonlocal code
+        if code is None and (ended := os.waitpid(child, os.WNOHANG))[0]:
+            code = os.waitstatus_to_exitcode(ended[1])
+        return code
+
+    return exit_code

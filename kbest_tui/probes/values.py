@@ -1,0 +1,163 @@
+"""Makes up small arguments that are easy to work out by hand: afresh, or as variations of known ones."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import Any
+
+from kbest_tui.probes.calls import Arguments
+from kbest_tui.probes.programs import Program
+from kbest_tui.probes.shapes import Shape
+
+_WORDS = (
+    "a",
+    "I",
+    "is",
+    "be",
+    "cat",
+    "Dog",
+    "sun",
+    "noon",
+    "tree",
+    "Apple",
+    "level",
+    "banana",
+    "Hello",
+    "x2",
+)
+_LONGEST_LIST = 8
+
+
+def texts_in(programs: Iterable[Program]) -> list[str]:
+    """The short texts that many of the programs spell out, which their inputs probably hold."""
+    counts: Counter[str] = Counter()
+    total = 0
+    for total, program in enumerate(programs, 1):  # noqa: B007
+        constants = (node.value for node in ast.walk(program.tree) if isinstance(node, ast.Constant))
+        counts.update(sorted({text for text in constants if isinstance(text, str) and 0 < len(text) < 12}))
+    return [text for text, count in counts.most_common(12) if count >= total / 4 and text != "__main__"]
+
+
+class ValueMaker:
+    """A seeded source of arguments. `texts` are pieces to build strings from."""
+
+    def __init__(self, random: Random, texts: Sequence[str]) -> None:
+        self._random = random
+        self._texts = texts
+
+    def fresh(self, shape: Shape) -> Any:
+        """A value of that shape."""
+        random = self._random
+        if shape.type is tuple:
+            return tuple(map(self.fresh, shape.parts))
+        if shape.type is dict:
+            return {
+                self.fresh(shape.parts[0]): self.fresh(shape.parts[1]) for _ in range(random.randint(1, 4))
+            }
+        if shape.parts:
+            return shape.type(self._fresh_items(shape.parts[0]))
+        if shape.type is str:
+            return self._fresh_text()
+        if shape.type is float:
+            return random.randint(1, 40) / random.choice((2, 4, 4, 10))
+        return random.random() < 0.5 if shape.type is bool else random.randint(1, random.choice((5, 12, 40)))
+
+    def _fresh_items(self, item: Shape) -> list[Any]:
+        random, count = self._random, self._random.randint(2, 7)
+        if item.type is list:  # A grid, which is often meant to be square.
+            return [[self.fresh(item.parts[0]) for _ in range(count // 2 + 1)] for _ in range(count // 2 + 1)]
+        if item.type is str and not self._texts:
+            return random.choices(_WORDS, k=count)
+        items = [self.fresh(item) for _ in range(count)]
+        if item.type is int and random.random() < 0.25:
+            items = [random.choice((number, random.randint(0, 400))) for number in items]
+        if item.type in (int, float) and random.random() < 0.3:
+            return [number * random.choice((1, 1, -1)) for number in items]
+        return items
+
+    def _fresh_text(self) -> str:
+        random = self._random
+        if self._texts and random.random() < 0.6:
+            return random.choice(("", "", " ")).join(random.choices(self._texts, k=random.randint(1, 6)))
+        if random.random() < 0.3:
+            return "".join(random.choices("abc", k=random.randint(1, 6)))
+        return " ".join(random.choices(_WORDS, k=random.choice((1, 1, 2, 3))))
+
+    def varied(self, known: Sequence[Arguments]) -> Arguments:
+        """The arguments of one of the known calls, more often a short one, with a few small changes."""
+        arguments = list(min(self._random.choices(known, k=2), key=lambda call: len(repr(call))))
+        for _ in range(self._random.choice((1, 1, 2, 3))):
+            place = self._random.randrange(len(arguments))
+            others = [other[place] for other in known if len(other) > place]
+            arguments[place] = self._changed(arguments[place], others)
+        return tuple(arguments)
+
+    def _changed(self, value: Any, others: Sequence[Any]) -> Any:
+        """A value like this one. `others` have stood in the same place, and show what is usual there."""
+        alike = [other for other in others if type(other) is type(value)]
+        if isinstance(value, bool):
+            return not value
+        if isinstance(value, int | float):
+            return self._changed_number(value, alike)
+        if isinstance(value, str):
+            return self._changed_text(value, alike)
+        if isinstance(value, dict):
+            return dict(
+                self._changed_items(list(value.items()), [i for other in alike for i in other.items()])
+            )
+        if isinstance(value, tuple) and value and all(len(other) == len(value) for other in alike):
+            place = self._random.randrange(len(value))
+            changed = self._changed(value[place], [other[place] for other in alike])
+            return (*value[:place], changed, *value[place + 1 :])
+        if isinstance(value, list | tuple):
+            return type(value)(self._changed_items(list(value), [item for other in alike for item in other]))
+        return self._random.choice(others)
+
+    def _changed_number(self, number: float, alike: Sequence[float]) -> float:
+        random = self._random
+        near = (number + 1, number - 1, number + random.randint(2, 9), number * 2, random.choice(alike))
+        changed = random.choice((*near, -number, type(number)(random.randint(0, 30))))
+        # A brief often means "positive" without saying so.
+        least = min(alike)
+        if least >= 0 and changed < min(least, 1):
+            return number + 1
+        return round(changed, 6)
+
+    def _changed_text(self, text: str, alike: Sequence[str]) -> str:
+        random = self._random
+        if re.fullmatch(r"-?\d{1,9}", text) and random.random() < 0.5:
+            return str(self._changed_number(int(text), [int(text)]))
+        if " " in text and random.random() < 0.6:
+            return " ".join(
+                self._changed_items(text.split(" "), [w for other in alike for w in other.split()])
+            )
+        if text.swapcase() != text and random.random() < 0.15:
+            place = random.randrange(len(text))
+            return text[:place] + text[place].swapcase() + text[place + 1 :]
+        return "".join(self._rearranged(list(text), list("".join(alike))))
+
+    def _changed_items(self, items: list[Any], usual: Sequence[Any]) -> list[Any]:
+        if items and self._random.random() < 0.35:
+            place = self._random.randrange(len(items))
+            return [*items[:place], self._changed(items[place], [items[place], *usual]), *items[place + 1 :]]
+        return self._rearranged(items, usual)
+
+    def _rearranged(self, items: list[Any], usual: Sequence[Any]) -> list[Any]:
+        """The items with one dropped, repeated, added or replaced, or in another order."""
+        random = self._random
+        if not items:
+            return random.choices(usual, k=random.randint(1, 3)) if usual else items
+        place, gap = random.randrange(len(items)), random.randint(0, len(items))
+        changes = [
+            items[:place] + items[place + 1 :] or items,
+            [*items[:place], random.choice(usual or items), *items[place + 1 :]],
+            random.sample(items, len(items)),
+            items[::-1],
+        ]
+        if len(items) < _LONGEST_LIST * 2:
+            changes += [
+                [*items[:gap], item, *items[gap:]] for item in (items[place], random.choice(usual or items))
+            ]
+        return random.choice(changes)

@@ -1,0 +1,72 @@
+"""Chooses the point to ask about next: the most telling, and among near equals the quickest to read."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from operator import itemgetter
+from typing import NamedTuple
+
+from kbest_tui.model.questions import UNKNOWN, InputOrigin
+from kbest_tui.rules.points import Point
+
+NEAR_EQUAL = 0.95
+"""A question worth this share of the best one is asked instead, if it is shorter."""
+MOST_SKIPS = 2
+"""After this many skips in a row within a family of inputs, no more of that family are asked about."""
+
+_WITHIN_BRIEF: dict[InputOrigin, float] = {"given": 1.0, "tests": 0.9, "made-up": 0.8}
+"""Roughly, the chance that the brief says what an input of each origin should give."""
+_AFTER_A_SKIP = 0.3
+
+
+class _Split(NamedTuple):
+    point: Point
+    worth: float
+    values: Collection[int]
+
+
+def next_point(points: Iterable[Point], groups: Mapping[int, int], skips: Counter[str]) -> Point | None:
+    """The best of the points on which the groups differ, if there is any.
+
+    A group is the candidates that agree on every point. `groups` gives one pane of each, with the group's
+    size. `skips` counts the latest skips in a row, by family.
+    """
+    if len(groups) < 2:
+        return None
+    values_at = itemgetter(*groups)
+    # An answer that many candidates give is more often right, by more than their number.
+    extra_weights = {pane: size**2 - 1 for pane, size in groups.items() if size > 1}
+    splits = []
+    for point in points:
+        counts = Counter(values_at(point.given))
+        unknown = counts.pop(UNKNOWN, 0)
+        if len(counts) > 1 and skips[point.family] < MOST_SKIPS:
+            answerable = _answerable(point, counts) * _AFTER_A_SKIP ** skips[point.family]
+            splits.append(
+                _Split(point, answerable * _narrowing(point, counts, unknown, extra_weights), counts)
+            )
+    if not splits:
+        return None
+    enough = NEAR_EQUAL * max(split.worth for split in splits)
+    return min((split for split in splits if split.worth >= enough), key=_reading_length).point
+
+
+def _narrowing(point: Point, counts: Counter[int], unknown: int, extra_weights: Mapping[int, int]) -> float:
+    """How many times an answer would halve the groups, summed over each group's weight of being right."""
+    total = counts.total() + unknown
+    weight_by_count = {count: count * options for count, options in Counter(counts.values()).items()}
+    for pane, weight in extra_weights.items():
+        if count := counts[point.given[pane]]:
+            weight_by_count[count] += weight
+    return sum(weight * math.log2(total / (count + unknown)) for count, weight in weight_by_count.items())
+
+
+def _answerable(point: Point, counts: Counter[int]) -> float:
+    """The chance that the reviewer can answer. An input that many candidates refuse is often invalid."""
+    refusing = sum(counts[failure] for failure in point.failures) / counts.total()
+    return _WITHIN_BRIEF[point.origin] * (1 - 0.9 * refusing) ** 2
+
+
+def _reading_length(split: _Split) -> int:
+    point = split.point
+    return len(point.input) + len(point.detail) + sum(len(point.values[value]) for value in split.values)
