@@ -15,6 +15,7 @@ TOPICS = (
     "judges",
     "library",
     "report",
+    "ranking",
     "export",
     "sessions",
     "sharing",
