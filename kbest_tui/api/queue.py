@@ -124,6 +124,8 @@ def queue_items(controller: ReviewController) -> Iterator[QueueItem]:
         yield QueueItem(controller, open_set)
         if controller.open_set is open_set:
             controller.skip()
+        if controller.poll() and controller.open_set and not controller.is_waiting:
+            controller.skip()  # A colleague has decided it since it was opened.
 
 
 def _queue_pane(pane: Pane) -> QueuePane:

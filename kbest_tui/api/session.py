@@ -4,6 +4,7 @@ import os
 import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -22,10 +23,10 @@ from kbest_tui.model.settings import OnTie
 from kbest_tui.model.standing import STATES, State
 from kbest_tui.model.verdicts import Status
 from kbest_tui.report.export import outcome_of
+from kbest_tui.review.arrangement import Arrangement
 from kbest_tui.review.controller import ReviewController
-from kbest_tui.review.queues import review_queue
+from kbest_tui.review.queue_request import QueueRequest
 from kbest_tui.review.reviewer import reviewer_name
-from kbest_tui.review.until_ranked import RankingQueue
 from kbest_tui.session.add import add
 from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.kept_open import locked_session
@@ -128,12 +129,24 @@ class OpenSession:
             session.configure(declared.apply)
             return dict(check(session, jobs=jobs).counts)
 
-    def queue(self, *, reviewer: str | None = None, until_ranked: bool = False) -> Iterator[QueueItem]:
+    def queue(
+        self,
+        *,
+        reviewer: str | None = None,
+        reason: str | None = None,
+        sort: str | None = None,
+        shuffle: bool = False,
+        max_error: float | None = None,
+        until_ranked: bool = False,
+    ) -> Iterator[QueueItem]:
         """The sets that wait for this reviewer, blind, as `kbest review` would show them."""
         who = reviewer_name(reviewer)
-        session = Session(self.path)
-        queue = RankingQueue(session, who, session.sets) if until_ranked else review_queue(session, who)
-        controller = ReviewController(session, who, queue)
+        arrangement = Arrangement(reason=reason or "", sort=sort or "", shuffle=shuffle)
+        request = QueueRequest(arrangement, until_ranked=until_ranked, max_error=max_error)
+        with ExitStack() as on_failure:
+            session = on_failure.enter_context(Session(self.path))
+            controller = ReviewController(session, who, request.queue(session, who))
+            on_failure.pop_all()
         # An item may be decided after the loop has ended, so the session is open for as long as one is held.
         weakref.finalize(controller, session.close)
         return queue_items(controller)

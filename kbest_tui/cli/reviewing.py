@@ -10,6 +10,7 @@ from click.core import ParameterSource
 from kbest_tui.cli.output import say, shell_path
 from kbest_tui.review.controller import ReviewController
 from kbest_tui.review.queues import Queue
+from kbest_tui.review.settle.wording import percentage
 from kbest_tui.review.summary import summary
 from kbest_tui.session.store import Session
 from kbest_tui.text.cells import counted
@@ -21,7 +22,10 @@ __all__ = ["has_terminal", "run_review"]
 def run_review(
     session: Session, who: str, queue: Queue, *, watch: bool = False, ask: bool = False, welcome: str = ""
 ) -> None:
-    """With nothing waiting, the screen still opens for a reviewer who may have come back to undo."""
+    """Run the review screen, then say where the session stands and what to do next.
+
+    With nothing waiting, the screen still opens for a reviewer who may have come back to undo.
+    """
     controller = ReviewController(session, who, queue)
     if ask:
         if controller.item:
@@ -32,6 +36,10 @@ def run_review(
         say(f"You decided {counted(controller.decided, 'set')}.")
     else:
         say(f"Nothing is waiting for {who} to {queue.job}.")
+    if notice := controller.take_notice():
+        say(notice)
+    if controller.waiting and controller.progress:
+        say(f"So far: {controller.progress}.")
     session.refresh()
     say(f"{shell_path(session.path)} has {summary(session)}")
     for words, command in _next_steps(session, controller):
@@ -48,16 +56,20 @@ def _next_steps(session: Session, controller: ReviewController) -> list[tuple[st
     sample = session.set(first.id) if first else None
     landing = bool(first and sample and first.state == "picked" and sample.base)
     signed = sample is not None and any(candidate.author for candidate in sample.candidates)
+    steps = []
+    if landing:
+        steps.append(("Land the winner:", "apply DIR"))
+    if unresolved:
+        steps.append((f"Settle {unresolved:,} unresolved:", "resolve DIR"))
     return [
-        *[("Land the winner:", "apply DIR")] * landing,
-        *[(f"Settle {unresolved:,} unresolved:", "resolve DIR")] * bool(unresolved),
+        *steps,
         ("Winners and rationales:", "export DIR"),
         ("Which model won:", "report DIR --authors") if signed else ("The measures:", "report DIR"),
     ]
 
 
 def _flags_to_repeat() -> str:
-    """Those that chose this queue: without them the same command would resume another."""
+    """The flags that chose this queue. Without them, the same command would resume another."""
     context = click.get_current_context()
     given = {
         name for name in context.params if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
@@ -67,6 +79,10 @@ def _flags_to_repeat() -> str:
         "everything": lambda _: "--all",
         "until_ranked": lambda _: "--until-ranked",
         "shard": lambda shard: "--shard {}/{}".format(*shard),
+        "reason": lambda reason: f"--reason {shlex.quote(reason)}",
+        "sort": lambda field: f"--sort {shlex.quote(field)}",
+        "shuffle": lambda _: "--shuffle",
+        "max_error": lambda share: f"--max-error {percentage(share)}",
         "size": lambda size: f"--size {size}",
     }
     return "".join(f" {spell(context.params[name])}" for name, spell in flags.items() if name in given)

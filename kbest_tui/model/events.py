@@ -145,8 +145,6 @@ class Plan(Event, frozen=True, kw_only=True):
     max_error: float
     bet: float
     """Tunes the test: see `stats.error_bound`."""
-    declared: Declarations | None = None
-    """The declarations about fields that were in force, if there were any."""
     tiers: tuple[Tier, ...]
 
 
@@ -156,10 +154,6 @@ class Limit(Event, frozen=True, kw_only=True):
     plan: str
     max_error: float
     draws: int
-
-
-class Skip(Event, frozen=True):
-    """A reviewer passed over a set of a sample, which counts against its proposal."""
 
 
 class Certificate(Event, frozen=True, kw_only=True):
@@ -173,6 +167,8 @@ class Certificate(Event, frozen=True, kw_only=True):
     """The tier of each draw, in order."""
     accepted: tuple[str, ...]
     """For each draw, the id of a decision that accepted its proposal, or "" if it counted as wrong."""
+    completed_by: str
+    """The id of the sample's latest decision."""
     picks: int
     """How many sets it settles: those not drawn from its tiers, less `left_out`."""
     left_out: tuple[str, ...] = ()
@@ -249,7 +245,6 @@ AnyEvent = (
     | UnseenPick
     | Plan
     | Limit
-    | Skip
     | Certificate
 )
 

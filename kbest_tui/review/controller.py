@@ -4,16 +4,19 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from kbest_tui.check.withdrawal import withdraw_lapsed
 from kbest_tui.model.blind import BlindSet
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Decision
+from kbest_tui.model.progress import ShowProgress
 from kbest_tui.model.questions import QuestionState, Response
 from kbest_tui.review.decide import Choice, decide, job_of, last_decision, undo, view_of
 from kbest_tui.review.item import ReviewItem
 from kbest_tui.review.open_set import OpenSet
-from kbest_tui.review.overview import Overview
+from kbest_tui.review.overview import Overview, SetFilter
 from kbest_tui.review.queues import Queue
 from kbest_tui.review.reveal import own_decision, reveal
+from kbest_tui.review.settle.wording import withdrawn
 from kbest_tui.session.index.queries import Summary
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
@@ -109,7 +112,7 @@ class ReviewController:
         If this raises, nothing was recorded.
         """
         current = self._current()
-        choice = replace(choice, answers=current.answers)
+        choice = replace(choice, sample_size=self._queue.sample_size, answers=current.answers)
         return decide(self._session, current.snapshot, current.view, self.who, choice, current.job)
 
     def move_on(self, decision: Decision) -> None:
@@ -120,6 +123,8 @@ class ReviewController:
         # A review's queue drops a decided set by itself. A set that is deferred again stays in the others.
         if self.job != "review" and job_of(decision) == self.job and self.counts(decision):
             self._finished_sets.add(decision.set)
+        if decision.supersedes:
+            self._withdraw_lapsed(decision.set)
         self._queue.on_decision(decision)
         self._advance()
 
@@ -139,6 +144,7 @@ class ReviewController:
         if not (decision := self._to_undo()):
             raise KbestError("You have no decision to undo here.")
         undo(self._session, decision)
+        self._withdraw_lapsed(decision.set)
         self._queue.on_undo(decision)
         self._decision_ids.discard(decision.id)
         self._last_decided = None
@@ -153,6 +159,15 @@ class ReviewController:
         self.skipped.discard(set_id)
         self._recount()
         self._show(self._session.sets.with_id(set_id).first())
+
+    def follow(self, set_filter: SetFilter) -> None:
+        """Take the waiting sets that this filter of the overview lets through before the others."""
+        stages = self._queue.stages if any(set_filter) else ()
+        self._queue.prefer(str(set_filter), [self.overview.narrow(stage, set_filter) for stage in stages])
+
+    def show_progress_with(self, show_progress: ShowProgress) -> None:
+        """Say how to show the progress of long work that a decision sets off."""
+        self._queue.show_progress = show_progress
 
     def return_to(self, open_set: OpenSet) -> None:
         """Go back to a set as it was left, with its labels and answers."""
@@ -223,6 +238,11 @@ class ReviewController:
         return last_decision(
             self._session, self.who, lambda d: job_of(d) == self.job or d.id in self._decision_ids
         )
+
+    def _withdraw_lapsed(self, set_id: str) -> None:
+        """Withdraw any certificate that needed a decision on this set which has now been taken back."""
+        if lapsed := withdraw_lapsed(self._session, set_id, self._queue.show_progress):
+            self._queue.notice = withdrawn(sum(certificate.picks for certificate in lapsed))
 
     def _left_out(self) -> set[str]:
         return self.skipped | self._finished_sets

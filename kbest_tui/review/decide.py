@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from kbest_tui.blind.view import blind
+from kbest_tui.check.withdrawal import withdraw_lapsed
 from kbest_tui.model.blind import BlindSet
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import (
@@ -44,6 +45,8 @@ class Choice(Struct, frozen=True):
     """The winner's and the loser's label, for each pick of the two-at-a-time view."""
     answers: tuple[Answer, ...] = ()
     """The answers to the set's questions. They draft the rationale, if none is given."""
+    sample_size: int = 0
+    """In an audit, the size of the sample that was asked for."""
 
     @property
     def settles(self) -> bool:
@@ -79,7 +82,10 @@ def decide_by_label(
                 f"set {set_id!r} has gained candidates, so its labels may have moved."
                 " Run `kbest show` and pass the --view token that it prints."
             )
-        return decide(session, snapshot, view, who, choice, job)
+        decision = decide(session, snapshot, view, who, choice, job)
+    if decision.supersedes:
+        withdraw_lapsed(session, decision.set)
+    return decision
 
 
 def decide(
@@ -118,7 +124,7 @@ def decide(
         "answers": choice.answers,
     }
     if job == "audit" and snapshot.ruling:
-        decision: Decision = Audit(audited=snapshot.ruling.id, **facts)
+        decision: Decision = Audit(audited=snapshot.ruling.id, sample=choice.sample_size, **facts)
     elif job == "resolve" and choice.settles:
         decision = Resolution(**facts)
     else:

@@ -23,7 +23,6 @@ from kbest_tui.model.events import (
     Reply,
     Resolution,
     Reveal,
-    Skip,
     Undo,
     UnseenPick,
 )
@@ -116,7 +115,7 @@ class History:
                 words = "looked at the authors" if event.set else "revealed the session's authors"
             case Race():
                 words = f"declared a stopping rule: {_stopping_rule(event)}"
-            case Plan() | Limit() | Skip() | Certificate():
+            case Plan() | Limit() | Certificate():
                 words = sampling_step(event)
             case Apply():
                 words = "applied the winner to a working tree"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from kbest_tui.blind.view import without_markers
 from kbest_tui.review.summary import tally
@@ -12,35 +13,65 @@ SEALED = "reviewed"
 """Stands for the state of a set that only other people have decided. Even "none" would tell their answer."""
 
 
+class SetFilter(NamedTuple):
+    """A state, a reason for deferring, and words to search for. What is left empty lets every set through."""
+
+    state: str = ""
+    reason: str = ""
+    words: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.state, self.reason, self.words and f"“{self.words}”")))
+
+
 class Overview:
+    """Lists, counts and filters a session's sets for one reviewer. Only a resolver `sees_all` states."""
+
     def __init__(self, session: Session, who: str, *, sees_all: bool) -> None:
         self._session = session
+        self._who = who
+        self._sees_all = sees_all
         self._known = session.sets if sees_all else session.sets.decided_by_others(who, False)
         self._sealed = session.sets.among(()) if sees_all else session.sets.decided_by_others(who)
         self._tally = lru_cache(1)(self._count)
 
     @property
     def version(self) -> int:
-        """Changes when the session does."""
+        """A number that changes when the session does."""
         return self._session.version
 
     def tally(self) -> list[tuple[str, int]]:
+        """How many sets are in each state, in words."""
         return self._tally(self.version)
 
     def filters(self) -> tuple[list[str], list[str]]:
         """The states and the reasons that occur."""
         counts = self._known.tally()
-        states = [*sorted({state for state, *_ in counts}), *[SEALED] * bool(self._sealed.count())]
-        return states, sorted({reason for _, reason, *_ in counts if reason})
+        reasons = sorted({reason for _, reason, *_ in counts if reason})
+        states: list[str] = sorted({state for state, *_ in counts})
+        if self._sealed.count():
+            return [*states, SEALED], reasons
+        return states, reasons
 
     def numbers(self, state: str = "", reason: str = "", words: str = "") -> list[int]:
-        return self._filtered(state, reason).containing(words).numbers()
+        """The numbers of the sets that this filter lets through."""
+        return self.narrow(self._session.sets, SetFilter(state, reason, words)).numbers()
+
+    def narrow(self, sets: Selection, set_filter: SetFilter) -> Selection:
+        """Those of these sets that the filter lets through, by what the reviewer may know of them."""
+        state, reason, words = set_filter
+        if state == SEALED:
+            return sets.decided_by_others(self._who).containing(words)
+        if (state or reason) and not self._sees_all:
+            sets = sets.decided_by_others(self._who, False)
+        return sets.in_states([state] if state else []).with_reason(reason).containing(words)
 
     def number_of(self, set_id: str) -> int:
+        """A set's place in input order, or 0 if there is no such set."""
         return next(iter(self._session.sets.with_id(set_id).numbers()), 0)
 
     def summaries(self, numbers: Sequence[int]) -> list[tuple[Summary, str]]:
-        """Each with its state as it may be told."""
+        """The summaries of these sets, each with its state as the reviewer may be told it."""
         sealed = self._sealed.numbered(numbers).numbers()
         return [
             (summary._replace(reason="", by="others"), SEALED)
@@ -50,14 +81,11 @@ class Overview:
         ]
 
     def masked(self, text: str) -> str:
+        """The text, with the session's markers hidden."""
         return without_markers(text, self._session.settings)
 
-    def _filtered(self, state: str, reason: str) -> Selection:
-        if state == SEALED:
-            return self._sealed
-        sets = self._known if state or reason else self._session.sets
-        return sets.in_states([state] if state else []).with_reason(reason)
-
     def _count(self, _version: int) -> list[tuple[str, int]]:
-        sealed = self._sealed.count()
-        return [*tally(self._known), *[("reviewed by others", sealed)] * bool(sealed)]
+        counts = tally(self._known)
+        if sealed := self._sealed.count():
+            counts.append(("reviewed by others", sealed))
+        return counts

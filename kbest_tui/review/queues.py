@@ -1,24 +1,32 @@
 """Which sets wait for a reviewer, in each of the jobs."""
 
-import heapq
 from collections.abc import Sequence, Set
 
 from kbest_tui.model.candidates import CandidateSet
-from kbest_tui.model.encoding import digest
 from kbest_tui.model.events import Audit, Decision
+from kbest_tui.model.progress import ShowProgress, no_progress
+from kbest_tui.review.arrangement import UNARRANGED, Arrangement, SetOrder
 from kbest_tui.review.decide import Job
 from kbest_tui.session.index.queries import Selection, Summary
 from kbest_tui.session.store import Session
+from kbest_tui.stats.random_order import random_order
 
 
 class Queue:
-    """The sets that wait for a reviewer, in input order. A subclass may choose its own order and its end.
+    """The sets that wait for a reviewer, in input order unless given another.
 
+    A subclass may choose its own order and its end. In the methods,
     `left_out` is the ids of the sets that the sitting has skipped or finished. The methods that answer a
     question change nothing, so another thread may call them to prepare the next set.
     """
 
-    def __init__(self, job: Job, stages: tuple[Selection, ...], finished: Selection | None = None) -> None:
+    def __init__(
+        self,
+        job: Job,
+        stages: tuple[Selection, ...],
+        finished: Selection | None = None,
+        order: SetOrder | None = None,
+    ) -> None:
         self.job = job
         self.stages = stages
         """The waiting sets. Each stage is worked to its end before the next."""
@@ -26,11 +34,25 @@ class Queue:
         """The sets that earlier sittings got through, so that the count carries on from there."""
         self.notice = ""
         """News for the reviewer, such as why the queue has ended. Whoever shows it clears it."""
+        self.show_progress: ShowProgress = no_progress
+        """Shows how any long work that a decision sets off is going."""
+        self.sample_size = 0
+        """The size that was asked for, if the queue is an audit's sample."""
+        self._order = order
+        self._preferred: tuple[str, Sequence[Selection]] = ("", ())
+
+    def prefer(self, name: str, stages: Sequence[Selection]) -> None:
+        """Show these parts of the stages first. `name` says in the progress line what they have in common."""
+        self._preferred = name, stages
 
     def next(self, after: int, left_out: Set[str]) -> Summary | None:
         """The set to show after the one with this number (0 at the start), or None at the end."""
-        stages = (stage.among(left_out, False) for stage in self.stages)
-        return next(filter(None, (stage.after(after).first() or stage.first() for stage in stages)), None)
+        for stage in (*self._preferred[1], *self.stages):
+            sets = stage.among(left_out, False)
+            ordered = self._order.next(sets, after) if self._order else sets.after(after).first()
+            if summary := ordered or sets.first():
+                return summary
+        return None
 
     def narrow(self, candidate_set: CandidateSet) -> CandidateSet:
         """The part of a set to show. A decision on less than the whole is a vote, and settles nothing."""
@@ -56,7 +78,9 @@ class Queue:
 
     def progress(self) -> str:
         """A line on how far the queue is from its goal, if it has one besides being emptied."""
-        return ""
+        name, stages = self._preferred
+        count = sum(stage.count() for stage in stages)
+        return f"{count:,} left in the filter: {name}" if count else ""
 
     def on_decision(self, decision: Decision) -> None:
         """React to a decision that the reviewer has just recorded."""
@@ -72,31 +96,50 @@ class Queue:
 
 
 def review_queue(
-    session: Session, who: str, *, everything: bool = False, shard: tuple[int, int] = (1, 1)
+    session: Session,
+    who: str,
+    arrangement: Arrangement = UNARRANGED,
+    show_progress: ShowProgress = no_progress,
+    *,
+    everything: bool = False,
 ) -> Queue:
-    sets = session.sets.shard(*shard)
-    return _to_review(sets if everything else sets.picked_by_rule(False), who)
+    """The sets that this reviewer has not decided. Only with `everything` are the rule's picks among them."""
+    sets = session.sets if everything else session.sets.picked_by_rule(False)
+    waiting = arrangement.select(sets).ruled_on_by(who, False)
+    finished = arrangement.own_shard(sets).ruled_on_by(who)
+    return Queue("review", (waiting,), finished, arrangement.order(session, waiting, who, show_progress))
 
 
 def chosen_queue(session: Session, who: str, set_ids: Sequence[str]) -> Queue:
-    return _to_review(session.sets.among(set_ids), who)
+    """Those of these sets that this reviewer has not decided."""
+    sets = session.sets.among(set_ids)
+    return Queue("review", (sets.ruled_on_by(who, False),), sets.ruled_on_by(who))
 
 
-def resolve_queue(session: Session, who: str, shard: tuple[int, int] = (1, 1)) -> Queue:
-    sets = session.sets.shard(*shard).unresolved()
-    return Queue("resolve", (sets.deferred_by(who, False), sets.deferred_by(who)))
+def resolve_queue(
+    session: Session,
+    who: str,
+    arrangement: Arrangement = UNARRANGED,
+    show_progress: ShowProgress = no_progress,
+) -> Queue:
+    """The deferred and disputed sets. Those that this reviewer deferred come last."""
+    sets = arrangement.select(session.sets).unresolved()
+    order = arrangement.order(session, sets, who, show_progress)
+    return Queue("resolve", (sets.deferred_by(who, False), sets.deferred_by(who)), order=order)
+
+
+def audit_sample(session: Session, size: int) -> list[str]:
+    """The ids of a random sample of the rule's picks. A larger sample contains a smaller one."""
+    return random_order(session.sets.picked_by_rule().ids(), session.settings.seed, "audit")[:size]
 
 
 def audit_queue(session: Session, who: str, size: int) -> Queue:
-    """The sample comes from the seed: nobody can draw again until it flatters."""
-    picks = (summary.id for summary in session.sets.picked_by_rule())
-    sample = heapq.nsmallest(size, picks, key=lambda set_id: digest(session.settings.seed, "audit", set_id))
+    """The sets of the audit's sample that this reviewer has not audited."""
+    sample = audit_sample(session, size)
     done = {set_id for set_id in sample if _has_audited(session, set_id, who)}
-    return Queue("audit", (session.sets.among(set(sample) - done),), session.sets.among(done))
-
-
-def _to_review(sets: Selection, who: str) -> Queue:
-    return Queue("review", (sets.ruled_on_by(who, False),), sets.ruled_on_by(who))
+    queue = Queue("audit", (session.sets.among(set(sample) - done),), session.sets.among(done))
+    queue.sample_size = size
+    return queue
 
 
 def _has_audited(session: Session, set_id: str, who: str) -> bool:

@@ -12,6 +12,7 @@ _PICKERS = {"rule": "the rule", "judge": "a judge", "person": "people"}
 
 
 def tally(sets: Selection) -> list[tuple[str, int]]:
+    """How many of these sets are in each state, with the state in words."""
     counts: Counter[str] = Counter()
     for state, reason, by, count in sorted(sets.tally(), key=lambda row: STATES.index(row[0])):
         if state == "picked":
@@ -24,6 +25,7 @@ def tally(sets: Selection) -> list[tuple[str, int]]:
 
 
 def summary(session: Session) -> str:
+    """How many sets the session has, and in which states."""
     counts = tally(session.sets)
     total = counted(sum(count for _, count in counts), "set")
     return f"{total}: {', '.join(f'{count:,} {words}' for words, count in counts)}." if counts else "No sets."

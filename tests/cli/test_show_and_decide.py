@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from kbest_tui.review.arrangement import Arrangement
 from kbest_tui.review.queues import review_queue
 from kbest_tui.session.store import Session
 from tests.support.cli import KBEST, add_sets, exported, kbest
@@ -83,7 +84,9 @@ def test_a_candidate_cannot_pass_a_line_for_one_of_kbests():
 def test_shards_split_the_queue_between_them():
     add_sets([{**FRUIT, "id": f"s{n}"} for n in range(7)])
     with Session(Path("s")) as session:
-        parts = [[s.id for s in review_queue(session, "ann", shard=(n, 2)).stages[0]] for n in (1, 2)]
+        parts = [
+            [s.id for s in review_queue(session, "ann", Arrangement(shard=(n, 2))).stages[0]] for n in (1, 2)
+        ]
     assert parts == [["s0", "s2", "s4", "s6"], ["s1", "s3", "s5"]]
     assert "1/2" in kbest("review", "s", "--shard", "3/2", code=2).stderr
 

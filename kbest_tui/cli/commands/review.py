@@ -6,9 +6,11 @@ from msgspec.structs import replace
 from kbest_tui.cli.declare_options import check_options
 from kbest_tui.cli.git_options import GitOptions, git_options
 from kbest_tui.cli.intake_options import intake_options
-from kbest_tui.cli.options import open_session, reviewer_option, session_option, shard_option
+from kbest_tui.cli.options import open_session, reviewer_option, session_option
 from kbest_tui.cli.output import progress
+from kbest_tui.cli.queue_options import arrangement_options, max_error_option
 from kbest_tui.intake.options import Options
+from kbest_tui.review.arrangement import Arrangement
 from kbest_tui.session.declare import SettingsUpdate
 
 
@@ -17,8 +19,9 @@ from kbest_tui.session.declare import SettingsUpdate
 @session_option
 @reviewer_option
 @click.option("--all", "everything", is_flag=True, help="Include the sets that the rule has picked.")
-@shard_option
+@arrangement_options
 @click.option("--set", "set_ids", multiple=True, metavar="ID", help="Only this set.")
+@max_error_option
 @click.option("--until-ranked", is_flag=True, help="Draw sets at random until the best author is certain.")
 @click.option("--watch", is_flag=True, help="Open even if nothing is waiting, and wait for sets.")
 @click.option("--ask", is_flag=True, help="For scripts: close after the last decision, with no summary.")
@@ -31,8 +34,9 @@ def command(
     folder: Path | None,
     who: str,
     everything: bool,
-    shard: tuple[int, int],
+    arrangement: Arrangement,
     set_ids: tuple[str, ...],
+    max_error: float | None,
     until_ranked: bool,
     watch: bool,
     ask: bool,
@@ -46,9 +50,10 @@ def command(
     INPUT is a session, or anything that `kbest add` takes. Run it again to resume.
     """
     from kbest_tui.cli.reviewing import run_review
-    from kbest_tui.review.queues import Queue, chosen_queue, review_queue
+    from kbest_tui.review.queue_request import QueueRequest
     from kbest_tui.session.folder import is_session
 
+    request = QueueRequest(arrangement, everything, set_ids, until_ranked, max_error)
     if len(inputs) == 1 and not git.git and is_session(Path(inputs[0])):
         if folder and folder.resolve() != Path(inputs[0]).resolve():
             raise click.UsageError(f"{inputs[0]} is a session itself, so leave out -s.")
@@ -70,14 +75,4 @@ def command(
             check_declared(session, declared)
     else:
         raise click.UsageError("Name the files to read." if folder else "Name a session, or files to review.")
-    if until_ranked:
-        from kbest_tui.review.until_ranked import RankingQueue
-
-        sets = session.sets.among(set_ids) if set_ids else session.sets.shard(*shard)
-        with progress("Counting votes") as update:
-            queue: Queue = RankingQueue(session, who, sets, update)
-    elif set_ids:
-        queue = chosen_queue(session, who, [session.set(set_id).id for set_id in set_ids])
-    else:
-        queue = review_queue(session, who, everything=everything, shard=shard)
-    run_review(session, who, queue, watch=watch, ask=ask)
+    run_review(session, who, request.queue(session, who, progress), watch=watch, ask=ask)

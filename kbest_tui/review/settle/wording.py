@@ -1,6 +1,6 @@
 """How limits and certificates are put in words, alike on screen, in replay and in reports."""
 
-from kbest_tui.model.events import Certificate, Limit, Plan, Skip
+from kbest_tui.model.events import Certificate, Limit, Plan
 from kbest_tui.text.cells import counted
 
 
@@ -18,7 +18,7 @@ def certificate_terms(certificate: Certificate) -> str:
     )
 
 
-def sampling_step(event: Plan | Limit | Skip | Certificate) -> str:
+def sampling_step(event: Plan | Limit | Certificate) -> str:
     """What a step towards a certificate did, in words that give no proposal away."""
     match event:
         case Plan():
@@ -26,7 +26,46 @@ def sampling_step(event: Plan | Limit | Skip | Certificate) -> str:
             return f"planned a sample of {sets}, for an error of at most {percentage(event.max_error)}"
         case Limit():
             return f"changed the sample's error limit to {percentage(event.max_error)}"
-        case Skip():
-            return "skipped a set of the sample, which counts as an error"
         case Certificate():
             return f"certified {certificate_terms(event)}"
+
+
+def introduction(max_error: float) -> str:
+    """What a reviewer should know before deciding a sample."""
+    return (
+        f"Decide these sets as usual. Once they show that kbest's own picks would be at most"
+        f" {percentage(max_error)} wrong, it picks the rest. A skip or a deferral counts as an error."
+    )
+
+
+def too_small(waiting: int, proposed: int, max_error: float) -> str:
+    """Why no sample is drawn from the waiting sets, of which so many have a proposal."""
+    if proposed * 2 < waiting:
+        cause = f"No answer stands out in {waiting - proposed:,} of {counted(waiting, 'set')}"
+    else:
+        cause = f"The queue is too small: it has {counted(waiting, 'new set')}"
+    return f"{cause}, so a sample at {percentage(max_error)} would save no work. You will see every set."
+
+
+def outlook(draws: int, settled: int, max_error: float) -> str:
+    """How far a sample is from its certificate, in round numbers."""
+    if not settled:
+        return f"too many errors so far to settle sets at {percentage(max_error)}"
+    effort = f"about {_rounded(draws):,} more decisions" if draws >= 10 else "a few more decisions"
+    return f"{effort} may settle {counted(_rounded(settled), 'set')}"
+
+
+def settled(certificate: Certificate, left: int) -> str:
+    """What a certificate has just settled, and how many sets are still to be decided."""
+    rest = f"{counted(left, 'set')} left to decide" if left else "Nothing is left to decide"
+    return f"Settled: {certificate_terms(certificate)}. {rest}. One undo takes this back."
+
+
+def withdrawn(picks: int) -> str:
+    """That so many unseen picks have been withdrawn."""
+    return f"The sample no longer supports its certificate. Withdrawn: {counted(picks, 'unseen pick')}."
+
+
+def _rounded(count: int) -> int:
+    """To two significant digits, and to tens from 10 up."""
+    return round(count, min(2 - len(str(count)), -1)) if count >= 10 else count

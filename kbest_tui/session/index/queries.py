@@ -124,6 +124,10 @@ class Selection:
         [(numbers,)] = self._rows("SELECT json_group_array(n) {}")
         return sorted(msgspec.json.decode(numbers, type=list[int]))
 
+    def ids(self) -> list[str]:
+        """The sets' ids, in input order."""
+        return [set_id for (set_id,) in self._rows("SELECT id {} ORDER BY n")]
+
     def page(self, size: int) -> list[Summary]:
         tables = "sets CROSS JOIN gists USING (n) CROSS JOIN standings USING (standing)"
         chosen = f"SELECT n {{}} ORDER BY n LIMIT {size:d}"

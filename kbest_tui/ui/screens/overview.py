@@ -7,7 +7,7 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from kbest_tui.layout.rows import Row, run
-from kbest_tui.review.overview import SEALED, Overview
+from kbest_tui.review.overview import SEALED, Overview, SetFilter
 from kbest_tui.session.index.queries import Summary
 from kbest_tui.ui.keys import bind, group
 from kbest_tui.ui.screens.base import titled
@@ -25,7 +25,10 @@ _STATES = {
 
 
 class OverviewScreen(ListScreen):
-    """Lists the sets, with the cursor on the one whose id is `here`. Opening a row gives its id to `then`."""
+    """Lists the sets, with the cursor on the one whose id is `here`.
+
+    Opening a row gives its id, and the filter in force, to `then`.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = group(
         "Filter",
@@ -36,7 +39,7 @@ class OverviewScreen(ListScreen):
         ),
     )
 
-    def __init__(self, overview: Overview, here: str, then: Callable[[str], None]) -> None:
+    def __init__(self, overview: Overview, here: str, then: Callable[[str, SetFilter], None]) -> None:
         super().__init__(overview.number_of(here) - 1)
         self._overview = overview
         self._then = then
@@ -65,7 +68,7 @@ class OverviewScreen(ListScreen):
 
     def open_row(self, place: int) -> None:
         [(summary, _)] = self._overview.summaries([self._numbers[place]])
-        self._then(summary.id)
+        self._then(summary.id, SetFilter(self._state, self._reason, self._words))
         self.app.pop_screen()
 
     def poll(self) -> bool:

@@ -14,8 +14,10 @@ from kbest_tui.layout.rows import Row, cells, fit, run, width_of
 from kbest_tui.model.errors import KbestError
 from kbest_tui.review.controller import ReviewController
 from kbest_tui.review.decide import Choice
+from kbest_tui.review.overview import SetFilter
 from kbest_tui.rules.answers import is_empty
 from kbest_tui.ui.keys import bind, group, key_for
+from kbest_tui.ui.long_work import show_progress
 from kbest_tui.ui.screens.base import footer_entry, titled
 from kbest_tui.ui.screens.set_screen import SetScreen
 from kbest_tui.ui.screens.text import TextScreen
@@ -97,6 +99,7 @@ class ReviewScreen(SetScreen):
         super().__init__(SetBody())
         self.controller = controller
         controller.lock.patience = _LOCK_PATIENCE
+        controller.show_progress_with(lambda title: show_progress(self.app, title))
         self._closes = closes
         self._set_cache = SetCache()
         self._opened_at = 0.0
@@ -284,8 +287,10 @@ class ReviewScreen(SetScreen):
         if self._closes and not self.controller.item:
             self.app.exit()
 
-    def _open_set(self, set_id: str) -> None:
+    def _open_set(self, set_id: str, set_filter: SetFilter | None = None) -> None:
         self._set_cache.wait()
+        if set_filter is not None:
+            self.controller.follow(set_filter)
         self.controller.open(set_id)
         self._follow_controller()
         self.redraw()

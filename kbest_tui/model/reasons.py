@@ -1,0 +1,16 @@
+"""The reasons for which a set can be deferred."""
+
+from kbest_tui.model.events import UNSURE
+
+REASONS = {
+    "none-pass": "no candidate passes the oracles",
+    "several-pass": "different answers pass",
+    "oracle-error": "an oracle could not run",
+    "unchecked": "a candidate passes, on too little evidence",
+    "outvoted": "more candidates gave an answer that only the source check failed",
+    "touches-tests": "the passing patch changes tests",
+    "unfinished": "the only pass is of an agent that did not finish",
+    "weak-oracle": "passing the check shows nothing about the brief",
+    UNSURE: "a reviewer would not choose",
+}
+"""What each reason means, for those that leave a set waiting to be resolved."""

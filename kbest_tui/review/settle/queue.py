@@ -1,0 +1,186 @@
+"""The queue of `review --max-error`: a sample of each batch, then the sets that no certificate covers."""
+
+from collections.abc import Iterator, Set
+from itertools import islice
+
+from kbest_tui.check.withdrawal import withdraw_lapsed
+from kbest_tui.model.encoding import encodable
+from kbest_tui.model.errors import KbestError
+from kbest_tui.model.events import RULE, Decision, Limit, Plan
+from kbest_tui.model.progress import ShowProgress, no_progress
+from kbest_tui.review.arrangement import UNARRANGED, Arrangement
+from kbest_tui.review.queues import Queue
+from kbest_tui.review.settle import wording
+from kbest_tui.review.settle.batch import Batch
+from kbest_tui.review.settle.picking import certify, finish_picking
+from kbest_tui.review.settle.planning import can_gain, draft_plan, open_plans, planned_ids
+from kbest_tui.session.certificates import standing_certificates
+from kbest_tui.session.index.queries import Summary
+from kbest_tui.session.store import Session
+
+_TURNS_AHEAD = 3
+"""How many draws for each colleague a reviewer may run ahead of the first undecided one."""
+
+
+class SettleQueue(Queue):
+    """Shows the sets that nobody has decided, and picks the rest unseen once a sample vouches for them.
+
+    A skip is not logged. It counts as an error for as long as the sitting lasts, and the next sitting asks
+    for that set again.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        who: str,
+        max_error: float,
+        arrangement: Arrangement = UNARRANGED,
+        show_progress: ShowProgress = no_progress,
+    ) -> None:
+        if session.settings.shared:
+            raise KbestError("a blind copy cannot pick sets unseen. Use --max-error in the original session.")
+        undecided = session.sets.decided_by_others(who, False).ruled_on_by(who, False)
+        self._unsettled = undecided.in_states(("open", "deferred"))
+        own = arrangement.select(self._unsettled)
+        order = arrangement.order(session, own, who, show_progress)
+        super().__init__("review", (own,), session.sets.ruled_on_by(who), order)
+        self.show_progress = show_progress
+        self._session = session
+        self._who = who
+        self._max_error = max_error
+        self._arrangement = arrangement
+        self._skipped: set[str] = set()
+        self._batch: Batch | None = None
+        self._events_seen = 0
+        """How many events the session as a whole had, such as plans, when the batch was chosen."""
+        self._sets_seen = -1
+        """How many sets the session had when a new batch was last looked for."""
+        withdraw_lapsed(session, show_progress=show_progress)
+        for plan, certificate in standing_certificates(session.events_of("")):
+            finish_picking(session, plan, certificate, show_progress)
+        self._set_limits()
+        self._restart()
+        if self._batch and not self.notice:
+            self.notice = wording.introduction(max_error)
+
+    def next(self, after: int, left_out: Set[str]) -> Summary | None:
+        sample = (summary for summary in self._wanted() if summary.id not in left_out)
+        return next(sample, None) or super().next(after, left_out)
+
+    def is_waiting(self, number: int, left_out: Set[str]) -> bool:
+        if super().is_waiting(number, left_out):
+            return True
+        return any(summary.number == number and summary.id not in left_out for summary in self._wanted())
+
+    def progress(self) -> str:
+        if not (batch := self._batch):
+            return super().progress()
+        return wording.outlook(*batch.forecast, batch.max_error)
+
+    def on_decision(self, decision: Decision) -> None:
+        if self._batch and decision.set in self._batch.drawn_ids:
+            self._restart()
+        else:
+            self.on_refresh()
+
+    def on_undo(self, decision: Decision) -> None:
+        self._skipped.discard(decision.set)
+        self._restart()
+
+    def on_skip(self, set_id: str) -> None:
+        self._skipped.add(encodable(set_id))
+        self.on_refresh()
+
+    def on_refresh(self) -> None:
+        if self._count_session_events() != self._events_seen:
+            self._restart()
+        elif self._batch:
+            self._batch.advance()
+            if self._batch.is_ready or self._batch.is_spent:
+                self._restart()
+        elif self._session.sets.count() != self._sets_seen:
+            self._restart()
+
+    def _wanted(self) -> Iterator[Summary]:
+        """The undecided sets that the sample is expected to need from this reviewer, the best to take first.
+
+        Colleagues each take their own share of the next few draws, so that they seldom decide the same set.
+        """
+        if not (batch := self._batch):
+            return
+        team = sorted(batch.reviewers | {self._who})
+        sets = self._arrangement.own_shard(self._session.sets)
+        summaries = (
+            None if batch.decisions_on(proposal) else sets.with_id(proposal.set).first()
+            for proposal in batch.upcoming()
+        )
+        if len(team) > 1:
+            near = filter(None, islice(summaries, _TURNS_AHEAD * len(team)))
+            yield from sorted(near, key=lambda summary: team[summary.number % len(team)] != self._who)
+        yield from filter(None, summaries)
+
+    def _restart(self) -> None:
+        """Read the batches afresh from the log, certify any that is ready, and find one that needs draws."""
+        self._batch = self._first_unfinished()
+        if not self._batch and self._plan_new_batch():
+            self._batch = self._first_unfinished()
+        self._events_seen = self._count_session_events()
+
+    def _first_unfinished(self) -> Batch | None:
+        for batch in self._batches():
+            batch.advance()
+            if batch.is_ready and (certificate := certify(self._session, batch, self.show_progress)):
+                self.notice = wording.settled(certificate, self.count_waiting(frozenset()))
+            elif not batch.is_ready and not batch.is_spent:
+                batch.advance()
+                return batch
+        return None
+
+    def _batches(self) -> Iterator[Batch]:
+        """The uncertified batches that have a set of this queue, oldest first."""
+        events = self._session.events_of("")
+        plans = open_plans(events)
+        unsettled = set(self._unsettled.ids()) if plans else set()
+        wanted = set(self._arrangement.with_reason(self._unsettled).ids()) if plans else set()
+        for plan in plans:
+            if any(not wanted.isdisjoint(tier.sets) for tier in plan.tiers):
+                limits = [event for event in events if isinstance(event, Limit) and event.plan == plan.id]
+                yield Batch(self._session, plan, limits, unsettled, self._skipped)
+
+    def _set_limits(self) -> None:
+        """Log this queue's error limit for each batch that has another."""
+        for batch in self._batches():
+            if batch.max_error != self._max_error:
+                batch.advance()
+                limit = Limit(
+                    who=RULE, by="rule", plan=batch.plan.id, max_error=self._max_error, draws=len(batch.draws)
+                )
+                self._session.record(limit)
+
+    def _plan_new_batch(self) -> bool:
+        """Plan the sets that are in no batch, if there are enough. Returns whether the log has a new plan."""
+        session, first_look = self._session, self._sets_seen < 0
+        if session.sets.count() == self._sets_seen:
+            return False
+        self._sets_seen, events_before = session.sets.count(), self._count_session_events()
+        taken = planned_ids(session.events_of(""), self._max_error)
+        sets = self._arrangement.with_reason(self._unsettled).among(taken, False)
+        with self.show_progress("Planning the sample") as progress:
+            plan = draft_plan(session, sets, self._who, self._max_error, progress)
+        if can_gain(size := sum(len(tier.sets) for tier in plan.tiers), self._max_error):
+            return self._log_plan(plan, events_before)
+        if first_look and not self.notice and (waiting := sets.count()):
+            self.notice = wording.too_small(waiting, size, self._max_error)
+        return False
+
+    def _log_plan(self, plan: Plan, events_before: int) -> bool:
+        with self._session.lock():
+            self._session.refresh()
+            events = self._session.events_of("")
+            # A colleague who started at the same moment may have planned the same sets.
+            if not any(isinstance(event, Plan) for event in events[events_before:]):
+                self._session.record(plan)
+        return True
+
+    def _count_session_events(self) -> int:
+        return len(self._session.timeline(set_id=""))

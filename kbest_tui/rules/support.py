@@ -1,0 +1,154 @@
+"""Proposes the candidate of a set that has most support, and groups proposals into tiers.
+
+Support is only a guess at which proposals are safest. A sample measures how often they are wrong.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from kbest_tui.model.candidates import Candidate
+from kbest_tui.model.declarations import Declarations
+from kbest_tui.model.values import Node, Values
+from kbest_tui.model.verdicts import Verdicts, overall
+from kbest_tui.rules.agreement import gives_answer
+from kbest_tui.rules.answers import ABSENT, is_empty, node_key
+
+_TIER_WIDTH = 0.12
+"""Proposals whose support differs by less than this share a tier."""
+_SMALLEST_TIER = 20
+_FIRST_TIER_ERRORS = 8
+"""The top tier is made large enough for the limit to allow this many errors in it."""
+_SPLIT_ERRORS = 25
+_MAX_SPLITS = 4
+"""A tier is split by score into at most so many parts, in each of which the limit allows `_SPLIT_ERRORS`."""
+
+
+class Evidence(NamedTuple):
+    """All that may speak for one set's candidates. Mappings are by candidate key."""
+
+    candidates: Sequence[Candidate]
+    verdicts: Verdicts
+    groups: Mapping[str, Hashable]
+    """A value that is equal for candidates that give the same answer, or behave alike."""
+    advice: Sequence[str]
+    """For each judge that gave one, the key of its pick, or "" for "none is right"."""
+    declared: Declarations
+
+
+class Support(NamedTuple):
+    """How strongly the evidence favours some candidates, which agree with each other."""
+
+    keys: tuple[str, ...]
+    strength: float
+    """Their lead in votes over the next answer, as a share of all votes. Few votes weigh less than many."""
+    score: float
+    """Their lead in score, if the set has scores. It orders proposals of equal strength."""
+
+
+def most_supported(evidence: Evidence) -> Support | None:
+    """The candidates to propose, or None if the evidence favours none.
+
+    Each candidate votes for its own answer, and each judge, scorer and advisory oracle for its favourite.
+    A candidate that failed cannot be proposed, but its vote still counts against the others.
+    """
+    groups, verdicts = evidence.groups, evidence.verdicts
+    voters = [c for c in evidence.candidates if gives_answer(c)]
+    eligible = [c for c in voters if overall(verdicts.get(c.key, ())) != "fail" and not is_empty(c)]
+    if not eligible:
+        return None
+    scorers = _scorers(eligible, verdicts)
+    votes: Counter[Hashable] = Counter(groups[c.key] for c in voters)
+    votes.update(groups.get(key) for key in evidence.advice)
+    for scores in scorers:
+        top = max(scores.values())
+        votes.update({groups[key] for key, score in scores.items() if score == top})
+    leading = max((groups[c.key] for c in eligible), key=votes.__getitem__)
+    lead = _lead(votes, leading)
+    if lead <= 0 and all(c.fields is not None for c in voters):
+        lead, key = _lead_field_by_field(voters, eligible, evidence.declared)
+        leading = groups[key]
+    if lead <= 0:
+        return None
+    keys = tuple(c.key for c in eligible if groups[c.key] == leading)
+    total = votes.total() + len(evidence.candidates) - len(voters)
+    return Support(keys, lead / (total + 2), _score_lead(scorers[0], keys) if scorers else 0.0)
+
+
+def _lead(votes: Counter[Hashable], own: Hashable) -> int:
+    return votes[own] - max((count for other, count in votes.items() if other != own), default=0)
+
+
+def _scorers(eligible: Sequence[Candidate], verdicts: Verdicts) -> list[dict[str, float]]:
+    """Each source's scores by candidate key: the oracles', then the input's. An advisory pass scores 1."""
+    by_oracle: dict[str, dict[str, float]] = {}
+    for candidate in eligible:
+        for verdict in verdicts.get(candidate.key, ()):
+            if verdict.score is not None:
+                by_oracle.setdefault(verdict.oracle, {})[candidate.key] = verdict.score
+            elif verdict.role == "advisory" and verdict.status == "pass":
+                by_oracle.setdefault(verdict.oracle, {})[candidate.key] = 1.0
+    given = {c.key: c.score for c in eligible if c.score is not None}
+    return [scores for scores in (*by_oracle.values(), given) if scores]
+
+
+def _score_lead(scores: Mapping[str, float], keys: Sequence[str]) -> float:
+    own = max((scores[key] for key in keys if key in scores), default=0.0)
+    return own - max((score for key, score in scores.items() if key not in keys), default=0.0)
+
+
+def _lead_field_by_field(
+    voters: Sequence[Candidate], eligible: Sequence[Candidate], declared: Declarations
+) -> tuple[int, str]:
+    """The best candidate's lead at its least supported field, and its key.
+
+    Long records seldom agree whole, yet one of them may side with the majority on every field.
+    """
+    records = {c.key: dict(_parts(Values(c, declared).tree)) for c in voters}
+    paths = {path for record in records.values() for path in record}
+    votes: dict[tuple[str, ...], Counter[Hashable]] = {
+        path: Counter(record.get(path, ABSENT) for record in records.values()) for path in paths
+    }
+
+    def least_lead(key: str) -> int:
+        return min((_lead(votes[path], records[key].get(path, ABSENT)) for path in paths), default=0)
+
+    leads = {c.key: least_lead(c.key) for c in eligible}
+    best = max(leads, key=leads.__getitem__)
+    # Candidates whose fields are all alike differ in their short answers, on which this says nothing.
+    return (leads[best] if list(leads.values()).count(leads[best]) == 1 else 0), best
+
+
+def _parts(node: Node, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """The key of each value and each list, with its path."""
+    if isinstance(node, dict):
+        for name, inner in node.items():
+            yield from _parts(inner, (*path, name))
+    else:
+        yield path, node_key(node)
+
+
+def into_tiers(supports: Mapping[str, Support], max_error: float) -> list[list[str]]:
+    """The ids of the sets, grouped by their support, strongest tier first."""
+    ranked = sorted(supports, key=lambda set_id: -supports[set_id].strength)
+    tiers: list[list[str]] = []
+    top = 0.0
+    for strength, set_ids in groupby(ranked, lambda set_id: supports[set_id].strength):
+        smallest = max(_FIRST_TIER_ERRORS / max_error, _SMALLEST_TIER) if len(tiers) == 1 else _SMALLEST_TIER
+        if not tiers or (top - strength >= _TIER_WIDTH and len(tiers[-1]) >= smallest):
+            tiers.append([])
+            top = strength
+        tiers[-1] += set_ids
+    return [part for tier in tiers for part in _split(tier, lambda set_id: supports[set_id].score, max_error)]
+
+
+def _split(tier: list[str], score: Callable[[str], float], max_error: float) -> Iterable[list[str]]:
+    """A large tier in parts of about equal size, highest scores first. Equal scores stay together."""
+    size = max(_SPLIT_ERRORS / max_error, len(tier) / _MAX_SPLITS)
+    parts: list[list[str]] = [[]]
+    for _, set_ids in groupby(sorted(tier, key=score, reverse=True), score):
+        if len(parts[-1]) >= size:
+            parts.append([])
+        parts[-1] += set_ids
+    return parts

@@ -1,0 +1,107 @@
+"""What the log says of sampled batches: whether a proposal was accepted, and whether a certificate holds."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from kbest_tui.model.candidates import CandidateSet
+from kbest_tui.model.events import AnyEvent, Certificate, Decision, Plan, undone
+from kbest_tui.rules.answers import answer_keys
+from kbest_tui.session.fold import not_undone
+from kbest_tui.stats.error_bound import ErrorBound
+
+SAMPLE = "sample"
+"""Names the random order of a plan's tiers."""
+
+
+class Proposal(NamedTuple):
+    """The candidate that a plan proposes for one set."""
+
+    set: str
+    key: str
+    size: int
+    """How many candidates the set had."""
+
+
+def proposal_at(plan: Plan, tier: int, position: int) -> Proposal:
+    """The proposal at this place in a tier's random order."""
+    planned = plan.tiers[tier]
+    return Proposal(planned.sets[position], planned.proposals[position], planned.sizes[position])
+
+
+def drawn(plan: Plan, draws: Sequence[int]) -> Iterator[Proposal]:
+    """The proposals that these draws took, in order."""
+    taken = [0] * len(plan.tiers)
+    for tier in draws:
+        yield proposal_at(plan, tier, taken[tier])
+        taken[tier] += 1
+
+
+def undrawn(plan: Plan, draws: Sequence[int], tiers: int) -> Iterator[Proposal]:
+    """The proposals of this many top tiers that these draws did not take."""
+    for tier in range(tiers):
+        for position in range(draws.count(tier), len(plan.tiers[tier].sets)):
+            yield proposal_at(plan, tier, position)
+
+
+def decisions_on(proposal: Proposal, events: Sequence[AnyEvent]) -> list[Decision]:
+    """People's decisions on a proposal's set, but for those undone or made on only some of its candidates."""
+    by_people = (decision for decision in not_undone(events) if decision.by == "person")
+    return [d for d in by_people if sum(len(pane.keys) for pane in d.shown) >= proposal.size]
+
+
+def all_accept(decisions: Sequence[Decision], proposal: Proposal, candidate_set: CandidateSet) -> bool:
+    """Whether there are decisions, and each picks the proposal or a candidate with the same answer."""
+    return bool(decisions) and all(_accepts(d, proposal.key, candidate_set) for d in decisions)
+
+
+def _accepts(decision: Decision, key: str, candidate_set: CandidateSet) -> bool:
+    if decision.winner in ("", key):
+        return bool(decision.winner)
+    shown = {key for pane in decision.shown for key in pane.keys}
+    candidates = [candidate for candidate in candidate_set.candidates if candidate.key in shown]
+    keys = answer_keys(candidates, decision.declarations(has_source=bool(candidate_set.source)))
+    answers = {candidate.key: answer for candidate, answer in zip(candidates, keys, strict=True)}
+    return key in answers and answers.get(decision.winner) == answers[key]
+
+
+def bound_after(plan: Plan, draws: Sequence[int], accepted: Sequence[bool]) -> ErrorBound:
+    """The bound that these draws give, with these results."""
+    bound = ErrorBound([len(tier.sets) for tier in plan.tiers], plan.bet)
+    for tier, right in zip(draws, accepted, strict=True):
+        bound.record(tier, wrong=not right)
+    return bound
+
+
+def standing_certificates(events: Sequence[AnyEvent]) -> list[tuple[Plan, Certificate]]:
+    """The certificates that have not been withdrawn, each with its plan, among a session's own events."""
+    plans = {event.id: event for event in events if isinstance(event, Plan)}
+    withdrawn = undone(events)
+    certificates = (event for event in events if isinstance(event, Certificate) and event.id not in withdrawn)
+    return [
+        (plans[certificate.plan], certificate) for certificate in certificates if certificate.plan in plans
+    ]
+
+
+def still_holds(
+    plan: Plan,
+    certificate: Certificate,
+    events_of: Callable[[str], Sequence[AnyEvent]],
+    set_of: Callable[[str], CandidateSet],
+) -> bool:
+    """Whether a certificate holds after any undoing or changing of the decisions that it rests on.
+
+    Undoing the decision that completed the sample always ends it, so that one undo takes a certificate back.
+    """
+    accepted = []
+    for proposal, decision_id in zip(drawn(plan, certificate.draws), certificate.accepted, strict=True):
+        events = events_of(proposal.set)
+        gone = undone(events)
+        if certificate.completed_by in gone:
+            return False
+        decisions = decisions_on(proposal, events)
+        if decision_id in gone or any(decision_id in decision.supersedes for decision in decisions):
+            accepted.append(all_accept(decisions, proposal, set_of(proposal.set)))
+        else:
+            accepted.append(bool(decision_id))
+    bound = bound_after(plan, certificate.draws, accepted)
+    return bound.supports(certificate.tiers, certificate.picks, certificate.max_error)

@@ -1,0 +1,138 @@
+"""Chooses which tier to draw from, and when to stop, so that the reviewer decides as few sets as possible.
+
+`ErrorBound` holds for any choice that depends only on earlier draws. So the estimates here decide how much
+work is saved, and never whether a certificate is true.
+"""
+
+from collections.abc import Iterator, Sequence
+from math import exp, sqrt
+from typing import NamedTuple
+
+from kbest_tui.stats.error_bound import ErrorBound, refuted_expectation
+
+_RECONSIDER = 16
+"""How many draws from a tier may pass, with no error, between two looks at whether it still pays."""
+_PRIOR_ERRORS = 0.8
+_PRIOR_ALLOWED = 2.0
+"""A tier's estimate starts as if it had shown `_PRIOR_ERRORS` where the limit allows `_PRIOR_ALLOWED`.
+
+The top tier starts with half as many.
+"""
+_MAX_EXPOSURE = 3.0
+"""At this exposure 95% of a tier has been read, so nothing is left to save."""
+
+
+class Forecast(NamedTuple):
+    """How many more draws a certificate is likely to take, and how many sets it would then settle."""
+
+    draws: int
+    settled: int
+
+
+class Sampler:
+    """Draws from the top tier until it could be certified, then adds each next tier for as long as that pays.
+
+    The sets of a tier that is given up have to be read anyway, so trying a tier wastes no decision.
+    """
+
+    def __init__(self, sizes: Sequence[int], max_error: float, bet: float) -> None:
+        self.bound = ErrorBound(sizes, bet)
+        self.aim_at(max_error)
+
+    def aim_at(self, max_error: float) -> None:
+        """Set the error limit, and start again from the top tier with the draws made so far."""
+        self.max_error = max_error
+        self.tiers = 1
+        """How many top tiers the sample now aims to certify."""
+        self._most_tiers = len(self.bound.left)
+        self._add_tiers()
+
+    @property
+    def left(self) -> int:
+        """How many sets of the tiers aimed at have not been drawn."""
+        return sum(self.bound.left[: self.tiers])
+
+    @property
+    def is_done(self) -> bool:
+        """Whether the tiers aimed at can be certified, and no other is worth trying."""
+        return self._holds(self.tiers)
+
+    def upcoming(self) -> Iterator[int]:
+        """The tier of the next draw, and of those after it if the aim does not change.
+
+        Each is the least exposed of the tiers aimed at, since that one weakens the bound most.
+        """
+        left, exposure = self.bound.left[: self.tiers], self.bound.exposure[: self.tiers]
+        while any(left):
+            tier = min((tier for tier, count in enumerate(left) if count), key=exposure.__getitem__)
+            yield tier
+            exposure[tier] += 1 / left[tier]
+            left[tier] -= 1
+
+    def record(self, tier: int, wrong: bool) -> None:
+        """Take in the result of one draw, and choose the tiers to aim at."""
+        was_on_trial = self._is_on_trial(tier)
+        self.bound.record(tier, wrong)
+        trial_ended = was_on_trial and not self._is_on_trial(tier)
+        if wrong or trial_ended or self.bound.drawn[tier] % _RECONSIDER == 0:
+            self._drop_tiers()
+        self._add_tiers()
+
+    def forecast(self, tiers: int) -> Forecast:
+        """What certifying this many top tiers would take, if their errors go on as estimated."""
+        bound = self.bound
+        left = sum(bound.left[:tiers])
+        if self._holds(tiers):
+            return Forecast(0, left)
+        rows = [
+            (bound.left[t], bound.exposure[t], self._error_rate(t)) for t in range(tiers) if bound.left[t]
+        ]
+        lowest = min(exposure for _, exposure, _ in rows)
+        step = 1 / left
+        while step < _MAX_EXPOSURE:
+            level = lowest + step
+            draws, errors, expected = 0.0, float(sum(bound.wrong)), bound.expected_from_seen
+            for size, exposure, rate in rows:
+                more = size * max(1 - exp(exposure - level), 0)
+                draws += more
+                errors += more * rate
+                expected += more * rate * (level + exposure) / 2
+            if expected + level * (self.max_error * (left - draws) + 0.5) >= self._refuted(errors):
+                return Forecast(round(draws), left - round(draws))
+            step *= 1.15
+        return Forecast(left, 0)
+
+    def _holds(self, tiers: int) -> bool:
+        return self.bound.supports(tiers, sum(self.bound.left[:tiers]), self.max_error)
+
+    def _add_tiers(self) -> None:
+        while self.tiers < self._most_tiers and self._holds(self.tiers):
+            self.tiers += 1
+            self._drop_tiers()
+
+    def _drop_tiers(self) -> None:
+        """Give up the lowest tiers for good, if aiming at fewer would settle more sets."""
+        if self.tiers == 1:
+            return
+        settled = [self.forecast(tiers).settled for tiers in range(1, self.tiers + 1)]
+        if max(settled) > settled[-1]:
+            self.tiers = self._most_tiers = settled.index(max(settled)) + 1
+
+    def _is_on_trial(self, tier: int) -> bool:
+        """Whether the tier is catching up with those above it, which could be certified as they are."""
+        bound = self.bound
+        behind = tier > 0 and bound.left[tier] > 0 and bound.exposure[tier] < min(bound.exposure[:tier])
+        return behind and self._holds(tier)
+
+    def _error_rate(self, tier: int) -> float:
+        wrong = float(self.bound.wrong[tier])
+        if self._is_on_trial(tier):
+            wrong -= sqrt(wrong)  # A trial costs nothing, so the tier gets the benefit of the doubt.
+        prior = _PRIOR_ERRORS if tier else _PRIOR_ERRORS / 2
+        return (wrong + prior) / (self.bound.drawn[tier] + _PRIOR_ALLOWED / self.max_error)
+
+    def _refuted(self, errors: float) -> float:
+        """`refuted_expectation`, between two whole numbers of errors."""
+        whole = int(errors)
+        below, above = (refuted_expectation(count, self.bound.bet) for count in (whole, whole + 1))
+        return below + (errors - whole) * (above - below)
