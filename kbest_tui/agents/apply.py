@@ -1,17 +1,20 @@
 """Lands a set's winner in the user's working tree, and never a second of its candidates."""
 
+import textwrap
+from contextlib import suppress
 from pathlib import Path
 
-from kbest_tui.git.checkout import checkout
-from kbest_tui.git.landing import fits, holds, land
+from kbest_tui.git.landing import landing
+from kbest_tui.git.merging import presence
 from kbest_tui.git.patching import DoesNotApply
-from kbest_tui.git.repository import base_at, located
+from kbest_tui.git.repository import base_at
 from kbest_tui.model.candidates import Base, Candidate
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Apply, undone
 from kbest_tui.oracles.files import with_fingerprint
 from kbest_tui.review.decide import undo
 from kbest_tui.rules.answers import answer_key, is_empty
+from kbest_tui.session.repository import find_base
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
@@ -19,43 +22,45 @@ _NAMED = 5
 
 
 def chosen_snapshot(session: Session, set_id: str | None) -> SetSnapshot:
-    """The set may go unnamed where it is the only one."""
+    """The set with that id. It may go unnamed where it is the only one."""
     if set_id is not None:
         return session.snapshot(set_id)
-    sets = session.sets.page(_NAMED + 1)
-    if len(sets) == 1:
-        return session.snapshot(sets[0].id)
-    names = ", ".join([*(summary.id for summary in sets[:_NAMED]), *["..."] * (len(sets) > _NAMED)])
-    raise KbestError(
-        f"{session.path.name} has " + (f"several sets. Name one: {names}" if sets else "no sets.")
-    )
+    names = [summary.id for summary in session.sets.page(_NAMED + 1)]
+    if len(names) == 1:
+        return session.snapshot(names[0])
+    if not names:
+        raise KbestError(f"{session.path.name} has no sets.")
+    if len(names) > _NAMED:
+        names[_NAMED] = "..."
+    raise KbestError(f"{session.path.name} has several sets. Name one: {', '.join(names)}")
 
 
-def base_here(session: Session, snapshot: SetSnapshot, folder: Path | None) -> Base:
-    """The repository named, else the one we are in if it has the base commit, else the one on record."""
-    base = snapshot.set.base
-    return located(base, folder, Path(), Path(base.repo), session.path) if base else base_at(folder or Path())
+def base_here(session: Session, snapshot: SetSnapshot, folder: Path | None, *, hooks: bool = False) -> Base:
+    """The set's base in the repository named, else in the one we are in, else in the one on record.
+
+    `hooks` says that the repository's hooks are going to run.
+    """
+    if not (base := snapshot.set.base):
+        return base_at(folder or Path())
+    return find_base(session, base, folder, here_first=True, hooks=hooks)
+
+
+def commit_message(brief: str) -> str:
+    """A commit's subject, from the first line of a brief."""
+    title = brief.strip().partition("\n")[0].lstrip("# ")
+    return textwrap.shorten(title, 72, placeholder="...") or "Apply the winning patch"
 
 
 def apply(
     session: Session, snapshot: SetSnapshot, key: str, base: Base, message: str | None, who: str
 ) -> None:
+    """Applies the candidate with that key, and commits it if there is a message."""
     winner, repo = snapshot.set.candidate(key), Path(base.repo)
     if not winner.patch or is_empty(winner):
         raise KbestError("the winner changes nothing, so there is nothing to apply.")
-    with session.lock():
+    with landing(repo) as tree:
         session.refresh()
-        events = session.events_of(snapshot.set.id)
-        taken_back, answer = undone(events), answer_key(winner)
-        applied = [e.winner for e in events if isinstance(e, Apply) and e.id not in taken_back]
-        if _is_in(base, winner, applied) and holds(repo, winner.patch):
-            raise KbestError(f"the winner is in {repo} already.")
-        rivals = (c for c in snapshot.set.candidates if answer_key(c) != answer)
-        if any(_is_in(base, rival, applied) for rival in rivals):
-            raise KbestError(
-                f"another candidate of this set is in {repo} already, and kbest never applies two."
-                " Take that one out first, with `git restore` or `git revert`."
-            )
+        _require_no_candidate_in(base, session.snapshot(snapshot.set.id), winner)
         for oracle in snapshot.settings.oracle if snapshot.standing.by != "person" else ():
             if (
                 not oracle.advisory
@@ -68,23 +73,33 @@ def apply(
         # On record first, so that no failure can leave a patch in the tree unrecorded.
         [event] = session.record(Apply(who=who, by="person", set=snapshot.set.id, winner=key))
         try:
-            land(repo, winner.patch, message)
-        except KbestError as error:
-            undo(session, event)
-            if isinstance(error, DoesNotApply):
-                raise KbestError(
-                    f"the winner no longer fits {repo}, so nothing was changed:\n{error}"
-                ) from error
-            raise
+            tree.land(base, winner.patch, message)
+        except DoesNotApply as error:
+            raise KbestError(f"the winner no longer fits {repo}, so nothing was changed:\n{error}") from error
+        except OSError as error:
+            outcome = "but the winner was applied" if tree.landed else "so nothing was changed"
+            raise KbestError(f"{error.strerror}: cannot write in {repo}, {outcome}.") from error
+        finally:
+            if not tree.landed:
+                with suppress(KbestError):  # The next apply goes by the tree, whatever the log says.
+                    undo(session, event)
 
 
-def _is_in(base: Base, candidate: Candidate, applied: list[str]) -> bool:
-    """One that kbest applied counts, however it has been edited since, until it would fit again."""
-    repo, patch = Path(base.repo), candidate.patch
-    if not patch or is_empty(candidate):
-        return False
-    if not holds(repo, patch):
-        return candidate.key in applied and not fits(repo, patch)
-    # Some patches can be reversed without having been applied, such as one that adds a line seen elsewhere.
-    with checkout(base) as untouched:
-        return candidate.key in applied or not holds(untouched, patch)
+def _require_no_candidate_in(base: Base, snapshot: SetSnapshot, winner: Candidate) -> None:
+    """Refuses a working tree that has the winner or a rival.
+
+    A candidate that kbest applied counts, however it has been edited since, until it is wholly gone.
+    """
+    repo, taken_back = Path(base.repo), undone(snapshot.events)
+    applied = {e.winner for e in snapshot.events if isinstance(e, Apply) and e.id not in taken_back}
+    if presence(base, winner.patch or "") == "present":
+        raise KbestError(f"the winner is in {repo} already.")
+    for rival in snapshot.set.candidates:
+        if not rival.patch or is_empty(rival) or answer_key(rival) == answer_key(winner):
+            continue
+        found = presence(base, rival.patch)
+        if found == "present" or (found == "unclear" and rival.key in applied):
+            raise KbestError(
+                f"another candidate of this set is in {repo} already, and kbest never applies two."
+                " Take that one out first, with `git restore` or `git revert`."
+            )

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from kbest_tui.model.errors import KbestError
@@ -24,7 +24,7 @@ STOCK = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_
 
 
 class GitError(KbestError):
-    """Holds git's own words."""
+    """A failure of git, in its own words."""
 
 
 def environment() -> dict[str, str]:
@@ -33,13 +33,10 @@ def environment() -> dict[str, str]:
 
 
 def git(
-    folder: Path | str, *args: str, stdin: str = "", env: Mapping[str, str] = {}, as_user: bool = False
+    folder: Path | str, *args: str, stdin: str = "", env: Mapping[str, str] = {}, pass_fds: Sequence[int] = ()
 ) -> str:
-    """Bytes that are not UTF-8 go in and come out as lone surrogates.
-
-    `as_user` runs the user's hooks, and leaves them the terminal to ask for a passphrase.
-    """
-    settings = [] if as_user else [word for setting in _NO_SIDE_EFFECTS for word in ("-c", setting)]
+    """Runs git with no hooks, and returns its output. Bytes that are not UTF-8 travel as lone surrogates."""
+    settings = [word for setting in _NO_SIDE_EFFECTS for word in ("-c", setting)]
     try:
         done = subprocess.run(
             ["git", "-C", folder, "--no-optional-locks", *settings, *args],
@@ -47,7 +44,8 @@ def git(
             capture_output=True,
             env={**environment(), **env},
             # Out of reach of ctrl+c, which a worker thread would take for a fault in the patch.
-            start_new_session=not as_user,
+            start_new_session=True,
+            pass_fds=pass_fds,
         )
     except FileNotFoundError as error:
         raise KbestError("git is not installed, and patches need it.") from error

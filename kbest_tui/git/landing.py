@@ -1,99 +1,203 @@
-"""Puts a patch into the user's working tree: the one thing that kbest writes there."""
+"""Puts a patch into the user's working tree, whole or not at all: the one thing that kbest writes there."""
 
+import fcntl
 import os
 import shutil
+import signal
+import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from kbest_tui.git.command import GitError, git, git_path
-from kbest_tui.git.patching import DoesNotApply, apply_patch
-from kbest_tui.git.repository import uncommitted
+from kbest_tui.git.command import GitError, environment, git, git_path
+from kbest_tui.git.merging import Merged, is_file, merge, null_separated, paths_of
+from kbest_tui.git.patching import DoesNotApply
+from kbest_tui.git.repository import commit_of, uncommitted
+from kbest_tui.git.swap import Journal, Swap
+from kbest_tui.model.candidates import Base
 from kbest_tui.model.errors import KbestError
-from kbest_tui.process.signals import interruptible
-from kbest_tui.text.patch import parse
+from kbest_tui.process.signals import held_back, interruptible
 
-
-def fits(tree: Path, patch: str) -> bool:
-    return _succeeds(tree, patch, "--check")
-
-
-def holds(tree: Path, patch: str) -> bool:
-    """The tree has the patch's changes."""
-    return _succeeds(tree, patch, "--check", "--reverse")
-
-
-def land(repo: Path, patch: str, message: str | None = None) -> None:
-    """Whole or not at all, with the user's own line-end settings. With a message, as a commit."""
-    apply_patch(repo, patch, "--check", env={})
-    paths = sorted({path for change in parse(patch) or () for path in (change.old_path, change.path)})
-    if message is not None:
-        _require_clean(repo, paths)
-    with interruptible(), _put_back_on_failure(repo, paths):
-        apply_patch(repo, patch, env={})
-        if message is not None:
-            _commit(repo, patch, message)
-    if message is not None:
-        git(repo, "--literal-pathspecs", "reset", "--quiet", "--", *paths)
-
-
-def _succeeds(tree: Path, patch: str, *flags: str) -> bool:
-    try:
-        apply_patch(tree, patch, *flags, env={})
-    except DoesNotApply:
-        return False
-    return True
-
-
-def _require_clean(repo: Path, paths: list[str]) -> None:
-    for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "index.lock"):
-        if git_path(repo, name).exists():
-            raise KbestError(f"git is in the middle of something ({name}). Finish it, or leave out --commit.")
-    if changed := uncommitted(repo, *paths):
-        raise KbestError(
-            f"{changed[0]} has uncommitted changes, which would go into the commit."
-            " Commit them first, or leave out --commit."
-        )
-
-
-def _commit(repo: Path, patch: str, message: str) -> None:
-    """From an index of its own, so that whatever the user has staged stays staged."""
-    with tempfile.TemporaryDirectory(prefix="kbest-") as folder:
-        env = {"GIT_INDEX_FILE": shutil.copy2(git_path(repo, "index"), folder)}
-        git(repo, "read-tree", "--reset", "HEAD", env=env)
-        apply_patch(repo, patch, "--cached", env=env)
-        try:
-            git(repo, "commit", "--quiet", f"--message={message}", env=env, as_user=True)
-        except GitError as error:
-            raise KbestError(f"git would not commit, so nothing was applied:\n{error}") from error
+_HOOK_GRACE = 2.0
+"""Seconds that a hook gets to end after an interrupt, before its files are put back."""
 
 
 @contextmanager
-def _put_back_on_failure(repo: Path, paths: list[str]) -> Iterator[None]:
-    """Git checks a whole patch before it writes, but does not undo a write that fails half way."""
-    files = [repo / path for path in paths]
-    new_folders = {folder for file in files for folder in file.parents if not os.path.lexists(folder)}
-    with tempfile.TemporaryDirectory(prefix="kbest-") as kept:
-        copies = {file: Path(kept, str(n)) for n, file in enumerate(files) if _is_file(file)}
-        for file, copy in copies.items():
-            shutil.copy2(file, copy, follow_symlinks=False)
+def landing(repo: Path) -> Iterator["Landing"]:
+    """Locks a working tree against other applies, and first deals with one that was cut short."""
+    own = Path(git(repo, "rev-parse", "--absolute-git-dir").removesuffix("\n"))
+    # A file can be renamed into place only from the same disk.
+    folder = own / "kbest-apply" if own.stat().st_dev == repo.stat().st_dev else repo / ".kbest-apply"
+    descriptor = os.open(own, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        landing = Landing(repo, Swap(repo, folder))
+        landing.recover()
+        yield landing
+    finally:
+        os.close(descriptor)
+
+
+class Landing:
+    """Applies a patch to one working tree."""
+
+    def __init__(self, repo: Path, swap: Swap) -> None:
+        self.landed = False
+        """Whether the patch is in the tree for good. An interrupt during a last hook does not change that."""
+        self._repo = repo
+        self._swap = swap
+
+    def land(self, base: Base, patch: str, message: str | None) -> None:
+        """Applies the patch, and commits it if there is a message."""
+        head, staged = "", []
+        if message is not None:
+            head, staged = commit_of(self._repo, "HEAD"), paths_of(patch)
+            self._require_committable(staged)
+        self._swap.clear()
+        merged = merge(base, patch, self._swap.new)
+        with interruptible(), _watched(self._settle) as watch:
+            try:
+                with held_back():
+                    journal = self._swap.begin(merged.paths, head, staged)
+                    self._make(journal)
+                    if message is None:
+                        self._swap.end(journal)
+                        self.landed = True
+                if message is not None:
+                    self._commit(merged, staged, message, watch)
+            finally:
+                with held_back():
+                    self._settle()
+
+    def recover(self) -> None:
+        """Takes back an apply that a power cut left unfinished, unless the user has worked on since."""
+        if not (journal := self._swap.pending()):
+            return
+        if self._is_committed(journal):
+            self._swap.end(journal)
+        elif edited := self._swap.edited_since(journal):
+            raise KbestError(
+                f"an earlier apply was cut short, and {edited[0]} has changed since. Your files from before"
+                f" it are in {self._swap.old}. Take what you need, then delete {self._swap.folder}."
+            )
+        else:
+            self._settle()
+
+    def _make(self, journal: Journal) -> None:
         try:
-            yield
-        except BaseException:
-            for file in filter(_is_file, files):
-                with suppress(PermissionError):  # Then git could not replace it either.
-                    file.unlink()
-            for folder in sorted(new_folders | set(copies), reverse=True):
-                with suppress(OSError):
-                    folder.rmdir()
-            for file, copy in copies.items():
-                if not _is_file(file):
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy2(copy, file, follow_symlinks=False)
+            self._swap.make(journal)
+        except (FileExistsError, NotADirectoryError) as error:
+            raise DoesNotApply(f"{error.filename} is in the way") from error
+
+    def _settle(self) -> None:
+        """Ends the swap under way: it stands if its commit was made, and is otherwise taken back."""
+        if not (journal := self._swap.pending()):
+            return
+        if self._is_committed(journal):
+            self.landed = True
+            # A hook may have changed the files, or added more.
+            committed = git(self._repo, "diff-tree", "-r", "-z", "--name-only", journal.head, "HEAD")
+            with suppress(GitError):
+                self._stage("HEAD", committed.split("\0")[:-1])
+        else:
+            try:
+                self._swap.take_back(journal)
+            except OSError as error:
+                raise KbestError(
+                    f"{error.strerror}: the apply failed and cannot be taken back yet. Your files are safe in"
+                    f" {self._swap.old}, and the next `kbest apply` puts them back."
+                ) from error
+            if journal.head:
+                self._stage("HEAD", journal.staged)
+        self._swap.end(journal)
+
+    def _is_committed(self, journal: Journal) -> bool:
+        return bool(journal.head) and git(self._repo, "rev-parse", "HEAD").strip() != journal.head
+
+    def _require_committable(self, paths: list[str]) -> None:
+        for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "index.lock"):
+            if git_path(self._repo, name).exists():
+                raise KbestError(
+                    f"git is in the middle of something ({name}). Finish it, or leave out --commit."
+                )
+        for path in paths:
+            if any((self._repo / parent / ".git").exists() for parent in Path(path).parents[:-1]):
+                raise KbestError(f"{path} is in a submodule, which needs its own commit. Leave out --commit.")
+        if changed := uncommitted(self._repo, *paths):
+            raise KbestError(
+                f"{changed[0]} has uncommitted changes, which would go into the commit."
+                " Commit them first, or leave out --commit."
+            )
+
+    def _commit(self, merged: Merged, staged: list[str], message: str, watch: int) -> None:
+        """Commits from an index of its own, so that whatever the user has staged stays staged."""
+        with tempfile.TemporaryDirectory(prefix="kbest-") as folder:
+            env = {"GIT_INDEX_FILE": shutil.copy2(git_path(self._repo, "index"), folder)}
+            entries = null_separated([f"{mode} {blob}\t{path}" for path, mode, blob in merged.changes])
+            git(self._repo, "read-tree", "--reset", "HEAD", env=env)
+            git(self._repo, "update-index", "-z", "--index-info", stdin=entries, env=env)
+            # Read from the working tree, so that the user's filters, such as LFS, store the files.
+            present = [path for path in merged.paths if is_file(self._repo / path)]
+            removed = [path for path in merged.paths if not is_file(self._repo / path)]
+            for flag, paths in (("--force-remove", removed), ("--add", present)):
+                git(self._repo, "update-index", flag, "-z", "--stdin", stdin=null_separated(paths), env=env)
+            # Staged first, or a kill just after the commit would leave its revert staged.
+            with held_back():
+                self._stage(git(self._repo, "write-tree", env=env).strip(), staged, watch)
+            _run_commit(self._repo, message, env, watch)
+
+    def _stage(self, tree: str, paths: list[str], *pass_fds: int) -> None:
+        """Gives these paths in the user's index the content that they have in `tree`."""
+        differing = git(self._repo, "diff-index", "--cached", "--name-only", "-z", tree).split("\0")
+        if paths := sorted(set(paths).intersection(differing)):
+            reset = ("reset", "--quiet", tree, "--pathspec-from-file=-", "--pathspec-file-nul")
+            git(self._repo, "--literal-pathspecs", *reset, stdin=null_separated(paths), pass_fds=pass_fds)
+
+
+def _run_commit(repo: Path, message: str, env: dict[str, str], watch: int) -> None:
+    """Runs `git commit` with the user's hooks, and leaves it the terminal to ask for a passphrase."""
+    with subprocess.Popen(
+        ["git", "-C", repo, "commit", "--quiet", f"--message={message}"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env={**environment(), **env},
+        pass_fds=[watch],
+    ) as process:
+        try:
+            said = process.communicate()[0].decode(errors="replace").strip()
+        except KeyboardInterrupt:
+            with held_back():
+                process.terminate()  # Unlike a kill, this lets git remove its lock files.
+                with suppress(subprocess.TimeoutExpired):
+                    process.communicate(timeout=_HOOK_GRACE)
+                process.wait()
             raise
+    if process.returncode:
+        raise KbestError(f"git would not commit:\n{said}")
 
 
-def _is_file(path: Path) -> bool:
-    """Or a link. What lies beyond a link to a folder is no part of the tree."""
-    return (path.is_symlink() or path.is_file()) and path.parent.resolve() == path.parent
+@contextmanager
+def _watched(settle: Callable[[], None]) -> Iterator[int]:
+    """Has a process of its own call `settle` if this one is killed in the block.
+
+    It waits until nobody holds the descriptor that this yields, so pass that to children that must end first.
+    """
+    reading, writing = os.pipe()
+    with held_back():  # The watcher never leaves this block, so only a kill ends it early.
+        if not (watcher := os.fork()):
+            try:
+                os.setsid()
+                os.close(writing)
+                os.read(reading, 1)
+                settle()
+            finally:
+                os._exit(0)
+    os.close(reading)
+    try:
+        yield writing
+    finally:
+        os.kill(watcher, signal.SIGKILL)
+        os.waitpid(watcher, 0)
+        os.close(writing)

@@ -17,7 +17,7 @@ class DoesNotApply(KbestError):
 
 
 def apply_patch(tree: Path, patch: str, *flags: str, env: Mapping[str, str] = STOCK) -> None:
-    """Whole or not at all, to the files of the worktree whose top is `tree`.
+    """Applies a patch to the worktree whose top is `tree`, or raises DoesNotApply.
 
     Git refuses paths that leave the tree, enter `.git` or pass through a symbolic link.
     """
@@ -36,11 +36,16 @@ def apply_patch(tree: Path, patch: str, *flags: str, env: Mapping[str, str] = ST
 
 
 def _reading(tree: Path, patch: str, env: Mapping[str, str]) -> tuple[str, ...]:
-    """The flags under which git finds the files and lines that kbest shows. Under others it may drop the
-    end of a hunk, or the first folder of a path, without a word."""
+    """The flags under which git finds the files and lines that kbest shows.
+
+    Under others it may drop the end of a hunk, or the first folder of a path, without a word.
+    """
     changes = parse(patch)
     if not changes:
         raise DoesNotApply("it is not a unified diff")
+    # Git takes a hunk with no context for the end of its file, unless it is told to go by the line numbers.
+    hunks = (hunk for c in changes if c.status in ("modified", "renamed") for hunk in c.hunks)
+    placing = ("--unidiff-zero",) if any(not hunk.has_context for hunk in hunks) else ()
     shown = sorted(f"{c.added}\t{c.removed}\t{c.path}" for c in changes)
     faults = []
     for flags in _READINGS:
@@ -50,5 +55,5 @@ def _reading(tree: Path, patch: str, env: Mapping[str, str]) -> tuple[str, ...]:
             faults.append(str(error))
             continue
         if sorted(f"0\t0{row[3:]}" if row.startswith("-\t-") else row for row in found) == shown:
-            return flags
+            return (*flags, *placing)
     raise DoesNotApply(faults[0] if len(faults) == len(_READINGS) else "git reads it otherwise than kbest")

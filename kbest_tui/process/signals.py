@@ -18,3 +18,19 @@ def interruptible() -> Iterator[None]:
     finally:
         for number in taken:
             signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def held_back() -> Iterator[None]:
+    """Delays ctrl+c, SIGTERM and SIGHUP until the block has ended. Only the main thread needs that."""
+    is_main = threading.current_thread() is threading.main_thread()
+    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ()
+    arrived: list[int] = []
+    handlers = {number: signal.signal(number, lambda got, _: arrived.append(got)) for number in endings}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if arrived:
+            signal.raise_signal(arrived[0])

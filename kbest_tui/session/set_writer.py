@@ -33,6 +33,8 @@ class SetWriter:
 
     def __init__(self, index: Index, seed: str, file: Appender, write_labels: _WriteLabels) -> None:
         self.added = Added()
+        self.repositories: set[str] = set()
+        """Those that the arriving sets name."""
         self._index = index
         self._seed = seed
         self._file = file
@@ -42,6 +44,7 @@ class SetWriter:
     def take(self, group: Sequence[IncomingSet], *, skip_known: bool) -> None:
         """Writes one set, given as all the parts that the input has of it."""
         set_id = encodable(group[0].set.id)
+        self.repositories.update(encodable(part.set.base.repo) for part in group if part.set.base)
         known = None if self._was_empty else self._index.read(lambda tables: tables.set(set_id))
         if known and skip_known:
             self.added.unchanged += 1

@@ -19,6 +19,7 @@ from kbest_tui.model.verdicts import Verdict
 from kbest_tui.session import folder
 from kbest_tui.session.disk import appending, require_no_link, writing
 from kbest_tui.session.index.queries import Selection
+from kbest_tui.session.index.rows import listed
 from kbest_tui.session.index.sync import Index
 from kbest_tui.session.key import KeyWriter
 from kbest_tui.session.lock import Lock, SessionBusy
@@ -109,6 +110,11 @@ class Session:
         sql = "SELECT 1 FROM sets JOIN lines USING (n) WHERE id = ? AND candidates"
         return len(self._index.read(lambda tables: tables.rows(sql, encodable(set_id)))) > 1
 
+    def was_added_from(self, repo: str) -> bool:
+        """Whether sets of that repository were added in this very folder, as far as its index recalls."""
+        sql = "SELECT 1 FROM own_repositories WHERE path = ?"
+        return bool(self._index.read(lambda tables: tables.rows(sql, encodable(repo))))
+
     def verdicts(self, ids: list[str]) -> list[Verdict]:
         return self._index.read(lambda tables: tables.verdicts(ids))
 
@@ -175,6 +181,9 @@ class Session:
                     writer.take(group, skip_known=skip_known)
                 sets.sync()  # Before the key is closed, so that the labels go too if the sets do not fit.
             self._index.appended(start)
+            if writer.repositories:
+                sql = "INSERT OR IGNORE INTO own_repositories SELECT value FROM json_each(?)"
+                self._index.read(lambda tables: tables.rows(sql, listed(writer.repositories)))
         return writer.added
 
     def record_verdicts(self, verdicts: Sequence[Verdict]) -> None:

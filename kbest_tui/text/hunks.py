@@ -14,7 +14,7 @@ _HEADER = re.compile(r"@@ *-(\d{1,12})(?:,(\d{1,12}))? +\+(\d{1,12})(?:,(\d{1,12
 
 
 class Hunk(Struct, frozen=True):
-    """Each line keeps its sign. Both starts are 0 if the header gave none."""
+    """One run of changed lines and their context, each with its sign. Both starts are 0 if none was given."""
 
     old_start: int
     new_start: int
@@ -23,6 +23,10 @@ class Hunk(Struct, frozen=True):
     def __str__(self) -> str:
         old, new = sizes(self.lines)
         return "\n".join((f"@@ -{self.old_start},{old} +{self.new_start},{new} @@", *self.lines))
+
+    @property
+    def has_context(self) -> bool:
+        return any(line.startswith(" ") for line in self.lines)
 
     def trimmed(self, context: int = CONTEXT) -> Iterator["Hunk"]:
         """The same changes with no more context than that, split where they lie far apart."""
@@ -63,7 +67,7 @@ def counted_end(header: str, lines: list[str], start: int) -> int | None:
 
 
 def read_hunk(header: str, body: list[str], counted: int | None) -> Hunk:
-    """`body` runs to the next header. Every changed line in it is kept, whether it was counted or not."""
+    """The hunk in `body`, which runs to the next header. Every changed line is kept, counted or not."""
     if counted is not None:
         body = body[:counted] + list(takewhile(lambda line: not line.startswith("```"), body[counted:]))
     last_change = max((at for at, line in enumerate(body) if line.startswith(CHANGED)), default=-1)

@@ -24,7 +24,10 @@ _FACT = re.compile(
 
 
 class FileChange(Struct, frozen=True):
-    """`old_path` is `path` unless the file was renamed, or added as a copy. Usual modes are left empty."""
+    """What a patch does to one file.
+
+    `old_path` is `path` unless the file was renamed, or added as a copy. Usual modes are left empty.
+    """
 
     path: str
     old_path: str
@@ -47,6 +50,8 @@ class FileChange(Struct, frozen=True):
 
 @dataclass
 class _Draft:
+    """One file's part of a patch, while it is being read."""
+
     paths: tuple[str, str]
     from_git: bool = False
     awaits_paths: bool = False
@@ -60,10 +65,29 @@ class _Draft:
         elif self.binary or line == "GIT binary patch" or _BINARY.match(line):
             self.binary.append(line)
 
+    def is_named_again_by(self, paths: tuple[str, str]) -> bool:
+        """Whether `---` and `+++` lines with these paths belong to this file's `diff --git` line."""
+        known = {*self.paths, *self._moved_paths()}
+        # Beside /dev/null, nothing showed whether a name's first folder is a prefix.
+        given = {*paths, *(path.partition("/")[2] for path in paths)}
+        return self.awaits_paths and not self.hunks and bool(known & given - {""})
+
+    def take_paths(self, paths: tuple[str, str]) -> None:
+        """Takes the paths of the `---` and `+++` lines, though a name on which git's line is sure stays."""
+        name = self.paths[0]
+        if name == self.paths[1] and NOWHERE in paths:
+            paths = (NOWHERE, name) if paths[0] == NOWHERE else (name, NOWHERE)
+        self.paths, self.awaits_paths = paths, False
+
+    def _moved_paths(self) -> tuple[str, str]:
+        """Where the file was renamed or copied from and to. Both are empty if it was not."""
+        fact = self.facts.get
+        old, new = fact("rename from") or fact("copy from"), fact("rename to") or fact("copy to")
+        return unquote(old or ""), unquote(new or "")
+
     def finish(self) -> FileChange:
-        fact, (old, new) = self.facts.get, self.paths
-        old = unquote(fact("rename from") or fact("copy from") or "") or old
-        new = unquote(fact("rename to") or fact("copy to") or "") or new
+        fact, moved = self.facts.get, self._moved_paths()
+        old, new = moved[0] or self.paths[0], moved[1] or self.paths[1]
         status: FileStatus = "modified" if old == new else "added" if fact("copy from") else "renamed"
         old_mode, new_mode = fact("old mode", ""), fact("new mode", "")
         if old == NOWHERE or fact("new file mode") or self._from_nothing():
@@ -75,7 +99,7 @@ class _Draft:
         return FileChange(new, old, status, binary, old_mode, new_mode, tuple(self.hunks), content)
 
     def _from_nothing(self) -> bool:
-        """Outside git, a new file is often written as a change to an empty one."""
+        """Whether this is a new file written as a change to an empty one, as is common outside git."""
         if self.from_git or len(self.hunks) != 1:
             return False
         hunk = self.hunks[0]
@@ -110,9 +134,11 @@ def _read(lines: list[str]) -> list[_Draft]:
         if line.startswith("diff --git "):
             drafts.append(draft := _Draft(git_paths(line[11:]), from_git=True, awaits_paths=True))
         elif paths := _paths_at(lines, at):
-            if not (draft and draft.awaits_paths and not draft.hunks and {*paths} & {*draft.paths}):
+            if draft and draft.is_named_again_by(paths):
+                draft.take_paths(paths)
+            else:
                 drafts.append(draft := _Draft(paths))
-            draft.paths, draft.awaits_paths, at = paths, False, at + 1
+            at += 1
         elif (found := _BINARY.match(line)) and not (draft and draft.awaits_paths):
             drafts.append(draft := _Draft(unprefixed(found[1], found[2]), binary=[line]))
         elif _ends_commit(lines, at):
@@ -134,7 +160,7 @@ def _paths_at(lines: list[str], at: int) -> tuple[str, str] | None:
 
 
 def _ends_commit(lines: list[str], at: int) -> bool:
-    """At a mail's signature, which is git's version, or at the start of the next commit."""
+    """Whether a line is a mail's signature, which is git's version, or the start of the next commit."""
     if lines[at] == "-- ":
         return "".join(lines[at + 1 : at + 2])[:1].isdigit()
     return bool(_COMMIT.match(lines[at]))
@@ -156,7 +182,7 @@ def _hunk_at(lines: list[str], at: int) -> tuple[Hunk, int]:
 
 
 def _surely_next_file(lines: list[str], at: int) -> bool:
-    """As opposed to the change of a line `-- one` into `++ other`."""
+    """Whether these are a file's headers, and not the change of a line `-- one` into `++ other`."""
     paths = _paths_at(lines, at)
     if not paths or not "".join(lines[at + 2 : at + 3]).startswith("@@"):
         return False

@@ -33,12 +33,12 @@ def _unescape(found: re.Match[str]) -> str:
 
 def marked_paths(minus: str, plus: str) -> tuple[str, str]:
     """The paths of a `---` and a `+++` line. `diff -N` dates a missing file to 1970."""
-    old, new = (NOWHERE if _EPOCH.search(line) else unquote(_name(line[4:])) for line in (minus, plus))
-    return unprefixed(old, new)
+    old, new = unprefixed(unquote(_name(minus[4:])), unquote(_name(plus[4:])))
+    return NOWHERE if _EPOCH.search(minus) else old, NOWHERE if _EPOCH.search(plus) else new
 
 
 def _name(written: str) -> str:
-    """git ends a name that holds a space with a tab, and only then is a last space part of it."""
+    """A name without its date. A last space is part of it only before the tab that git adds."""
     name = _TIME.sub("", written)
     return name.lstrip() if written.endswith(" \t") else name.strip()
 
@@ -56,6 +56,7 @@ def git_paths(names: str) -> tuple[str, str]:
 
 
 def unprefixed(old: str, new: str) -> tuple[str, str]:
+    """Two names without the first folder that only marks their side, such as `a/` and `b/`."""
     old, new = old.removeprefix("./"), new.removeprefix("./")
     if old == new:
         return old, new

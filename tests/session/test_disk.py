@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -14,6 +13,7 @@ from msgspec.structs import replace
 
 from kbest_tui.model.errors import KbestError
 from tests.support.cli import add_sets, exported, kbest, write_sets
+from tests.support.faults import fill, small_disk
 from tests.support.sessions import choose, fingerprint, finish, fork, only_log, opened, plain, states, take
 
 LARGE = [{"id": f"big{n}", "candidates": [{"text": "x" * 100_000, "correct": True}]} for n in range(30)]
@@ -21,24 +21,6 @@ LARGE = [{"id": f"big{n}", "candidates": [{"text": "x" * 100_000, "correct": Tru
 
 def decide(name, why="because", code=0):
     return kbest("decide", "s", name, "--none", "--why", why, "--reviewer", "ann", code=code)
-
-
-@contextmanager
-def small_disk(place, kilobytes):
-    Path(place).mkdir(exist_ok=True)
-    mount = ["mount", "-t", "tmpfs", "-o", f"size={kilobytes}k", "tmpfs", place]
-    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("cannot mount a tmpfs")
-    try:
-        yield
-    finally:
-        subprocess.run(["umount", "-l", place], check=True)
-
-
-def fill(place):
-    with suppress(OSError), Path(place, ".filler").open("ab", buffering=0) as file:
-        while True:
-            file.write(bytes(4096))
 
 
 def test_a_full_disk_refuses_a_decision_and_takes_it_once_there_is_room():

@@ -7,8 +7,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -17,30 +15,9 @@ from kbest_tui import Task, candidate_index, k_best_guess, open_session
 from kbest_tui.model.events import Peek
 from kbest_tui.session.lock import Lock, SessionBusy
 from kbest_tui.session.log import seal
-from tests.support.cli import KBEST, add_sets, exported, kbest, write_sets
+from tests.support.cli import add_sets, exported, kbest, write_sets
+from tests.support.processes import ENDINGS, running, wait_until
 from tests.support.sessions import choose, events, finish, fork, only_log, opened, plain, states, take
-
-ENDINGS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
-
-
-@contextmanager
-def running(*args):
-    def default_signals():
-        for number in ENDINGS:
-            signal.signal(number, signal.SIG_DFL)
-
-    command = [*KBEST, *map(str, args)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=default_signals) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def wait_until(condition, process):
-    while not condition():
-        assert process.poll() is None
-        time.sleep(0.001)
 
 
 def test_forking_beside_a_decorated_call_hangs_nothing():

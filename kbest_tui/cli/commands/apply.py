@@ -1,5 +1,4 @@
 import sys
-import textwrap
 from pathlib import Path
 
 import click
@@ -22,7 +21,7 @@ def command(
     folder: Path, set_id: str | None, commit: bool, message: str | None, repo: Path | None, who: str
 ) -> None:
     """Land the winning patch in your working tree, whole or not at all."""
-    from kbest_tui.agents.apply import apply, base_here, chosen_snapshot
+    from kbest_tui.agents.apply import apply, base_here, chosen_snapshot, commit_message
     from kbest_tui.cli.outcome import changes_in, no_winner
 
     session = open_session(folder)
@@ -33,8 +32,7 @@ def command(
     if (patch := snapshot.set.candidate(key).patch) is None:
         raise KbestError("the winner is not a patch. `kbest export` prints it.")
     if commit and message is None:
-        title = snapshot.set.brief.strip().partition("\n")[0].lstrip("# ")
-        message = textwrap.shorten(title, 72, placeholder="...") or "Apply the winning patch"
-    base = base_here(session, snapshot, repo)
+        message = commit_message(snapshot.set.brief)
+    base = base_here(session, snapshot, repo, hooks=message is not None)
     apply(session, snapshot, key, base, message, who)
     say(f"{'Applied' if message is None else 'Committed'} the winner in {base.repo}:\n{changes_in(patch)}")

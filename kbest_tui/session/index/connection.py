@@ -11,11 +11,12 @@ from pathlib import Path
 from kbest_tui.model.errors import KbestError
 
 # The version is in the name, so two releases of kbest can share a session.
-_FILE = "5.sqlite"
+_FILE = "6.sqlite"
 _PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -8000"
 _SHARED_MEMORY = 1 << 15
 """The least size of the `-shm` file that SQLite maps beside an open index."""
 
+# The `own_` tables are notes on this copy of the session. Losing them loses no work.
 # Sets that stand alike share a row of `standings`, which counts them. A queue is a few of those rows, so
 # neither its length nor its next set takes a pass over the sets. `ruled` and `deferred` list people.
 _SCHEMA = """
@@ -23,6 +24,7 @@ CREATE TABLE files (name TEXT PRIMARY KEY, stamp TEXT, size INT, checksum INT, t
 CREATE TABLE state (revision INT);
 INSERT INTO state VALUES (0);
 CREATE TABLE own_logs (writer TEXT PRIMARY KEY, name TEXT, tip TEXT);
+CREATE TABLE own_repositories (path TEXT PRIMARY KEY);
 CREATE TABLE damage (file TEXT, why TEXT);
 CREATE TABLE standings (
     standing INTEGER PRIMARY KEY, state TEXT, by TEXT, reason TEXT, rule TEXT, ruled TEXT, deferred TEXT,
