@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import cache
 from typing import Any
@@ -46,39 +46,39 @@ _SHAPES = "A row needs model_a, model_b and winner. `kbest help ranking` lists t
 
 def read_votes(names: Sequence[str]) -> VotedSets:
     """Read the votes in some files. A vote that names no set is taken to be on a set of its own."""
-    by_set: defaultdict[object, list[Vote]] = defaultdict(list)
+    by_set: defaultdict[str, list[Vote]] = defaultdict(list)
     for name in names:
-        for set_id, vote in _file_votes(name):
-            if len(vote.authors) > 1:  # Arena sometimes sets a model against itself.
-                by_set[set_id].append(vote)
+        with closing(File(name)) as file:
+            for where, row in records(file):
+                try:
+                    set_id, votes = _read_row(row)
+                except InputError as error:
+                    raise KbestError(f"{where}: {error}") from None
+                if votes and len(votes[0].authors) > 1:  # Arena sometimes sets a model against itself.
+                    by_set[set_id or where] += votes
     if not by_set:
         raise KbestError(f"{', '.join(names)}: there is no vote between two models. {_SHAPES}")
     return Counter(map(tuple, by_set.values()))
 
 
-def _file_votes(name: str) -> Iterator[tuple[object, Vote]]:
-    with closing(File(name)) as file:
-        for where, row in records(file):
-            try:
-                if not isinstance(row, dict):
-                    raise InputError(f"found {values.kind_of(row)}, not a vote. {_SHAPES}")
-                set_of, votes_of = _reader(tuple(row))
-                for vote in votes_of(row):
-                    yield set_of(row) or where, vote
-            except InputError as error:
-                raise KbestError(f"{where}: {error}") from None
+def _read_row(row: object) -> tuple[str, list[Vote]]:
+    """Return the set that a row names, if any, and its votes."""
+    if not isinstance(row, dict):
+        raise InputError(f"found {values.kind_of(row)}, not a vote. {_SHAPES}")
+    task, votes_of = _layout(tuple(row))
+    set_id = ""
+    for name in task:
+        if (part := row[name]) is not None:
+            set_id += part if isinstance(part, str) else spell(part)
+    return set_id.strip(), votes_of(row)
 
 
 @cache
-def _reader(header: tuple[str, ...]) -> tuple[Callable[[Row], str], Callable[[Row], list[Vote]]]:
-    """Return the functions that give the set and the votes of a row with these columns."""
+def _layout(header: tuple[str, ...]) -> tuple[list[str], Callable[[Row], list[Vote]]]:
+    """Return which of these columns name a row's set, and the function that gives its votes."""
     columns = {folded(name): name for name in header}
-    task = next(([columns[name] for name in names] for names in _SETS if columns.keys() >= set(names)), [])
-
-    def set_of(row: Row) -> str:
-        return "\n".join([spell(row[name]) for name in task if row[name] is not None]).strip()
-
-    return set_of, _votes_reader(columns)
+    task = next((names for names in _SETS if columns.keys() >= set(names)), ())
+    return [columns[name] for name in task], _votes_reader(columns)
 
 
 def _votes_reader(columns: dict[str, str]) -> Callable[[Row], list[Vote]]:
@@ -117,12 +117,17 @@ def _annotated(pair: object, marks: list[object]) -> list[Vote]:
 
 
 @cache
+def _worded(winner: str) -> PairWinner | None:
+    return _WINNERS.get(re.sub(r"[\W_]", "", winner.lower()))
+
+
+@cache
 def _vote(a: str, b: str, winner: str) -> Vote:
     a, b, winner = a.strip(), b.strip(), winner.strip()
     if not (a and b):
         raise InputError("a model's name is empty.")
     by_name: dict[str, PairWinner] = {a: "model_a", b: "model_b"}
-    named, worded = by_name.get(winner), _WINNERS.get(re.sub(r"[\W_]", "", winner.lower()))
+    named, worded = by_name.get(winner), _worded(winner)
     if named and worded and named != worded:
         raise InputError(f"the winner {winner!r} could be a side or a model. Write model_a or model_b.")
     if not (result := named or worded):

@@ -48,7 +48,9 @@ class Lead:
                 for b in members[place + 1 :]:
                     if self._evidence(a, b, len(members)) >= self._needed:
                         yield a, b
-                    elif self._evidence(b, a, len(members)) >= self._needed:
+                    elif (
+                        self.meetings.margin(b, a) > 0 and self._evidence(b, a, len(members)) >= self._needed
+                    ):
                         yield b, a
 
     def _evidence(self, a: str, b: str, authors: int) -> float:

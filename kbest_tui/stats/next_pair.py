@@ -39,7 +39,7 @@ class NextPairs:
     def could_matter(self, sets: int) -> bool:
         """Whether so many more sets could put another author first, or make the lead certain."""
         strongest, *rivals = self.contenders
-        can_be_overtaken = any(self._margin(strongest, rival) <= sets for rival in rivals)
+        can_be_overtaken = any(self._lead.meetings.margin(strongest, rival) <= sets for rival in rivals)
         can_be_certain = all(self._lead.could_show(strongest, rival, sets) for rival in rivals)
         return sets > 0 and (can_be_overtaken or can_be_certain)
 
@@ -47,7 +47,3 @@ class NextPairs:
         """Measure how clearly the strongest leads a rival. The logarithm keeps any from being neglected."""
         gap, variance = self._lead.strengths.gap(self._lead.ranked[0], rival)
         return gap * gap / (2 * variance) + log(1 + self._votes[rival])
-
-    def _margin(self, a: str, b: str) -> float:
-        """Return by how many sets `a` is ahead of `b` where the two met."""
-        return sum((2 * share - 1) * sets for share, sets in self._lead.meetings.shares(a, b))

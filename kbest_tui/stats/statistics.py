@@ -32,10 +32,15 @@ def at_most(count: int, trials: int, chance: float) -> float:
     return _lower_tail(count, trials, chance)
 
 
+def _exactly(count: int, trials: int, chance: float) -> float:
+    """The binomial probability of this very count."""
+    ways = lgamma(trials + 1) - lgamma(count + 1) - lgamma(trials - count + 1)
+    return exp(ways + count * log(chance) + (trials - count) * log1p(-chance))
+
+
 def _lower_tail(count: int, trials: int, chance: float) -> float:
     """Sum the binomial terms from `count` down, until they are too small to matter."""
-    ways = lgamma(trials + 1) - lgamma(count + 1) - lgamma(trials - count + 1)
-    total = term = exp(ways + count * log(chance) + (trials - count) * log1p(-chance))
+    total = term = _exactly(count, trials, chance)
     while term > total * 1e-16:
         term *= count / (trials - count + 1) * (1 - chance) / chance
         total += term
@@ -45,11 +50,16 @@ def _lower_tail(count: int, trials: int, chance: float) -> float:
 
 def upper_bound(count: int, trials: int, risk: float = RISK) -> float:
     """Clopper and Pearson's one-sided bound: the highest rate that so low a count does not rule out."""
-    low, high = 0.0, 1.0
-    for _ in range(45):
-        middle = (low + high) / 2
-        low, high = (middle, high) if at_most(count, trials, middle) > risk else (low, middle)
-    return high
+    if count >= trials - 1:
+        return 1.0 if count >= trials else float((1 - risk) ** (1 / trials))
+    # The distribution function falls most steeply at this rate and is convex beyond it, so Newton's method
+    # converges from here.
+    rate = max(count / (trials - 1), 1e-15)
+    while True:
+        step = (at_most(count, trials, rate) - risk) / (trials * _exactly(count, trials - 1, rate))
+        rate += step
+        if abs(step) < 1e-11:
+            return rate
 
 
 def interval(count: float, trials: int) -> tuple[float, float]:

@@ -90,6 +90,10 @@ class Meetings:
             return [(1 - share, sets) for share, sets in self.shares(b, a)]
         return [(pair.points / pair.votes, sets) for pair, sets in self.by_pair.get((a, b), {}).items()]
 
+    def margin(self, a: str, b: str) -> float:
+        """Return by how many sets `a` is ahead of `b` where the two met."""
+        return sum([(2 * share - 1) * sets for share, sets in self.shares(a, b)])
+
     def groups(self) -> list[set[str]]:
         """Return the groups of authors that have met, directly or through others."""
         links = [*self.by_pair, *((b, a) for a, b in self.by_pair)]
