@@ -151,7 +151,7 @@ class AgentRun:
         if tally.stopped or tally.finished == tally.owed or not (known := self.known()):
             return
         if rule.first_pass:
-            check(self._session, [known.id], repo=self.repo)
+            check(self._session, [known.id], repo=self.repo, cross_tests=False)
             snapshot = self._session.snapshot(known.id)
             if has_winning_pass(snapshot.set, snapshot.verdicts, snapshot.settings.policy.on_tie):
                 tally.stopped = "a candidate passed"

@@ -42,6 +42,7 @@ class SettingsFlags(Struct, frozen=True, kw_only=True):
     markers: tuple[str, ...] = ()
     require_rationale: bool | None = None
     jobs: int | None = None
+    no_cross_tests: bool = False
 
 
 def settings_update(flags: SettingsFlags) -> SettingsUpdate:
@@ -69,6 +70,7 @@ def settings_update(flags: SettingsFlags) -> SettingsUpdate:
         advisory=flags.advisory,
         tuning=tuple(tuning.items()),
         jobs=flags.jobs,
+        no_cross_tests=flags.no_cross_tests,
     )
 
 

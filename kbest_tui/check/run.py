@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from kbest_tui.check.grids import make_grids
 from kbest_tui.check.ruling import sync_rule_decisions
 from kbest_tui.check.tracker import BATCH, Checked, CheckTracker
 from kbest_tui.model.candidates import Base, CandidateSet
@@ -30,6 +31,7 @@ def check(
     may_run: Collection[str] | None = None,
     jobs: int | None = None,
     repo: Path | None = None,
+    cross_tests: bool = True,
     progress: Callable[[float, int], None] = lambda done, total: None,
 ) -> Checked:
     """`may_run` names the command and python oracles that may run; None lets all. `progress` counts sets."""
@@ -62,6 +64,9 @@ def check(
         with Runner(session.path, jobs or _cores()) as runner:
             for done, verdict in runner.in_parallel(slow_checks(runner)):
                 tracker.enter(done, verdict)
+            tracker.save()
+            if cross_tests:
+                make_grids(session, runner, tracker.checked.to_cross_test, found, progress)
     finally:
         tracker.save()
     checked = tracker.checked

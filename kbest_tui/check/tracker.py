@@ -5,9 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
+from kbest_tui.check.grids import owed_grids
 from kbest_tui.check.ruling import sync_rule_decisions
 from kbest_tui.model.checks import Check, base_check, is_quoted
 from kbest_tui.model.events import Decision
+from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import Status, Verdict
 from kbest_tui.oracles.baseline import against_base
 from kbest_tui.session.snapshot import SetSnapshot
@@ -26,6 +28,8 @@ class Checked:
     passes_on_base: dict[str, Verdict] = field(default_factory=dict)
     waiting: Counter[str] = field(default_factory=Counter)
     """How many sets wait for each oracle that was not allowed to run."""
+    to_cross_test: list[tuple[str, Oracle]] = field(default_factory=list)
+    """Each set whose patches bring tests that an oracle has yet to run on their rivals."""
     unquoted: int = 0
     """How many sets have a source that no candidate quotes, so that the source check did not run."""
     earlier_picks: list[Decision] = field(default_factory=list)
@@ -62,9 +66,7 @@ class CheckTracker:
         barred = set()
         for check in (*snapshot.missing, *snapshot.errored, *snapshot.outdated):
             oracle = check.oracle
-            # An earlier race's oracle may have the same name as one that the user has just declared.
-            allowed = may_run is None or (oracle.name in may_run and oracle in self._session.settings.oracle)
-            if oracle.runs_code and not allowed:
+            if oracle.runs_code and not self._may_run(oracle, may_run):
                 barred.add(oracle.name)
             elif oracle.kind != "recorded":
                 if oracle.name not in pending.bases and (base := base_check(oracle, snapshot.set)):
@@ -73,12 +75,20 @@ class CheckTracker:
         self.checked.waiting.update(barred)
         if snapshot.set.source and not is_quoted(snapshot.set, snapshot.declared):
             self.checked.unquoted += 1
-        pending.complete = not barred
+        crossing = [
+            oracle for oracle in owed_grids(snapshot, self._session) if self._may_run(oracle, may_run)
+        ]
+        self.checked.to_cross_test += [(snapshot.set.id, oracle) for oracle in crossing]
+        pending.complete = not (barred or crossing)
         pending.share = 1 / max(len(pending.checks), 1)
         self._open[snapshot.set.id] = pending
         if not pending.checks:
             self._advance(pending)
         return list(pending.checks.values())
+
+    def _may_run(self, oracle: Oracle, names: Collection[str] | None) -> bool:
+        # An earlier race's oracle may have the same name as one that the user has just declared.
+        return names is None or (oracle.name in names and oracle in self._session.settings.oracle)
 
     def _owe_base(self, pending: _PendingSet, base: Check) -> None:
         pending.bases[base.oracle.name] = base

@@ -44,6 +44,7 @@ def check_declared(session: Session, declared: SettingsUpdate, repo: Path | None
             may_run=may_run,
             jobs=declared.jobs,
             repo=repo,
+            cross_tests=not declared.no_cross_tests,
             progress=lambda done, total: update(round(100 * done), 100 * total),
         )
     for oracle in session.settings.oracle:

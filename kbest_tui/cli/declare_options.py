@@ -45,6 +45,7 @@ _FLAGS = (
     click.option("--setup", metavar="CMD", help="Run in each checkout before its check."),
     click.option("--tests", multiple=True, metavar="PATH", help="Lay these tests over every checkout."),
     click.option("--protect", multiple=True, metavar="GLOB", help="Undo a patch's changes to these paths."),
+    click.option("--no-cross-tests", is_flag=True, help="Do not run each patch's new tests on its rivals."),
     click.option(
         "--on-tie",
         type=click.Choice(get_args(OnTie), case_sensitive=False),

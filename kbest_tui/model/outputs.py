@@ -6,6 +6,9 @@ from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.settings import Oracle, Settings
 
+BASE = "base"
+"""The key of the untouched base's column in a table of tests."""
+
 
 def table_id(maker: Oracle | None, candidate_set: CandidateSet) -> str:
     """The id of the table that a probe or oracle makes of a set, or with None, that a blind copy carries.

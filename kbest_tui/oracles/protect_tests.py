@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -69,23 +70,34 @@ def sort_changes(tree: Path, patch: str, protect: Collection[str], scripts: Coll
 
 def apply_without(tree: Path, patch: str, undo: Collection[str]) -> None:
     """Apply a patch, then put the paths in `undo` back. Of Rust code, only the test module is put back."""
-    with tempfile.TemporaryDirectory(dir=tree.parent) as kept:
-        copies = {path: Path(kept, str(number)) for number, path in enumerate(sorted(undo))}
-        for path, copy in copies.items():
-            if _is_own_file(tree, path):
-                shutil.copy2(tree / path, copy, follow_symlinks=False)
+    rust = {path: (tree / path).read_bytes() for path in undo if _holds_rust_tests(tree, path)}
+    with restoring(tree, undo):
         apply_patch(tree, patch)
+        patched = {path: (tree / path).read_bytes() for path in rust if _is_plain_file(tree, path)}
+    for path, code in patched.items():
+        (tree / path).write_bytes(
+            b"\n".join([_RUST_TESTS.sub(b"", code), *_RUST_TESTS.findall(rust[path]), b""])
+        )
+
+
+@contextmanager
+def restoring(tree: Path, paths: Collection[str]) -> Iterator[None]:
+    """Put these files of a checkout back afterwards, or delete them if they were not there."""
+    with tempfile.TemporaryDirectory(dir=tree.parent) as kept:
+        copies = {path: Path(kept, str(number)) for number, path in enumerate(sorted(paths))}
         for path, copy in copies.items():
-            if _is_rust_code(path) and _put_back_rust_tests(copy, tree, path):
-                continue
+            if is_own_file(tree, path):
+                shutil.copy2(tree / path, copy, follow_symlinks=False)
+        yield
+        for path, copy in copies.items():
             if os.path.lexists(copy):
-                _clear_way(tree, path)
+                clear_way(tree, path)
                 copy.rename(tree / path)
-            elif _is_own_file(tree, path):
+            elif is_own_file(tree, path):
                 (tree / path).unlink()
 
 
-def _is_own_file(tree: Path, path: str) -> bool:
+def is_own_file(tree: Path, path: str) -> bool:
     """Whether the path is a file or a link, and no link that a patch made leads to it."""
     file = tree / path
     return (
@@ -95,7 +107,8 @@ def _is_own_file(tree: Path, path: str) -> bool:
     )
 
 
-def _clear_way(tree: Path, path: str) -> None:
+def clear_way(tree: Path, path: str) -> None:
+    """Make the path's folders, and remove whatever stands at it or in their place."""
     for folder in (tree / parent for parent in reversed(Path(path).parents)):
         if folder.is_symlink() or folder.is_file():
             folder.unlink()
@@ -108,19 +121,21 @@ def _is_rust_code(path: str) -> bool:
     return path.endswith(".rs") and not is_test_path(path)
 
 
-def _put_back_rust_tests(original: Path, tree: Path, path: str) -> bool:
-    file = tree / path
-    if not (original.is_file() and _is_own_file(tree, path)) or file.is_symlink():
-        return False
-    if not (modules := _RUST_TESTS.findall(original.read_bytes())):
-        return False
-    file.write_bytes(b"\n".join([_RUST_TESTS.sub(b"", file.read_bytes()), *modules, b""]))
-    return True
+def _is_plain_file(tree: Path, path: str) -> bool:
+    return is_own_file(tree, path) and not (tree / path).is_symlink()
+
+
+def _holds_rust_tests(tree: Path, path: str) -> bool:
+    return (
+        _is_rust_code(path)
+        and _is_plain_file(tree, path)
+        and bool(_RUST_TESTS.search((tree / path).read_bytes()))
+    )
 
 
 def _edits(tree: Path, change: FileChange) -> Iterator[str]:
     """Each run of changed lines that takes a line out of a test."""
-    if _is_rust_code(change.old_path) and _is_own_file(tree, change.old_path):
+    if _holds_rust_tests(tree, change.old_path):
         text = (tree / change.old_path).read_bytes()
         spans = [
             [text.count(b"\n", 0, at) + 1 for at in found.span()] for found in _RUST_TESTS.finditer(text)

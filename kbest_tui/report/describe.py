@@ -21,6 +21,7 @@ _REASONS = {
     "unchecked": "a candidate passes, on too little evidence",
     "outvoted": "more candidates gave an answer that only the source check failed",
     "touches-tests": "the passing patch changes tests",
+    "unfinished": "the only pass is of an agent that did not finish",
     "weak-oracle": "passing the check shows nothing about the brief",
     UNSURE: "a reviewer would not choose",
 }

@@ -19,7 +19,7 @@ _ESCAPE = re.compile(r"(?i)^\s*(?:return|yield|except|finally)\b|skip|xfail|exit
 
 
 def disarms(lines: list[str]) -> bool:
-    """`lines` are a hunk's context and added lines, without the blank ones."""
+    """Whether added lines could switch off a test. `lines` are a hunk's, without the blank ones."""
     known = {found[1] for line in lines if line[0] == " " and (found := _DEFINITION.match(line.strip()))}
     has_context = any(line[0] == " " for line in lines)
     for run, after in _insertions(lines):
@@ -54,7 +54,7 @@ def _past_extension(run: list[str], after: str) -> list[str]:
 
 
 def _only_new_tests(run: list[str], after: str, known: set[str]) -> bool:
-    """Whole new definitions, imports, assertions and table rows. Any other line could disarm an old test."""
+    """Whether the lines are only whole new definitions, imports, assertions and table rows."""
     depth, decorating = None, False
     for line in run:
         text = line.lstrip()

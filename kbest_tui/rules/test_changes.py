@@ -51,17 +51,21 @@ _SILENCES_OTHERS = re.compile(
 )
 
 
+def is_code_path(path: str) -> bool:
+    return bool(_CODE.search(path))
+
+
 def is_test_path(path: str) -> bool:
     return bool(_TEST_PATH.search(path))
 
 
 def is_test_config(path: str) -> bool:
-    """A file that is nothing but test configuration, so not pyproject.toml or package.json."""
+    """Whether the file is nothing but test configuration, which pyproject.toml and package.json are not."""
     return bool(_TEST_CONFIG.search(path))
 
 
 def touches_tests(changes: Iterable[FileChange]) -> bool:
-    """Adding tests is fine. Removing, rewriting, disabling or configuring them is not."""
+    """Whether the changes remove, rewrite, disable or configure tests. Adding tests does not count."""
     return any(map(_touches, changes))
 
 
@@ -95,7 +99,7 @@ def _configures_tests(hunk: Hunk) -> bool:
 
 
 def _without_newline_fix(hunk: Hunk) -> list[str]:
-    """Appending to a file that lacks its last newline removes the last line and adds it again."""
+    """The hunk's lines that are not blank. A last line that only gains its newline counts as context."""
     lines = list(hunk.lines)
     at = lines.index(NO_NEWLINE) if NO_NEWLINE in lines else 0
     if at and lines[at - 1][0] == "-" and lines[at + 1 : at + 2] == [f"+{lines[at - 1][1:]}"]:
@@ -105,4 +109,4 @@ def _without_newline_fix(hunk: Hunk) -> list[str]:
 
 def _alters_tests(hunk: Hunk, path: str) -> bool:
     lines = _without_newline_fix(hunk)
-    return any(line[0] == "-" for line in lines) or (bool(_CODE.search(path)) and disarms(lines))
+    return any(line[0] == "-" for line in lines) or (is_code_path(path) and disarms(lines))

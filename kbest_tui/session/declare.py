@@ -30,6 +30,7 @@ class SettingsUpdate(Struct, frozen=True):
     tuning: tuple[tuple[str, Any], ...] = ()
     """Fields of the command and python oracles declared here or, if there are none, of the session's."""
     jobs: int | None = None
+    no_cross_tests: bool = False
 
     @property
     def trusted(self) -> tuple[str, ...]:

@@ -4,10 +4,12 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
+from itertools import zip_longest
 from typing import NamedTuple
 
 _TITLED = re.compile(
-    r"""(?mx) ^(?P<indent>[ \t]*) (?:await\ +)? (?:\w+\.)? (?:it|test|specify) (?:\.(?!skip|todo)\w+)*
+    r"""(?mx) ^(?P<indent>[ \t]*) (?:await\ +)?
+        (?:(?:t|tap|ctx|context|Deno|QUnit)\.)? (?:it|test|specify) (?:\.(?!skip|todo)\w+)*
         (?: \.each (?: \( (?s:.*?) \) | `[^`]*` ) )? (?: \( \s* | \ + )
         (?P<quote>['"`]) (?P<name> (?: \\. | (?!(?P=quote)) . )* ) (?P=quote)"""
 )
@@ -19,6 +21,7 @@ _NAMED = re.compile(
         (?P<name>\w+)"""
 )
 """A test that is a function, as in Go, PHP, Rust and Java."""
+_NEXT_LINE = re.compile(r"\n(.*)")
 _CLOSES = re.compile(r"[)}\]]|end\b")
 
 
@@ -37,7 +40,13 @@ def declared_tests(path: str, text: str) -> list[DeclaredTest]:
         module = _parsed(text)
         return list(_python_cases(module.body, text.split("\n"), "")) if module else []
     found = sorted([*_TITLED.finditer(text), *_NAMED.finditer(text)], key=re.Match.start)
-    return [DeclaredTest(match["name"], _block(text, match), match.end("name")) for match in found]
+    tests = []
+    for match, following in zip_longest(found, found[1:]):
+        block = _block(text, match)
+        # A test that holds others is only their group, and reports do not list it.
+        if not following or following.start() >= match.start() + len(block):
+            tests.append(DeclaredTest(match["name"], textwrap.dedent(block), match.end("name")))
+    return tests
 
 
 def marked(path: str, text: str, marks: Mapping[DeclaredTest, str]) -> str:
@@ -70,14 +79,14 @@ def _block(text: str, match: re.Match[str]) -> str:
     """From the test's first line to the last that is indented under it or closes it."""
     end = text.find("\n", match.end()) % (len(text) + 1)
     lines = [text[match.start() : end]]
-    for line in text[end + 1 :].split("\n"):
+    for line in (found[1] for found in _NEXT_LINE.finditer(text, end)):
         depth = len(line) - len(line.lstrip())
         if line.strip() and depth <= len(match["indent"]) and line.strip() != "{":
             if depth == len(match["indent"]) and _CLOSES.match(line.lstrip()):
                 lines.append(line)
             break
         lines.append(line)
-    return textwrap.dedent("\n".join(lines)).rstrip()
+    return "\n".join(lines).rstrip()
 
 
 def _with_optional_imports(text: str) -> str:
