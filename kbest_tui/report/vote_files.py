@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import cache
 from typing import Any
+from unicodedata import normalize
 
 from kbest_tui.intake import values
 from kbest_tui.intake.files import File
@@ -123,7 +124,7 @@ def _worded(winner: str) -> PairWinner | None:
 
 @cache
 def _vote(a: str, b: str, winner: str) -> Vote:
-    a, b, winner = a.strip(), b.strip(), winner.strip()
+    a, b, winner = (" ".join(normalize("NFKC", text).split()) for text in (a, b, winner))
     if not (a and b):
         raise InputError("a model's name is empty.")
     by_name: dict[str, PairWinner] = {a: "model_a", b: "model_b"}

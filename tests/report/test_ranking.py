@@ -178,7 +178,7 @@ def test_several_sessions_are_read_as_one():
             "llmfao.csv",
             "id,prompt,worker,winner,left,right\n0,8,1,left,x,y\n1,8,2,right,y,x\n2,9,1,tie,x,y\n",
         ),
-        ("named.tsv", "model_a\tmodel_b\twinner\nx\ty\tx\ny\tx\tx\ny\tx\tdraw\n"),
+        ("named.tsv", "model_a\tmodel_b\twinner\nｘ\ty\xa0\tx\ny\tx\tx\ny\tx\tdraw\n"),
         (
             "flags.csv",
             "model_a,model_b,winner_model_a,winner_model_b,winner_tie\nx,y,1,0,0\ny,x,0,1,0\nx,y,0,0,1",
