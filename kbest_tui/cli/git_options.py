@@ -1,22 +1,13 @@
 """The flags that say which repository, and which commit of it, patches are for."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import click
 
 from kbest_tui.cli.options import gathered
+from kbest_tui.git.options import GitOptions
 
-
-class GitOptions(NamedTuple):
-    """The values of the flags in `git_options`."""
-
-    git: bool = False
-    repo: Path | None = None
-    base: str = ""
-    exclude: tuple[str, ...] = ()
-    carry: tuple[str, ...] = ()
-
+__all__ = ["GitOptions", "base_option", "carry_option", "exclude_option", "git_options", "repo_option"]
 
 repo_option = click.option(
     "--repo",

@@ -13,6 +13,7 @@ _FILE_NAME = re.compile(r"[\w~./\\-]+\.(md|txt|rst|html?|json|ya?ml|pdf|docx?)",
 
 
 def _text_or_file(_context: click.Context, _option: click.Parameter, value: str) -> str:
+    """The text of a flag, or that of the file which it names."""
     # Unlike Path.is_file, this takes a long brief for what it is, not for an over-long file name.
     exists = os.path.exists(value) and not os.path.isdir(value)  # noqa: PTH110, PTH112
     named = value.startswith("@") and (os.path.exists(value[1:]) or len(value.split()) == 1)  # noqa: PTH110
@@ -55,5 +56,6 @@ _FLAGS = (
     ),
     click.option("--answer", default="", metavar="REGEX", help="Pull the final answer out of each text."),
     click.option("--fields", is_flag=True, help="Read the JSON or YAML in each text, so that rows line up."),
+    click.option("--lines/--no-lines", default=None, help="Each plain file holds an output on each line."),
 )
 intake_options = gathered("intake", Options, *_FLAGS)

@@ -1,37 +1,24 @@
-"""Which field of a file became what."""
+"""Tells the summary which key of a file became which field."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from kbest_tui.intake.files import File
-from kbest_tui.intake.mapping import Format, items_of
 from kbest_tui.intake.options import CANDIDATE_FIELDS, TASK_FIELDS
-from kbest_tui.intake.paths import keys_in, search
-from kbest_tui.intake.summary import ImportSummary
-from kbest_tui.intake.vocabulary import folded
+from kbest_tui.intake.paths import keys_in
+from kbest_tui.intake.source import Source
+from kbest_tui.intake.summary import HINTS_LEFT_OUT, ImportSummary, listed
+from kbest_tui.intake.vocabulary import folded, role_of
 
-_TOLD = (*TASK_FIELDS, "candidates", *CANDIDATE_FIELDS, "labels", "gold")
-_MADE_UP = {"key": "its key", "value": "its value", "parent": "its context"}
+_FIELDS = (*TASK_FIELDS, "candidates", *CANDIDATE_FIELDS, "labels", "gold")
 
 
-def describe(file: File, mapping: Format, sample: Sequence[Any], account: ImportSummary) -> None:
-    account.read(file.name, mapping.name)
-    row, paths = mapping.first_row(sample), mapping.paths
-    if not row or "resolved" in paths:
+def describe(source: Source, summary: ImportSummary) -> None:
+    """Note the file's format, the keys that are read, and those that are left out."""
+    mapping, row = source.mapping, source.first_row
+    summary.read(source.file.name, mapping.name)
+    if mapping.flatten or "resolved" in mapping.paths:
         return
-    items = items_of(search(paths["candidates"], row)) if "candidates" in paths else []
-    present = {folded(key) for scope in (row, *items[:1]) for key in scope}
-    by_column = mapping.origin == "rows" and paths.get("candidates", "").startswith(("[", "{"))
-    for field in filter(paths.__contains__, _TOLD):
-        keys = [key for key in keys_in(paths[field]) if folded(key) in present]
-        keys = [key for key in keys if key not in _MADE_UP] or keys
-        if by_column and field == "candidates":
-            account.name("Fields", "candidates from a column each")
-            for key in keys:
-                account.name("Columns read", key, private=True)
-        elif keys and field != "language" and not (by_column and keys == [field]):
-            account.name("Fields", f"{field} from {' and '.join(_MADE_UP.get(key, key) for key in keys[:2])}")
-    used = {folded(key) for path in paths.values() for key in keys_in(path)}
-    for key in row:
-        if folded(key) not in used and key not in _MADE_UP:
-            account.name("Keys not read", key, private=True)
+    present = set(map(folded, row))
+    for field in filter(mapping.paths.__contains__, _FIELDS):
+        if keys := [key for key in keys_in(mapping.paths[field]) if folded(key) in present]:
+            summary.detail("Fields", f"{field} from {listed(keys, 6).replace(', ', ' + ')}")
+    for key in mapping.unread(row):
+        if role_of(key) == "hint" and key not in mapping.asides:
+            summary.detail(HINTS_LEFT_OUT, key)

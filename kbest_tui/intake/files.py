@@ -1,14 +1,18 @@
-"""One input as text, decompressed and decoded a block at a time."""
+"""One input file, as bytes or as text."""
 
 import codecs
+import gzip
+import io
 import os
+import shutil
 import stat
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, AnyStr
+from typing import IO, Any
 
 from kbest_tui.model.errors import KbestError
 
@@ -17,10 +21,12 @@ MAX_RECORD = 256 * MIB
 """The most that is ever held at once: one line, or one file that cannot be read by lines."""
 _BLOCK = MIB // 4
 _MAX_EXPANSION = 200  # real outputs shrink about tenfold
+_VALUE_BYTES = 40
+"""About the least memory that one parsed value takes."""
 
 
 class File:
-    """Can be read more than once, even if it is a pipe."""
+    """A file or a pipe, perhaps gzipped, that can be read any number of times."""
 
     def __init__(self, name: str) -> None:
         self.path = Path(name)
@@ -29,113 +35,123 @@ class File:
         self.piped = status is None or not stat.S_ISREG(status.st_mode)
         self.size = status.st_size if status and not self.piped else 0
         self.suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
-        self.encoding = "utf_8"
         self.on_read: Callable[[int], None] | None = None
-        self._stdin = name == "-"
-        self._pipe: tuple[IO[bytes], IO[bytes]] | None = None
+        """Told how many of the stored bytes have been read."""
+        self._cleanup = ExitStack()
 
     def close(self) -> None:
-        if self._pipe:
-            pipe, copy = self._pipe
-            copy.close()
-            if not self._stdin:
-                pipe.close()
+        """Delete the copy of a pipe."""
+        self._cleanup.close()
 
-    def blocks(self) -> Iterator[bytes]:
+    def head(self) -> bytes:
+        """The first block of the content."""
+        with self._stream() as stream:
+            return stream.read(_BLOCK)
+
+    def data(self, limit: int, remedy: str) -> bytes:
+        """The whole content, which is refused if it is over `limit` bytes."""
+        data = bytearray()
+        with self._stream() as stream:
+            while block := stream.read(_BLOCK):
+                data += block
+                if len(data) > limit:
+                    raise KbestError(f"{self.name}: over the limit of {limit // MIB} MiB. {remedy}")
+        return bytes(data)
+
+    def seekable(self) -> IO[bytes]:
+        """The content, open for a reader of zip or Parquet files."""
+        if self._local.suffix.lower() == ".gz" or self.piped:
+            return io.BytesIO(self.data(MAX_RECORD, "Give it as a file that is not compressed."))
+        with self._explained():
+            return self._local.open("rb")
+
+    def text(self, limit: int = MAX_RECORD, remedy: str = "Split it, or use JSON Lines.") -> str:
+        """The whole text, with its line ends as they are."""
+        with self._explained():
+            return self.data(limit, remedy).decode(self.encoding)
+
+    def lines(self, newline: str = "\n") -> Iterator[str]:
+        """Each line, with its end. `newline` is as for `open`."""
+        encoding = self.encoding
+        with self._stream() as stream:
+            text = io.TextIOWrapper(stream, encoding, newline=newline)
+            for line in iter(partial(text.readline, MAX_RECORD + 1), ""):
+                if len(line) > MAX_RECORD:
+                    raise KbestError(
+                        f"{self.name}: a line is over {MAX_RECORD // MIB} MiB. Put one set on a line."
+                    )
+                yield line
+
+    @cached_property
+    def encoding(self) -> str:
+        """The encoding of the first block that is not ASCII."""
+        with self._stream(reported=False) as stream:
+            blocks = iter(partial(stream.read, _BLOCK), b"")
+            return _encoding(next((block for block in blocks if not block.isascii()), b""))
+
+    @cached_property
+    def _local(self) -> Path:
+        """The file itself, or a temporary copy of the pipe."""
+        if not self.piped:
+            return self.path
+        import tempfile
+
+        copy = self._cleanup.enter_context(tempfile.NamedTemporaryFile())  # noqa: SIM115
+        with ExitStack() as opened:
+            pipe = sys.stdin.buffer if str(self.path) == "-" else opened.enter_context(self.path.open("rb"))
+            shutil.copyfileobj(pipe, copy)
+        copy.flush()
+        return Path(copy.name)
+
+    @contextmanager
+    def _stream(self, *, reported: bool = True) -> Iterator[io.BufferedReader]:
+        with self._explained(), self._local.open("rb") as stored:
+            yield io.BufferedReader(_Content(self.name, stored, self.on_read if reported else None), _BLOCK)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Turn a failure to read into an error that names the file."""
         try:
-            stored = self._stored()
-            first = next(stored, b"")
-            blocks = chain([first], stored)
-            yield from self._gunzip(blocks) if first.startswith(b"\x1f\x8b") else blocks
+            yield
+        except (gzip.BadGzipFile, zlib.error, EOFError):
+            raise KbestError(f"{self.name}: the gzip data is damaged. Fetch the file again.") from None
         except OSError as error:
             raise KbestError(f"{self.name}: cannot be read: {error.strerror or error}.") from None
-        except zlib.error:
-            raise KbestError(f"{self.name}: the gzip data is damaged. Fetch the file again.") from None
-
-    def chunks(self) -> Iterator[str]:
-        """The first block that is not ASCII settles the encoding."""
-        decoder = None
-        try:
-            for block in self.blocks():
-                if decoder is None and not block.isascii():
-                    self.encoding = _encoding(block)
-                    decoder = codecs.getincrementaldecoder(self.encoding)()
-                yield decoder.decode(block) if decoder else block.decode()
-            if decoder:
-                yield decoder.decode(b"", final=True)
         except UnicodeError:
             raise KbestError(
                 f"{self.name}: not text, cut short, or in a mix of encodings. Save it as UTF-8."
             ) from None
 
-    def lines(self) -> Iterator[str]:
-        """Without their line feeds. Nothing else ends a line."""
-        pending: list[str] = []
-        held = 0
-        for chunk in self.chunks():
-            *whole, rest = chunk.split("\n")
-            if whole:
-                whole[0] = "".join([*pending, whole[0]])
-                pending, held = [], 0
-                yield from whole
-            pending.append(rest)
-            held += len(rest)
-            if held > MAX_RECORD:
-                raise KbestError(
-                    f"{self.name}: a line is over {MAX_RECORD // MIB} MiB. Put one set on a line."
-                )
-        if held:
-            yield "".join(pending)
 
-    def text(self) -> str:
-        remedy = "Split it, or use JSON Lines, which has no limit."
-        return "".join(capped(self.chunks(), MAX_RECORD, self.name, remedy))
+class _Content(io.RawIOBase):
+    """A file's content as a stream that reports progress, and refuses gzip data that would fill memory."""
 
-    def _stored(self) -> Iterator[bytes]:
-        done = 0
-        for block in self._replayed() if self.piped else self._from_disk():
-            done += len(block)
-            if self.on_read:
-                self.on_read(done)
-            yield block
+    def __init__(self, name: str, stored: io.BufferedReader, on_read: Callable[[int], None] | None) -> None:
+        self._name, self._stored, self._on_read = name, stored, on_read
+        self._gzip = gzip.GzipFile(fileobj=stored) if stored.peek(2).startswith(b"\x1f\x8b") else None
+        self._parsed_size = 0
 
-    def _from_disk(self) -> Iterator[bytes]:
-        with self.path.open("rb") as stream:
-            yield from iter(lambda: stream.read(_BLOCK), b"")
+    def readable(self) -> bool:
+        return True
 
-    def _replayed(self) -> Iterator[bytes]:
-        import tempfile
+    def readinto(self, buffer: Any) -> int:
+        block = (self._gzip or self._stored).read(min(len(buffer), _BLOCK))
+        buffer[: len(block)] = block
+        if self._gzip:
+            self._parsed_size += len(block) + _VALUE_BYTES * sum(map(block.count, b",[{\n"))
+            check_expansion(self._name, os.fstat(self._stored.fileno()).st_size, self._parsed_size)
+        if self._on_read:
+            self._on_read(self._stored.tell())
+        return len(block)
 
-        if self._pipe is None:
-            pipe = sys.stdin.buffer if self._stdin else self.path.open("rb")
-            self._pipe = pipe, tempfile.TemporaryFile()  # noqa: SIM115
-        pipe, copy = self._pipe
-        done = 0
-        while True:
-            copy.seek(done)
-            if not (block := copy.read(_BLOCK)):
-                if not (block := pipe.read(_BLOCK)):
-                    return
-                copy.write(block)
-            done += len(block)
-            yield block
 
-    def _gunzip(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        member = zlib.decompressobj(wbits=31)
-        packed = unpacked = 0
-        for data in blocks:
-            packed += len(data)
-            while data:
-                if member.eof:
-                    member = zlib.decompressobj(wbits=31)
-                block = member.decompress(data, _BLOCK)
-                data = member.unused_data if member.eof else member.unconsumed_tail
-                unpacked += len(block)
-                check_expansion(self.name, packed, unpacked)
-                yield block
-        yield member.flush()
-        if not member.eof:
-            raise zlib.error
+def check_expansion(name: str, packed: int, unpacked: int) -> None:
+    """Refuse a file of `packed` bytes if the `unpacked` ones are out of all proportion."""
+    if unpacked > max(64 * MIB, packed * _MAX_EXPANSION):
+        raise KbestError(
+            f"{name}: expands to over {_MAX_EXPANSION} times its size."
+            " If you trust it, save it as plain JSON Lines or CSV first."
+        )
 
 
 def _status(path: Path) -> os.stat_result:
@@ -143,22 +159,6 @@ def _status(path: Path) -> os.stat_result:
         return path.stat()
     except OSError as error:
         raise KbestError(f"{path}: {(error.strerror or 'cannot be read').lower()}. Check the path.") from None
-
-
-def check_expansion(name: str, packed: int, unpacked: int) -> None:
-    if unpacked > max(64 * MIB, packed * _MAX_EXPANSION):
-        raise KbestError(
-            f"{name}: expands to over {_MAX_EXPANSION} times its size. If you trust it, decompress it first."
-        )
-
-
-def capped(parts: Iterable[AnyStr], limit: int, name: str, remedy: str) -> Iterator[AnyStr]:
-    size = 0
-    for part in parts:
-        size += len(part)
-        if size > limit:
-            raise KbestError(f"{name}: over the limit of {limit // MIB} MiB. {remedy}")
-        yield part
 
 
 def _encoding(block: bytes) -> str:

@@ -1,4 +1,4 @@
-"""Which plain files make a set, so that no author names one and no gold answer joins one."""
+"""Groups plain files into sets, so that no author names a set and no gold answer joins one."""
 
 import re
 from collections.abc import Collection
@@ -6,11 +6,10 @@ from pathlib import Path
 
 from kbest_tui.intake.files import File
 from kbest_tui.intake.names import distinct_paths
-from kbest_tui.intake.summary import ImportSummary
+from kbest_tui.intake.summary import GIVES_AWAY, ImportSummary
 from kbest_tui.intake.vocabulary import GIVEAWAY, GOLD, MODEL
 from kbest_tui.model.errors import KbestError
 
-GIVES_AWAY = "Files left out, as they may give the answer away"
 GROUPINGS = ("folder", "file")
 """What --map set= may say of plain files."""
 
@@ -18,7 +17,7 @@ _TASK = re.compile(r"(q|question|task|problem|case|issue|item)[\W_]?\d", re.IGNO
 
 
 def grouped(
-    folders: dict[Path, list[File]], tasks: dict[Path, dict[str, str]], by: str, account: ImportSummary
+    folders: dict[Path, list[File]], tasks: dict[Path, dict[str, str]], by: str, summary: ImportSummary
 ) -> dict[str, list[File]]:
     """Files by the id of their set. `tasks` holds the brief and source of each folder that has them."""
     files = [file for group in folders.values() for file in group]
@@ -31,9 +30,9 @@ def grouped(
     for file in files:
         by_name.setdefault(file.path.stem, []).append(file)
     if (by or _grouping(names, by_name, has_briefs, len(by_name) < len(files))) == "file":
-        account.tally("folder", "each an author, so files of the same name make a set", len(folders))
+        summary.tally("folder", "taken as authors, so that files of one name make a set", len(folders))
         return by_name
-    account.tally("folder", "a set each; if they are authors, add --map set=file", len(folders))
+    summary.tally("folder", "taken as sets (for authors, add --map set=file)", len(folders))
     return dict(zip(names, folders.values(), strict=True))
 
 
@@ -51,8 +50,8 @@ def _grouping(folders: list[str], stems: Collection[str], has_briefs: bool, stem
     )
 
 
-def without_gold(files: list[File], account: ImportSummary) -> list[File]:
-    """A lone answer.txt beside rivals is the answer, and so is what a folder named gold adds to theirs."""
+def without_gold(files: list[File], summary: ImportSummary) -> list[File]:
+    """The files of one set, without a lone answer.txt or the file from a folder named gold."""
     stems = [file.path.stem.lower() for file in files]
     in_one_folder = len({file.path.parent for file in files}) == 1
 
@@ -65,5 +64,5 @@ def without_gold(files: list[File], account: ImportSummary) -> list[File]:
 
     gold = [file for file, stem in zip(files, stems, strict=True) if is_gold(file, stem)]
     for file in gold:
-        account.name(GIVES_AWAY, file.name, private=True)
+        summary.left_out(GIVES_AWAY, file.name)
     return [file for file in files if file not in gold]

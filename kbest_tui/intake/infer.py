@@ -1,253 +1,234 @@
-"""A mapping for rows in no known format, from their columns' names and the user's --map."""
+"""Maps rows in no known format by their columns' names and the user's --map, or refuses them."""
 
-import re
-import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from kbest_tui.intake import vocabulary as words
+from kbest_tui.intake.chat import turns_of
+from kbest_tui.intake.columns import Columns
 from kbest_tui.intake.mapping import Format, items_of, scope_of
 from kbest_tui.intake.options import CONTENT, TASK_FIELDS
-from kbest_tui.intake.paths import finds, literal, quoted, search
+from kbest_tui.intake.outputs import output_column, several_outputs
+from kbest_tui.intake.paths import finds, keys_in, search
 from kbest_tui.intake.summary import listed
-from kbest_tui.intake.values import InputError
+from kbest_tui.intake.unclear import Maps, Unclear
 from kbest_tui.intake.vocabulary import folded
 
-Columns = dict[str, str]
-"""Names as they are written, by their folded form."""
+SAMPLE = 100
+"""How many rows a mapping is inferred from."""
 
-_NUMBERED = re.compile(rf"(?:{'|'.join((*words.OUTPUTS, *words.MAYBE_GOLD, 'sample'))})(_?\d+|_[a-z])")
-_ABOUT_A_COLUMN = re.compile(
-    r".+_\(?(score|reward|time|latency|tokens|cost|length|rating|rank|grade|verdict|status|error|confidence"
-    r"|note|comment|feedback|review|critique|evaluation|judge?ment|pass|ok)s?\W*"
-)
-_MAYBE_ABOUT = re.compile(r".+_\(?(reasoning|thinking|thoughts|rationale|explanation|prompt)\W*")
-"""Models have such names too, so these are asked about."""
+_OF_TASKS = ("rows", *TASK_FIELDS, "gold", "resolved", "ran", "not_run", "rest", "requested")
 
 
-def mapping_for(records: Sequence[Any], known: Format | None, maps: dict[str, str], tasks: bool) -> Format:
-    """Each of the user's `maps` is taken where it finds something. A file of `tasks` gives no outputs."""
+def mapping_for(records: Sequence[Any], known: Format | None, maps: Maps, tasks: bool) -> Format:
+    """The mapping for a file that starts with these records. A file of `tasks` gives no outputs.
+
+    Each of the user's `maps` is taken where it finds something.
+    """
     paths = dict(known.paths) if known else {}
     if "rows" in maps and any(finds(maps["rows"], record) for record in records):
         known, paths = None, {"rows": maps["rows"]}
-    rows = [row for record in records for row in Format("", paths).rows(record)][:100]
-    columns = _columns(rows)
-    wanted = {field: _spelt(path, columns) for field, path in maps.items() if field != "rows"}
-    given = _found({f: path for f, path in wanted.items() if f in (*TASK_FIELDS, "candidates")}, rows)
+    if known and not (maps or tasks):
+        return _with_usual_labels(known, records)
+    rows = [row for record in records for row in Format("", paths).rows(record)]
+    columns = Columns(rows[:SAMPLE])
+    asides = _asides(maps.get("meta", ""), columns)
+    wanted = {
+        f: columns.spelt(path) for f, path in maps.items() if f != "rows" and not (asides and f == "meta")
+    }
+    given = _found({f: path for f, path in wanted.items() if f in (*TASK_FIELDS, "candidates")}, columns.rows)
     if known and "candidates" in given:
         known, paths = None, {field: paths[field] for field in ("rows", *TASK_FIELDS) if field in paths}
     paths |= given
+    spoken_for = {folded(key) for path in (*given.values(), *wanted.values()) for key in keys_in(path)}
+    columns = columns.only(name for name in columns if columns.key(name) not in asides)
     if not known:
-        paths = _task_paths(rows, _unused(columns, [*paths.values(), *wanted.values()]), tasks) | paths
+        paths = _task_paths(columns.only(n for n in columns if n not in spoken_for), paths, tasks) | paths
     if tasks:
-        paths = {f: path for f, path in paths.items() if f in ("rows", *TASK_FIELDS, "gold", "resolved")} | (
-            {"labels": paths["labels"]} if known and not known.has_outputs and "labels" in paths else {}
-        )
-        paths |= _labelled(_found({f: path for f, path in wanted.items() if f == "correct"}, rows))
+        kept = _OF_TASKS if known and known.content else (*_OF_TASKS, "labels")
+        paths = {field: path for field, path in paths.items() if field in kept}
+        paths |= _labelled(_found({f: path for f, path in wanted.items() if f == "correct"}, columns.rows))
     else:
-        paths = _with_outputs(paths, rows, wanted, guess=not known)
-    asked = maps | wanted
+        paths = _with_outputs(paths, columns, wanted, infer=not known)
     mapped = tuple(
-        f
-        for f, path in asked.items()
-        if paths.get(f) == path or (f == "correct" and path in paths.get("labels", ""))
+        field
+        for field, path in (maps | wanted).items()
+        if paths.get(field) == path
+        or (field == "correct" and path in paths.get("labels", ""))
+        or (field == "meta" and asides)
     )
     if known:
-        return replace(known, paths=paths, mapped=mapped)
-    shape = "a row a task" if "candidates" in paths else "a row an output"
-    return Format(shape if Format("", paths).has_outputs else "tasks", paths, origin="rows", mapped=mapped)
-
-
-def only_tasks(records: Sequence[Any], mapping: Format) -> bool:
-    unread = _unused(_columns(records), mapping.paths.values())
-    return all(name in words.ASIDES or words.GIVEAWAY.search(name) for name in unread)
-
-
-def no_outputs(records: Sequence[Any], known: Format | None) -> InputError:
-    if known:
-        return InputError(f"holds {known.name}, and no outputs. Name the files of outputs as well.")
-    columns = list(_columns(records).values())
-    if not columns:
-        return InputError(
-            'found no sets. Write {"candidates": ["...", "..."]}, or see `kbest help importing`.'
-        )
-    first = records[0] if isinstance(records[0], dict) else {}
-    nested = [key for key, value in first.items() if isinstance(value, list) and _columns(value[:1])]
-    hint = f" If the rows are in `{nested[0]}`, add --map rows={shlex.quote(nested[0])}." if nested else ""
-    return InputError(
-        f"found no `candidates`, and cannot tell which of these holds the outputs: {listed(columns)}. "
-        f"Name one with --map text=KEY, or several with --map candidates=KEY,KEY.{hint} "
-        "If it holds only tasks, give it to --tasks."
+        found = replace(known, paths=paths, mapped=mapped, asides=asides)
+        return found if tasks else _with_usual_labels(found, records)
+    shape = "a row for each task" if "candidates" in paths else "a row for each output"
+    return Format(
+        shape if Format("", paths).content else "tasks", paths, origin="rows", mapped=mapped, asides=asides
     )
 
 
-def _columns(rows: Iterable[Any]) -> Columns:
-    return {folded(key): key for row in rows if isinstance(row, dict) for key in row}
+def _with_usual_labels(known: Format, records: Sequence[Any]) -> Format:
+    """A known format that has an output a record also takes a label under any usual name."""
+    if (
+        known.flatten
+        or not known.content
+        or "correct" in known.mapped
+        or known.paths.keys() & {"rows", "candidates"}
+    ):
+        return known
+    return replace(known, paths=known.paths | _label_paths(Columns(records)))
 
 
-def _unused(columns: Columns, paths: Iterable[str]) -> Columns:
-    used = set(paths)
-    return {name: key for name, key in columns.items() if quoted(key) not in used}
+def _asides(text: str, columns: Columns) -> tuple[str, ...]:
+    """The columns that --map meta= names. One column of objects is the meta itself, and no aside."""
+    names = columns.named(text)
+    if len(names) == 1 and all(isinstance(value, dict) for value in columns.values(names[0])):
+        return ()
+    return tuple(columns.keys(names))
 
 
-def _spelt(path: str, columns: Columns) -> str:
-    """Turns a column's name, or several with commas between, into JMESPath."""
-    if folded(path) in columns:
-        return quoted(columns[folded(path)])
-    names = [folded(name) for name in path.split(",")]
-    if len(names) > 1 and all(name in columns for name in names):
-        return "{" + ", ".join(f"{quoted(columns[name])}: {quoted(columns[name])}" for name in names) + "}"
-    return path
-
-
-def _found(paths: dict[str, str], scopes: Sequence[Any]) -> dict[str, str]:
+def _found(paths: Maps, scopes: Sequence[Any]) -> Maps:
     return {field: path for field, path in paths.items() if any(finds(path, scope) for scope in scopes)}
 
 
-def _labelled(paths: dict[str, str]) -> dict[str, str]:
-    """--trust knows a mapped label by its column's name."""
+def _labelled(paths: Maps) -> Maps:
+    """The paths with `correct` as a label, which --trust knows by its column's name."""
     if path := paths.pop("correct", None):
         paths["labels"] = f"{{{path if path.isidentifier() else 'correct'}: {path}}}"
     return paths
 
 
-def _pick(table: dict[str, tuple[str, ...]], columns: Columns) -> dict[str, str]:
-    paths: dict[str, str] = {}
+def _first_named(table: dict[str, tuple[str, ...]], columns: Columns) -> dict[str, str]:
+    """For each field in the table, the first of its names that is a column no earlier field took."""
+    found: dict[str, str] = {}
     for field, names in table.items():
-        free = _unused(columns, paths.values())
-        if name := next((name for name in names if name in free), None):
-            paths[field] = quoted(free[name])
-    return paths
+        if name := next((name for name in names if name in columns and name not in found.values()), None):
+            found[field] = name
+    return found
 
 
-def _task_paths(rows: Sequence[Any], columns: Columns, tasks: bool) -> dict[str, str]:
-    table = words.TASK_NAMES | ({"brief": (*words.TASK_NAMES["brief"], "text")} if tasks else {})
-    paths = _pick(table | ({"meta": ("meta",)} if "candidates" in columns else {}), columns)
-    if not tasks and "brief" in paths and folded(paths.get("set", "")) in ("id", "idx", "uid"):
-        ids, briefs = ({repr(search(paths[field], row)) for row in rows} for field in ("set", "brief"))
-        if len(briefs) < len(ids) == len(rows) and any(name in columns for name in words.OUTPUTS):
-            del paths["set"]  # it numbers the rows, not the tasks
-    return paths
+def _task_paths(columns: Columns, given: Maps, tasks: bool) -> Maps:
+    table = {field: names for field, names in words.TASK_NAMES.items() if field not in given}
+    if "brief" in table:
+        # A column of numbers named `prompt` holds the ids of prompts.
+        names = (*table["brief"], "text") if tasks else table["brief"]
+        table["brief"] = tuple(n for n in names if n in columns and not _is_numbered(columns, n, names))
+    found = _first_named(table | ({"meta": ("meta",)} if "candidates" in columns else {}), columns)
+    if brief := found.get("brief"):
+        _refuse_columns_of_rows(columns, brief)
+        if found.get("source") == "source" and _names_a_data_set(columns, brief):
+            found = _first_named(table, columns.only(name for name in columns if name != "source"))
+        if "source" not in found | given and (second := _second_brief(columns, brief, table["brief"])):
+            found["source"] = second
+    return {field: columns.path(name) for field, name in found.items()}
 
 
-def _with_outputs(
-    paths: dict[str, str], rows: Sequence[Any], wanted: dict[str, str], guess: bool
-) -> dict[str, str]:
+def _is_numbered(columns: Columns, name: str, rivals: Sequence[str]) -> bool:
+    """Whether a column holds only whole numbers, while another that might be the brief holds words."""
+    others = [other for other in (*rivals, "text") if other != name and other in columns]
+    return all(str(value).isdigit() for value in columns.values(name)) and any(map(columns.has_words, others))
+
+
+def _names_a_data_set(columns: Columns, brief: str) -> bool:
+    """Whether `source` holds names such as sharegpt, with no more of them than there are briefs."""
+    if any(isinstance(value, list) for value in columns.values("source")):
+        return not any(" " in str(name) for value in columns.values("source") for name in value)
+    return not columns.has_prose("source") and 0 < columns.distinct("source") <= columns.distinct(brief)
+
+
+def _second_brief(columns: Columns, brief: str, names: Sequence[str]) -> str:
+    """Another column that is named like a brief, and says something that the brief does not."""
+    for name in names:
+        pairs = [(row.get(columns.key(name)), row.get(columns.key(brief))) for row in columns.rows]
+        if columns.has_prose(name) and any(
+            isinstance(one, str) and one.strip() not in str(other) for one, other in pairs
+        ):
+            return name
+    return ""
+
+
+def _refuse_columns_of_rows(columns: Columns, brief: str) -> None:
+    """Refuse a table that is stored a column at a time, whose one record would pass for one task."""
+    for value in columns.values(brief):
+        listed_texts = isinstance(value, list) and len(value) > 1 and not turns_of(value, "user")
+        if listed_texts or (isinstance(value, dict) and value and all(map(str.isdigit, value))):
+            key = columns.key(brief)
+            raise Unclear(f"`{key}` holds several values, not one brief.", [{"rows": "transposed(@)"}])
+
+
+def _with_outputs(paths: Maps, columns: Columns, wanted: Maps, *, infer: bool) -> Maps:
     wanted = {field: path for field, path in wanted.items() if field not in (*TASK_FIELDS, "candidates")}
-    free = _unused(_columns(rows), paths.values())
-    if guess and "candidates" not in paths and not any(field in CONTENT for field in _found(wanted, rows)):
-        paths = paths | _several(rows, free, paths)
-    scopes, own = rows, free
+    read = {folded(key) for path in (*paths.values(), *wanted.values()) for key in keys_in(path)}
+    free = columns.only(name for name in columns if name not in read)
+    if infer and "candidates" not in paths and _found(wanted, columns.rows).keys().isdisjoint(CONTENT):
+        paths = paths | several_outputs(free, paths)
+    scopes, own = columns.rows, free
     if "candidates" in paths:
-        pairs = [(row, item) for row in rows for item in items_of(search(paths["candidates"], row))[:100]]
-        scopes, own = [scope_of(row, item) for row, item in pairs], _columns(item for _, item in pairs)
+        pairs = [
+            (row, item)
+            for row in columns.rows
+            for item in items_of(search(paths["candidates"], row))[:SAMPLE]
+        ]
+        scopes, own = [scope_of(row, item) for row, item in pairs], Columns(item for _, item in pairs)
     given = _labelled(_found(wanted, scopes))
-    if any(field in given for field in CONTENT):
+    if not given.keys().isdisjoint(CONTENT):
         paths = {field: path for field, path in paths.items() if field not in CONTENT}
     paths = paths | given
-    if guess:
-        # What a row says once is not said of each of its candidates, unless it is their author.
-        shared = {n: key for n, key in free.items() if n not in words.LABELS or _is_list(rows, key)}
-        paths = _candidate_paths(paths, _unused(own, given.values()), shared) | paths
-    elif not paths.keys() & {"rows", "candidates"} and "labels" not in given:
-        paths |= _label_paths(own)
+    if not infer:
+        return paths
+    paths = _candidate_paths(paths, own.unused(given.values()), free) | paths
+    if paths.keys().isdisjoint(CONTENT) and _are_answered(paths.get("brief", ""), columns):
+        paths["text"] = paths.pop("brief")
     return paths
 
 
-def _several(rows: Sequence[Any], free: Columns, paths: dict[str, str]) -> dict[str, str]:
-    """Where the candidates are, if a row holds more than one."""
-    seen = {
-        name: [row[key] for row in rows if isinstance(row, dict) and key in row] for name, key in free.items()
-    }
-    lists = [n for n in (*words.LISTS, *words.OUTPUTS) if any(_is_several(n, v) for v in seen.get(n, ()))]
-    if lists:
-        return {"candidates": _only(lists, free, "candidates")}
-    if not paths.keys() & {"set", "brief"}:
-        return {}
-    names = [name for name in free if not words.GIVEAWAY.search(name) and name not in words.ASIDES]
-    outputs = {*words.OUTPUTS, *words.MAYBE_GOLD, "patch"}
-    if len(nested := [name for name in names if _columns(seen[name]).keys() & outputs]) > 1:
-        return {"candidates": _spelt(",".join(nested), free)}
-    if len(numbered := [name for name in names if _NUMBERED.fullmatch(name)]) > 1:
-        return {"candidates": _side_by_side(numbered, free)}
-    if any(name in free for name in (*words.OUTPUTS, "patch", "model_patch")):
-        return {}
-    rest = [n for n in names if n not in words.KNOWN and not _ABOUT_A_COLUMN.fullmatch(n)]
-    rest = [name for name in rest if words.MODEL.search(name) or any(map(_is_prose, seen[name]))]
-    if len(rest) > 1 and all(words.MODEL.search(n) and not _MAYBE_ABOUT.fullmatch(n) for n in rest):
-        return {"candidates": _side_by_side(rest, free)}
-    if len(rest) > 1 and "brief" in paths:
-        choice = shlex.quote("candidates=" + ",".join(free[name] for name in rest))
-        raise InputError(f"cannot tell which columns hold outputs. Add --map {choice}, less any that do not.")
+def _are_answered(path: str, columns: Columns) -> bool:
+    """Whether the path leads to conversations that each end with a model's reply."""
+    threads = [turns_of(search(path, row), "user") for row in columns.rows] if path else []
+    return bool(threads) and all(turns and turns[-1].role == "assistant" for turns in threads)
+
+
+def _candidate_paths(paths: Maps, own: Columns, row: Columns) -> Maps:
+    """The paths of a candidate's fields, from its `own` columns and, if it is one of several, its row's."""
+    several = "candidates" in paths
+    names = _first_named(words.CANDIDATE_NAMES, own)
+    found = {field: own.path(name) for field, name in names.items()}
+    if several:
+        extra = _first_named({"id": ("id",), "author": ("key",)}, own)
+        # What a row says once is not said of each of its candidates, unless it is their author.
+        shared = _first_named({"author": words.CANDIDATE_NAMES["author"]}, row)
+        found = (
+            {f: own.path(n) for f, n in extra.items()} | {f: row.path(n) for f, n in shared.items()} | found
+        )
+    if not paths.keys().isdisjoint(CONTENT):
+        found = {field: path for field, path in found.items() if field not in CONTENT}
+    else:
+        found |= _content_paths(paths, own.unused(found.values()), found)
+        if not several and ("text" in found or "author" not in found) and found.get("patch") == "patch":
+            del found["patch"]  # SWE-bench's name for the gold patch
+    lists = row.only(name for name in row if any(isinstance(value, list) for value in row.values(name)))
+    return found | _label_paths(lists, own)
+
+
+def _content_paths(paths: Maps, own: Columns, found: Maps) -> Maps:
+    several = "candidates" in paths
+    if name := output_column(own, paths, by_a_model=several or "author" in found):
+        answer = {"answer": own.path("answer")} if several and "answer" in own and name != "answer" else {}
+        return {"text": own.path(name)} | answer
+    if several and "value" in own:
+        return {"patch" if folded(paths["candidates"]) == "patches" else "text": "value"}
+    if several and found.keys().isdisjoint(CONTENT):
+        texts = [name for name in own if own.has_words(name) and not words.GOLD.search(name)]
+        proposals = [{"text": key} for key in own.keys(texts)]
+        raise Unclear(f"cannot tell which of {listed(own.keys(own))} is a candidate's text.", proposals)
     return {}
 
 
-def _is_several(name: str, value: Any) -> bool:
-    if isinstance(value, list):
-        return name in words.LISTS or any(isinstance(item, str) for item in value)
-    return isinstance(value, dict) and name in words.LISTS
-
-
-def _is_list(rows: Sequence[Any], key: str) -> bool:
-    return any(isinstance(search(quoted(key), row), list) for row in rows)
-
-
-def _is_prose(value: Any) -> bool:
-    return isinstance(value, str) and any(map(str.isalpha, value))
-
-
-def _side_by_side(names: list[str], columns: Columns) -> str:
-    """A column a candidate, with its author, label and score from columns such as model_a or gpt4_correct."""
-    candidates = []
-    for name in names:
-        mark = numbered[1] if (numbered := _NUMBERED.fullmatch(name)) else f"_{name}"
-        parts = {"text": quoted(columns[name]), "author": literal(columns[name])}
-        for field in ("model", "score", *words.LABELS):
-            if beside := columns.get(f"{name}_{field}") or columns.get(field + mark):
-                parts["author" if field == "model" else field] = quoted(beside)
-        candidates.append("{" + ", ".join(f"{field}: {path}" for field, path in parts.items()) + "}")
-    return f"[{', '.join(candidates)}]"
-
-
-def _only(names: list[str], columns: Columns, field: str) -> str:
-    if len(names) > 1:
-        keys = [columns[name] for name in names]
-        raise InputError(
-            f"the outputs could be any of {listed(keys)}. Name one with --map {field}=KEY, "
-            f"or compare them with --map {shlex.quote('candidates=' + ','.join(keys))}."
-        )
-    return quoted(columns[names[0]])
-
-
-def _candidate_paths(paths: dict[str, str], own: Columns, row: Columns) -> dict[str, str]:
-    several = "candidates" in paths
-    found = _pick(words.CANDIDATE_NAMES, row) if several else {}
-    found = {f: path for f, path in found.items() if f == "author"} | _pick(words.CANDIDATE_NAMES, own)
-    if several:
-        found |= _pick({"id": ("id",)} | ({} if "author" in found else {"author": ("key",)}), own)
-    if any(field in paths for field in CONTENT):
-        found = {field: path for field, path in found.items() if field not in CONTENT}
-    else:
-        names = [name for name in words.OUTPUTS if name in own]
-        if not names and (several or "author" in found):
-            names = [name for name in words.MAYBE_GOLD if name in own]
-        if names:
-            found["text"] = _only(names, own, "text")
-            if several and "answer" in own and names != ["answer"]:
-                found["answer"] = quoted(own["answer"])
-        elif several and "value" in own:
-            found["patch" if folded(paths["candidates"]) == "patches" else "text"] = "value"
-        elif several and not found.keys() & set(CONTENT):
-            raise InputError(
-                f"which of {listed(list(own.values()))} is a candidate's text? Add --map text=KEY."
-            )
-        if not several and ("text" in found or "author" not in found) and found.get("patch") == "patch":
-            del found["patch"]  # SWE-bench's name for the gold patch
-    return found | _label_paths(row | own)
-
-
-def _label_paths(columns: Columns) -> dict[str, str]:
-    labels = [f"{name}: {quoted(key)}" for name, key in columns.items() if name in words.LABELS]
-    return {"labels": "{" + ", ".join(labels) + "}"} if labels else {}
+def _label_paths(*sources: Columns) -> Maps:
+    labels = {name: columns.path(name) for columns in sources for name in columns if name in words.LABELS}
+    return (
+        {"labels": "{" + ", ".join(f"{name}: {path}" for name, path in labels.items()) + "}"}
+        if labels
+        else {}
+    )

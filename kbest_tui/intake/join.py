@@ -1,143 +1,237 @@
-"""Rows from any number of files, gathered into sets by way of a temporary database."""
+"""Gathers the rows of any number of files into sets, by their task's id or else by its brief."""
 
-import marshal
-import sqlite3
+import pickle
+import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from typing import IO
 
-from kbest_tui.intake.files import File
-from kbest_tui.intake.mapping import Format
-from kbest_tui.intake.merge import Merger, Row, plain
+from kbest_tui.intake.authors import Authors
+from kbest_tui.intake.describe import describe
+from kbest_tui.intake.files import MIB
+from kbest_tui.intake.mapping import Format, Row, settings_in
+from kbest_tui.intake.merge import Merger
 from kbest_tui.intake.names import path_authors
 from kbest_tui.intake.options import CONTENT, Options
 from kbest_tui.intake.paths import search
-from kbest_tui.intake.records import records
-from kbest_tui.intake.runs import Runs
+from kbest_tui.intake.reports import Reports
+from kbest_tui.intake.same_task import Part, task_words
+from kbest_tui.intake.source import Source
 from kbest_tui.intake.summary import ImportSummary
-from kbest_tui.intake.values import InputError, score
+from kbest_tui.intake.unclear import Unclear
+from kbest_tui.intake.values import InputError, score, text
+from kbest_tui.intake.vocabulary import ROW_NUMBERS, folded
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
 
-_SCHEMA = """
-PRAGMA journal_mode = OFF;
-CREATE TABLE rows (key TEXT, outputs INTEGER, body BLOB);
-CREATE TABLE ids (brief TEXT PRIMARY KEY, key TEXT) WITHOUT ROWID;
-"""
+_Places = list[tuple[int, int]]
+"""The start and the size of some rows in the temporary file."""
 
 
 def joined(
-    inputs: Sequence[tuple[File, Format]], options: Options, account: ImportSummary
+    sources: Sequence[Source], options: Options, summary: ImportSummary
 ) -> Iterator[tuple[str, Row, str]]:
     """The place, the native form and the origin of each set, in the order that outputs first name them."""
     try:
-        with closing(sqlite3.connect("")) as database:  # on disk, and gone once closed
-            yield from _Join(database, options, account).sets(inputs)
-    except sqlite3.OperationalError as error:
+        with tempfile.SpooledTemporaryFile(MIB) as spool:
+            yield from _Join(sources, spool, options, summary).sets()
+    except OSError as error:
         raise KbestError(
-            f"Cannot join the files in the temporary folder: {error}. Free space, or set TMPDIR."
+            f"Cannot join the files in the temporary folder: {error.strerror}. Free space, or set TMPDIR."
         ) from None
 
 
 class _Join:
-    def __init__(self, database: sqlite3.Connection, options: Options, account: ImportSummary) -> None:
-        self._db = database
-        self._options = options
-        self._account = account
-        self._runs = Runs()
-        self._has_ids = False
-        database.executescript(_SCHEMA)
+    """Writes every row to a temporary file, and reads back those of one set at a time."""
 
-    def sets(self, inputs: Sequence[tuple[File, Format]]) -> Iterator[tuple[str, Row, str]]:
-        insert = "INSERT INTO rows VALUES (?, ?, ?)"
-        outputs = [(file, mapping) for file, mapping in inputs if mapping.has_outputs]
-        self._runs.outputs = [file.path for file, _ in outputs]
-        for file, mapping in inputs:
-            if not mapping.has_outputs:
-                self._db.executemany(insert, self._rows(file, mapping, ""))
-        for (file, mapping), author in zip(outputs, path_authors(self._runs.outputs), strict=True):
-            default = author if mapping.joins and not file.piped else ""
-            self._db.executemany(insert, self._rows(file, mapping, default))
-        self._db.execute("CREATE INDEX by_key ON rows (key, outputs)")
-        keys = (
-            "SELECT key, max(outputs) FROM rows GROUP BY key ORDER BY min(CASE WHEN outputs THEN rowid END)"
-        )
-        merger = Merger(self._options, self._account)
-        for key, has_outputs in self._db.execute(keys):
-            if has_outputs:
-                found = self._db.execute("SELECT body FROM rows WHERE key = ? ORDER BY outputs, rowid", [key])
-                yield merger.merged(key, (marshal.loads(body) for (body,) in found))
-            else:
-                self._account.tally("task", "no output to join, so left out")
-        merger.check_trust()
-        for name in self._runs.unmatched():
-            self._account.name("Lists of resolved sets that match no run", name, private=True)
+    def __init__(
+        self, sources: Sequence[Source], spool: IO[bytes], options: Options, summary: ImportSummary
+    ) -> None:
+        self._sources, self._spool, self._options, self._summary = sources, spool, options, summary
+        self._outputs = [source for source in sources if source.mapping.content]
+        self._reports = Reports([source.file.path for source in self._outputs])
+        self._numbers = {source: number for number, source in enumerate(sources)}
+        self._authors = Authors()
+        self._merger = Merger(sources, self._authors, options, summary)
+        self._size = 0
+        self._tasks: dict[str, _Places] = defaultdict(list)
+        self._sets: dict[str, _Places] = defaultdict(list)
+        self._ids: dict[str, str] = {}
+        """The id of each task, by the digest of its brief and source."""
+        self._pairs: dict[str, str] = {}
+        """The digest of the first row that had each id, in formats whose rows are each a set."""
+        self._requested: dict[str, str] = {}
+        self._sole_authors = {source: _sole_author(source) for source in self._outputs}
 
-    def _rows(self, file: File, mapping: Format, author: str) -> Iterator[tuple[str, bool, bytes]]:
-        has_outputs, unplaced = mapping.has_outputs, 0
-        # Where other rows name their task, even one that does not is a gap, such as a merged cell leaves.
-        allowed = 0 if mapping.origin == "rows" and mapping.paths.keys() & {"set", "brief"} else 1
-        for where, record in records(file):
+    def sets(self) -> Iterator[tuple[str, Row, str]]:
+        for source in self._sources:
+            describe(source, self._summary)
+            if not source.mapping.content:
+                self._store(source, "")
+        for source, author in zip(
+            self._outputs, path_authors([s.file.path for s in self._outputs]), strict=True
+        ):
+            self._store(source, author if source.mapping.joins and not source.file.piped else "")
+        if self._ids_number_rows():
+            self._regroup_by_brief()
+        if self._authors.may_meet:
+            self._authors.compare(
+                [c for part in self._parts(key) for c in part.candidates] for key in self._sets
+            )
+        for key in self._sets:
+            yield self._merger.merged(key, self._loaded(self._tasks.get(key, [])), self._parts(key))
+        self._summary.tally("task", "with no output", len(self._tasks.keys() - self._sets.keys()))
+        self._merger.check_trust()
+        for name in self._reports.unmatched():
+            self._summary.tally("report", "that matched no run")
+            self._summary.detail("Reports that match no run", name)
+
+    def _store(self, source: Source, author: str) -> None:
+        number, unplaced = self._numbers[source], 0
+        for where, row in source.rows():
+            mapping = source.mapping
             try:
                 if "resolved" in mapping.paths:
-                    self._runs.add(file.path, search(mapping.paths["resolved"], record))
+                    lists = (
+                        search(mapping.paths.get(name, "`null`"), row)
+                        for name in ("resolved", "ran", "not_run")
+                    )
+                    self._reports.add(source.file.path, *lists)
                     continue
-                for row in mapping.rows(record):
-                    task = mapping.task(row)
-                    candidates = list(mapping.candidates(row)) if has_outputs else []
-                    if _is_filler(task, candidates, mapping):
-                        self._account.tally("row", "no brief, author or output, so left out")
-                        continue
-                    key = self._key(task, candidates, mapping)
-                    unplaced += not key
-                    if not key and (not candidates or (unplaced > allowed and not self._options.brief)):
-                        raise InputError(
-                            "nothing says which task this row belongs to. Fill in its id or brief, or name "
-                            "their key with --map set=KEY or --map brief=KEY. "
-                            "If all the rows answer one task, add --brief."
-                        )
-                    for candidate in candidates:
-                        self._attribute(candidate, file, author, key)
-                    task["labels"] = {} if candidates else mapping.labels(row)
-                    yield key, bool(candidates), marshal.dumps((where, mapping.origin, task, candidates))
-            except InputError as refusal:
-                raise KbestError(f"{where}: {refusal}") from None
+                task = mapping.task(row)
+                candidates = mapping.candidates(row) if mapping.content else []
+                if "brief" not in task and _is_filler(candidates, mapping):
+                    self._summary.tally("row", "left out, with no brief or output")
+                    continue
+                if not (key := self._key(task, candidates, mapping)):
+                    unplaced += 1
+                    self._check_unplaced(source, candidates, unplaced, where, row)
+                for candidate in candidates:
+                    self._attribute(candidate, task, source, author, key)
+                if not candidates:
+                    task["labels"] = mapping.labels(row)
+            except InputError as error:
+                raise KbestError(f"{where}: {error}") from None
+            data = pickle.dumps((where, number, task, candidates), pickle.HIGHEST_PROTOCOL)
+            self._spool.write(data)
+            (self._sets if candidates else self._tasks)[key].append((self._size, len(data)))
+            self._size += len(data)
 
     def _key(self, task: Row, candidates: list[Row], mapping: Format) -> str:
-        """The set's id. It is empty for a lone output of no named task."""
+        """The id of the row's set. It is empty for a lone output of no named task."""
         key: str = task.get("set", "")
-        if key and candidates:
+        if key and candidates and mapping.joins:
             return key
-        words = [plain(task.get("brief", "")), plain(task.get("source", ""))]
-        if key:
-            if any(words):
-                self._has_ids = True
-                self._db.execute("INSERT OR IGNORE INTO ids VALUES (?, ?)", (digest(words), key))
-            return key
+        words = task_words(task, candidates)
+        if not candidates:
+            if key and any(words):
+                self._ids.setdefault(digest(words), key)
+            if "requested" in task:
+                self._requested[key] = text(task["requested"], "model")
         if any(words) and mapping.joins:
-            brief = digest(words)
-            known = (
-                self._has_ids and self._db.execute("SELECT key FROM ids WHERE brief = ?", [brief]).fetchone()
-            )
-            return str(known[0]) if known else brief[:12]
+            mark = digest(words)
+            return key or self._ids.get(mark) or mark[:12]
+        if len(candidates) < 2:
+            return key
         # Sorted, because a pair's order is its label.
-        said = sorted(digest(*map(c.get, CONTENT)) for c in candidates)
-        return digest(words, said)[:12] if len(candidates) > 1 else ""
+        mark = digest(words, sorted(digest(*map(c.get, CONTENT)) for c in candidates))[:12]
+        if not key:
+            return mark
+        return key if self._pairs.setdefault(key, mark) == mark else f"{key}~{mark[:6]}"
 
-    def _attribute(self, candidate: Row, file: File, author: str, key: str) -> None:
-        candidate["file"] = file.name
-        candidate.setdefault("author", author)
+    def _check_unplaced(
+        self, source: Source, candidates: list[Row], count: int, where: str, row: object
+    ) -> None:
+        """Refuse a row that names no task, unless it is its file's only one or --brief is the task."""
+        mapping = source.mapping
+        # Where other rows name their task, even one that does not is a gap, such as a merged cell leaves.
+        has_gaps = not mapping.when and not mapping.paths.keys().isdisjoint(("set", "brief"))
+        if candidates and (self._options.brief or (count == 1 and not has_gaps)):
+            return
+        if has_gaps:
+            raise KbestError(
+                f"{where}: nothing says which task this row belongs to. Fill in its id or brief."
+            )
+        unread = source.unread
+        raise Unclear(
+            f"{where}: nothing says which task this row belongs to."
+            " If all the rows answer one task, add --brief.",
+            []
+            if mapping.when
+            else [{"brief" if unread.has_prose(n) else "set": unread.key(n)} for n in unread.neutral()],
+            row,
+        )
+
+    def _attribute(self, candidate: Row, task: Row, source: Source, default: str, key: str) -> None:
+        """Give the candidate its run, and the label that a report has for it."""
+        author = candidate.pop("author", None)
+        if author is None:
+            author = (candidate.get("failed") and self._model_that_failed(source, key)) or default
+        author = author if type(author) is str else text(author, "author")
+        settings = candidate.pop("settings", None)
+        if settings is None and ("rest" in task or "meta" in candidate):
+            settings = settings_in(task.get("rest", {}) | candidate.get("meta", {}))
+        path = None if source.mapping.names_runs else source.file.path
+        candidate["run"] = self._authors.number(author, settings, path)
         if "score" in candidate:  # here, so that a refusal names this row's line
             candidate["score"] = score(candidate["score"], "score")
-        resolved = self._runs.resolved(file.path, str(candidate.get("author")), key)
-        if resolved is not None:
-            candidate["labels"].setdefault("resolved", resolved)
-        if candidate.pop("failed", None):
-            self._account.tally("failed request", "kept, with whatever output it had")
+        if self._reports and (label := self._reports.label(source.file.path, author, key)) is not None:
+            candidate["labels"].setdefault("resolved", label)
+        if candidate["labels"]:
+            self._merger.note_labels(candidate["labels"])
+
+    def _model_that_failed(self, source: Source, key: str) -> str:
+        """A failed request names no model. It is that of its file, or else the one that was requested."""
+        requested = self._requested.get(key, "")
+        # A response names the version, where its request named the family.
+        versions = {name for name in self._sole_authors.values() if name and name.startswith(requested)}
+        return self._sole_authors[source] or (versions.pop() if len(versions) == 1 else requested)
+
+    def _ids_number_rows(self) -> bool:
+        """Whether every output has an `id` of its own, under a name that need not mean its task's."""
+        return (
+            not self._tasks
+            and all(len(rows) == 1 for rows in self._sets.values())
+            and all(
+                folded(m.paths.get("set", "")).strip('"') in ROW_NUMBERS
+                and "brief" in m.paths
+                and not (m.when or "candidates" in m.paths or "set" in m.mapped)
+                for m in (source.mapping for source in self._outputs)
+            )
+        )
+
+    def _regroup_by_brief(self) -> None:
+        """If briefs recur, join by those. Each id then stays with its candidate."""
+        groups: dict[str, _Places] = defaultdict(list)
+        for places in self._sets.values():
+            [part] = self._loaded(places)
+            groups[digest(task_words(part.task, part.candidates))[:12]] += places
+        if len(groups) < len(self._sets):
+            self._sets, self._merger.ids_number_rows = groups, True
+
+    def _parts(self, key: str) -> list[Part]:
+        return self._loaded(self._sets[key])
+
+    def _loaded(self, places: _Places) -> list[Part]:
+        parts = []
+        for start, size in places:
+            self._spool.seek(start)
+            parts.append(Part(*pickle.loads(self._spool.read(size))))
+        return parts
 
 
-def _is_filler(task: Row, candidates: list[Row], mapping: Format) -> bool:
-    """Such as a table's row of totals."""
-    if mapping.origin != "rows" or "brief" not in mapping.paths or "brief" in task or not candidates:
+def _sole_author(source: Source) -> str:
+    """The one model that the first rows of a file of responses name, if there is just one."""
+    mapping = source.mapping
+    if "failed" not in mapping.paths or "author" not in mapping.paths or mapping.flatten:
+        return ""
+    names = {name for row in source.sample if isinstance(name := search(mapping.paths["author"], row), str)}
+    return names.pop() if len(names) == 1 else ""
+
+
+def _is_filler(candidates: list[Row], mapping: Format) -> bool:
+    """Whether a row that has no brief says nothing else either, as a table's row of totals does."""
+    if mapping.when or "brief" not in mapping.paths or not candidates:
         return False
     said = CONTENT if "candidates" in mapping.paths else (*CONTENT, "author")
     return not any(candidate.get(field) for candidate in candidates for field in said)

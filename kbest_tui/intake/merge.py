@@ -1,132 +1,190 @@
-"""The rows of one task, made into one set in kbest's own shape, with its labels."""
+"""Makes the rows of one task into one set in kbest's own shape, with its labels."""
 
 import re
 import string
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from kbest_tui.intake import values
+from kbest_tui.intake.authors import Authors
+from kbest_tui.intake.mapping import Format, Row
 from kbest_tui.intake.native import split_labels
-from kbest_tui.intake.options import CONTENT, Options
+from kbest_tui.intake.options import TASK_FIELDS, Options
+from kbest_tui.intake.same_task import Part, check_unread, ids_or_samples, shared_task
+from kbest_tui.intake.source import Source
 from kbest_tui.intake.summary import ImportSummary, listed
-from kbest_tui.model.candidates import MAX_CANDIDATES
-from kbest_tui.model.encoding import digest
+from kbest_tui.intake.vocabulary import MODEL, role_of
+from kbest_tui.model.candidates import MAX_CANDIDATES, Message
 from kbest_tui.model.errors import KbestError
-
-Row = dict[str, Any]
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 class Merger:
-    def __init__(self, options: Options, account: ImportSummary) -> None:
-        self._options = options
-        self._account = account
+    """Makes sets, and keeps count of their labels."""
+
+    def __init__(
+        self, sources: Sequence[Source], authors: Authors, options: Options, summary: ImportSummary
+    ) -> None:
+        self._sources, self._authors, self._options, self._summary = sources, authors, options, summary
+        self.ids_number_rows = False
+        """Whether the id in each row is its candidate's, so that rows were joined by their briefs."""
         self._labels: dict[str, bool] = {}
+        self._scales: set[str] = set()
         self._has_checks = False
 
-    def merged(self, key: str, rows: Iterable[tuple[str, str, Row, list[Row]]]) -> tuple[str, Row, str]:
-        """Each row is its place, origin, task and outputs. Those with no outputs come first, and prevail."""
-        stated: Row = {}
-        task: Row = {}
-        labels: Row = {}
-        candidates: list[Row] = []
-        place = origin = ""
-        for where, row_origin, part, outputs in rows:
-            labels = part.pop("labels") | labels
-            # The outputs' format says how to export, unless they are mere rows beside a known format's tasks.
-            if origin in ("", "rows") or (outputs and not candidates and row_origin != "rows"):
-                origin = row_origin or origin
-            if not outputs:
-                stated = part | stated
-            elif part != task:
-                _check_same_task(where, key, task, part, stated)
-                task = part | task
-            if outputs and not candidates:
-                place = where
-            candidates += outputs
-            if len(candidates) > 2 * MAX_CANDIDATES:
-                break  # it will be refused, even if half of them are restated
-        task |= stated
-        if origin in ("humaneval", "evalplus"):
-            candidates = self._without_restated(candidates)
-        self._share_out(labels, candidates)
-        gold = task.pop("gold", None)
+    def note_labels(self, labels: Row) -> None:
+        """Learn which labels are scales, such as stars or F1, on which a 1 or a 0 is no pass or fail."""
+        self._scales.update(
+            name for name, label in labels.items() if type(label) in (int, float) and label not in (0, 1)
+        )
+
+    def merged(self, key: str, tasks: list[Part], parts: list[Part]) -> tuple[str, Row, str]:
+        """The set's place, its native form and its origin. What rows of `tasks` say prevails."""
+        if len(parts) > 2 * MAX_CANDIDATES:
+            parts = parts[: 2 * MAX_CANDIDATES]  # It will be refused, even if half of them are repeats.
+        mapping = self._mapping(parts[0])
+        stated = shared_task(key, tasks, {}, self._mapping(tasks[0])) if tasks else {}
+        task = shared_task(key, parts, stated, mapping) | stated
+        candidates = self._candidates(parts, mapping)
+        meta = self._meta(tasks, parts, candidates, mapping) if "rest" in task else {}
+        if "options" in task:
+            _show_options(task, parts)
+        for part in tasks:
+            self._share_out(part.task["labels"], candidates)
         for candidate in candidates:
-            self._grade(candidate, gold)
-        if "brief" not in task and not self._options.brief:
-            self._account.tally("set", "no brief; --tasks FILE, --map brief=KEY or --brief gives one")
-        task.pop("set", None)
-        return place, {**task, "id": key, "candidates": candidates}, origin
+            self._finish(candidate, task.get("gold"))
+        made = {field: task[field] for field in TASK_FIELDS[1:] if field in task}
+        if meta:
+            given = made.get("meta", {})
+            made["meta"] = meta | given if isinstance(given, dict) else given
+        if not (
+            "brief" in made
+            or "source" in made
+            or self._options.brief
+            or isinstance(candidates[0].get("text"), tuple)
+        ):
+            self._summary.tally("set", "with no brief (--tasks FILE or --brief gives one)")
+        return parts[0].where, {**made, "id": key, "candidates": candidates}, self._origin(tasks, parts)
 
     def check_trust(self) -> None:
-        """A misspelt --trust would send the label to the answer key, and leave an oracle that cannot pass."""
+        """Refuse a misspelt --trust, which would leave an oracle that cannot pass."""
         for name in self._labels:
-            self._account.name("Labels that --trust can name", name)
+            self._summary.detail("Labels that --trust can name", name)
         for name in self._options.trust:
             if self._labels and name not in self._labels and not self._has_checks:
                 raise KbestError(f"--trust {name} names no label. The input has {listed([*self._labels])}.")
 
-    def _without_restated(self, candidates: list[Row]) -> list[Row]:
-        """HumanEval's file of results repeats the file of samples that it was made from."""
-        labelled = [candidate for candidate in candidates if candidate["labels"]]
-        if len(labelled) in (0, len(candidates)):
-            return candidates
-        files = {candidate["file"] for candidate in labelled}
-        restated = Counter(map(_identity, labelled))
-        kept = []
-        for candidate in candidates:
-            if candidate["file"] not in files and restated[identity := _identity(candidate)]:
-                restated[identity] -= 1
-                self._account.tally("sample", "also in a file of results, so taken once")
+    def _mapping(self, part: Part) -> Format:
+        return self._sources[part.source].mapping
+
+    def _origin(self, tasks: list[Part], parts: list[Part]) -> str:
+        """The outputs' format says how to export, unless they are mere rows beside a known format's tasks."""
+        for part in (parts[0], *tasks):
+            if (origin := self._mapping(part).origin) not in ("", "rows"):
+                return origin
+        return "rows"
+
+    def _candidates(self, parts: list[Part], mapping: Format) -> list[Row]:
+        if not mapping.joins and len(parts) > 1:
+            self._summary.tally("pair", "written again, taken once", len(parts) - 1)
+            for part in parts[1:]:
+                for kept, again in zip(parts[0].candidates, part.candidates, strict=False):
+                    if (kept.get("text"), kept["labels"]) != (again.get("text"), again["labels"]):
+                        kept["labels"] = {}
+            return parts[0].candidates
+        everyone = [candidate for part in parts for candidate in part.candidates]
+        if self.ids_number_rows:
+            if len({candidate["run"] for candidate in everyone}) < len(everyone):
+                raise ids_or_samples(parts[-1], mapping)
+            for part in parts:
+                part.candidates[0].setdefault("id", part.task.get("set"))
+        kept_once = self._authors.once_each(everyone)
+        self._summary.tally("output", "written again, taken once", len(everyone) - len(kept_once))
+        return kept_once
+
+    def _meta(self, tasks: list[Part], parts: list[Part], candidates: list[Row], mapping: Format) -> Row:
+        """The unread values that all rows share. The others go to the `meta` of each row's candidates."""
+        rests = [part.task.get("rest", {}) for part in parts]
+        shared: Row = {}
+        differing = []
+        for name in dict.fromkeys(name for rest in rests for name in rest):
+            given = [rest[name] for rest in rests if name in rest]
+            if given.count(given[0]) < len(given):
+                differing.append(name)
+            elif _describes_task(name, mapping):
+                shared[name] = given[0]
+        by_brief = self.ids_number_rows or "set" not in parts[0].task
+        if differing and by_brief and mapping.joins and not mapping.flatten:
+            runs = [candidate["run"] for candidate in candidates]
+            check_unread(parts, differing, len(set(runs)) < len(runs), mapping)
+        for part, rest in zip(parts, rests, strict=True):
+            own = {name: value for name, value in rest.items() if name not in shared}
+            for candidate in part.candidates if own and not mapping.when else ():
+                candidate["meta"] = own | candidate.get("meta", {})
+        for part in tasks:
+            shared |= part.task.get("rest", {})
+        for name in (*shared, *(differing if not mapping.when else ())):
+            if role_of(name) == "unknown" and not mapping.when:
+                self._summary.kept_in_meta(name)
             else:
-                kept.append(candidate)
-        return kept
+                self._summary.detail("Keys kept in meta", name)
+        return shared
 
     def _share_out(self, labels: Row, candidates: list[Row]) -> None:
+        """Give each candidate its own from a task's lists of labels."""
         for name, each in labels.items():
             if isinstance(each, list) and len(each) == len(candidates):
                 for candidate, label in zip(candidates, each, strict=True):
                     candidate["labels"].setdefault(name, label)
             else:
-                self._account.tally("task", "its labels are not one for each candidate, so left out")
+                self._summary.tally("task", "whose labels are not one for each candidate")
 
-    def _grade(self, candidate: Row, gold: list[str] | None) -> None:
+    def _finish(self, candidate: Row, gold: list[str] | None) -> None:
+        """Put the candidate in the native shape."""
+        candidate["author"] = self._authors.names[candidate.pop("run")]
+        candidate.pop("once", None)
         given = candidate.pop("labels")
-        del candidate["file"]
         self._has_checks |= "checks" in candidate
+        if candidate.pop("failed", None):
+            self._summary.tally("failed request", "kept")
         if gold is not None:
             given.setdefault("exact_match", _normal(candidate.get("text")) in map(_normal, gold or [""]))
         if not given:
             return
-        labels = {name: label for name in given if (label := values.truth(given[name])) is not None}
-        self._account.tally("label", "neither right nor wrong, so left out", len(given) - len(labels))
+        truths = {
+            name: None if name in self._scales else values.truth(label) for name, label in given.items()
+        }
+        labels = {name: label for name, label in truths.items() if label is not None}
+        self._summary.tally("label", "left out as neither pass nor fail", len(given) - len(labels))
         self._labels |= labels
         checks, candidate["correct"] = split_labels(labels, self._options.trust)
         if checks:
             candidate["checks"] = [*values.several(candidate.get("checks", [])), *checks]
 
 
-def plain(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+def _describes_task(name: str, mapping: Format) -> bool:
+    """Whether a value that all rows share belongs to the set, whose `meta` must name no model."""
+    if MODEL.search(name):
+        return False
+    return "candidates" in mapping.paths or role_of(name) not in ("measure", "setting")
 
 
-def _check_same_task(where: str, key: str, task: Row, part: Row, stated: Row) -> None:
-    for field in ("brief", "source"):
-        old, new = task.get(field), part.get(field)
-        if old and new and old != new and field not in stated and plain(old) != plain(new):
-            raise KbestError(
-                f"{where}: an earlier row of set {key} has another {field}. "
-                "Name the key that tells tasks apart with --map set=KEY, or give the briefs with --tasks."
-            )
-
-
-def _identity(candidate: Row) -> str:
-    return digest([candidate.get(field) for field in ("author", *CONTENT)])
+def _show_options(task: Row, parts: list[Part]) -> None:
+    """Add a question's options to the brief. If authors saw them in different orders, each shows its own."""
+    if len({part.task.get("options") for part in parts}) > 1:
+        for part in parts:
+            for candidate in part.candidates:
+                said = candidate.pop("turns", None) or candidate["text"]
+                replies = said if isinstance(said, tuple) else (Message("assistant", said),)
+                candidate["text"] = (Message("user", part.task.get("options", "")), *replies)
+    elif isinstance(brief := task.get("brief", ""), str):
+        task["brief"] = f"{brief}\n{task['options']}"
+    else:
+        task["brief"] = (*brief[:-1], replace(brief[-1], content=f"{brief[-1].content}\n{task['options']}"))
 
 
 def _normal(answer: object) -> list[str]:
-    """As SQuAD's exact match has it: no case, punctuation or articles."""
+    """An answer's words as SQuAD's exact match compares them: with no case, punctuation or articles."""
     return re.sub(r"\b(a|an|the)\b", " ", str(answer).lower().translate(_NO_PUNCTUATION)).split()

@@ -8,26 +8,51 @@ from typing import Any
 from msgspec.structs import replace
 
 from kbest_tui.intake import values
+from kbest_tui.intake.chat import Turns, means_cut_off, turns_of
+from kbest_tui.intake.conversations import divided, plain_text
 from kbest_tui.intake.options import CONTENT, Options
-from kbest_tui.intake.summary import ImportSummary
+from kbest_tui.intake.summary import HINTS_LEFT_OUT, ImportSummary
 from kbest_tui.intake.values import InputError, kind_of, several
 from kbest_tui.intake.vocabulary import CANDIDATE_NAMES, GIVEAWAY, LABELS
-from kbest_tui.model.candidates import MAX_CANDIDATES, Candidate, CandidateSet, IncomingSet, ReportedCheck
-from kbest_tui.model.encoding import digest
+from kbest_tui.model.candidates import (
+    MAX_CANDIDATES,
+    Candidate,
+    CandidateSet,
+    IncomingSet,
+    Message,
+    ReportedCheck,
+)
+from kbest_tui.model.encoding import digest, to_json
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Status
 from kbest_tui.text.structured import read_fields
 
-_SET_KEYS = frozenset(["id", "brief", "source", "criteria", "language", "meta", "candidates"])
+_SET_KEYS = frozenset(["id", "brief", "source", "criteria", "language", "meta", "candidates", "probe_inputs"])
 _CANDIDATE_KEYS = frozenset(
-    [*CONTENT, *LABELS, "id", "author", "answer", "quotes", "quote", "score", "checks", "meta"]
+    [
+        *CONTENT,
+        *LABELS,
+        "id",
+        "author",
+        "answer",
+        "quotes",
+        "quote",
+        "score",
+        "checks",
+        "meta",
+        "reasoning",
+        "cut_off",
+    ]
 )
-_AS_GIVEN = frozenset(["text", "patch", "answer", "author"])
+_JOINED_KEYS = _CANDIDATE_KEYS | {"turns", "column"}
+"""The keys of a candidate that was mapped from another format."""
+_AS_GIVEN = frozenset(["text", "patch", "answer", "author", "column"])
 _READERS: dict[str, Callable[[Any, str], Any]] = {
     **dict.fromkeys(_AS_GIVEN, values.text),
     **dict.fromkeys(("fields", "meta"), values.table),
     "id": values.name,
     "score": values.score,
+    "cut_off": lambda value, _: means_cut_off(value),
 }
 _CHECK_KEYS = frozenset(["name", "status", "detail"])
 _OTHER_NAMES = {
@@ -39,12 +64,12 @@ _REAL_WORDS = ("path", "test", "batch", "match", "next", "date", "beta", "store"
 
 
 def arrival(value: object, options: Options | None = None) -> IncomingSet:
-    """Validates one set given as Python data."""
+    """Validate one set that is given as Python data."""
     return SetReader(options or Options(), ImportSummary()).read("The set", value)
 
 
 def is_native(value: object) -> bool:
-    """A misspelt `candidates` counts, so that it is refused with the suggestion."""
+    """Whether a record is a set in kbest's own format. A misspelt `candidates` counts, to be refused."""
     return isinstance(value, dict) and any(
         key.strip().lower() == "candidates"
         or (isinstance(item, list) and _meant(key.strip().lower(), frozenset(["candidates"])))
@@ -53,15 +78,18 @@ def is_native(value: object) -> bool:
 
 
 class SetReader:
-    def __init__(self, options: Options, account: ImportSummary) -> None:
+    """Validates sets, and applies the options that add to them."""
+
+    def __init__(self, options: Options, summary: ImportSummary) -> None:
         self._options = options
-        self._account = account
+        self._summary = summary
         try:
             self._answer = re.compile(options.answer, re.MULTILINE) if options.answer else None
         except re.error as error:
             raise KbestError(f"--answer is not a regular expression: {error}.") from None
 
     def read(self, where: str, value: object, origin: str = "") -> IncomingSet:
+        """The set in `value`. `where` starts any error, and `origin` names the format it was mapped from."""
         try:
             return self._set(value, origin)
         except InputError as refusal:
@@ -71,8 +99,12 @@ class SetReader:
         if not isinstance(value, dict):
             raise InputError(f'found {kind_of(value)}, not a set. Write {{"candidates": ["...", "..."]}}.')
         given = value if value.keys() <= _SET_KEYS else self._tidy(value, _SET_KEYS)
-        candidates, correct = self._candidates(given.get("candidates"))
-        brief = values.text(given.get("brief") or self._options.brief, "brief")
+        candidates, correct = self._candidates(given.get("candidates"), mapped=bool(origin))
+        asked = given.get("brief") or self._options.brief
+        opening = () if isinstance(asked, str) else turns_of(asked, "user") or ()
+        if opening or any(candidate.messages for candidate in candidates):
+            opening, candidates = divided(opening, candidates)
+        brief = values.text(plain_text(opening) if opening else asked, "brief")
         source = values.text(given.get("source") or self._options.source, "source")
         candidate_set = CandidateSet(
             id=values.name(given.get("id"), "id") or _default_id(origin, brief, source, candidates),
@@ -82,11 +114,13 @@ class SetReader:
             language=values.text(given.get("language") or self._options.language, "language"),
             meta=values.table(given.get("meta"), "meta"),
             origin=origin,
+            messages=opening,
+            probe_inputs=_probe_inputs(given.get("probe_inputs")),
             candidates=tuple(map(self._enriched, candidates) if self._enriches else candidates),
         )
         return IncomingSet(candidate_set, tuple(correct) if correct.count(None) < len(correct) else ())
 
-    def _candidates(self, given: object) -> tuple[list[Candidate], list[bool | None]]:
+    def _candidates(self, given: object, *, mapped: bool) -> tuple[list[Candidate], list[bool | None]]:
         if not isinstance(given, list | tuple) or not given:
             found = "missing" if given is None else "empty" if given == [] else kind_of(given)
             raise InputError(f"`candidates` is {found}. Give a list of one or more.")
@@ -94,9 +128,10 @@ class SetReader:
             raise InputError(f"`candidates` is over the limit of {MAX_CANDIDATES:,} a set. Split the set.")
         candidates, correct = [], []
         ids: dict[str, int] = {}
+        keys = _JOINED_KEYS if mapped else _CANDIDATE_KEYS
         for number, item in enumerate(given, 1):
             try:
-                candidate, label = self._candidate(item)
+                candidate, label = self._candidate(item, keys)
                 if candidate.id and ids.setdefault(candidate.id, number) != number:
                     raise InputError(
                         f"`id` repeats that of candidate {ids[candidate.id]}. Give each its own."
@@ -107,10 +142,25 @@ class SetReader:
             correct.append(label)
         return candidates, correct
 
-    def _candidate(self, value: object) -> tuple[Candidate, bool | None]:
-        if not isinstance(value, dict):
+    def _candidate(self, value: object, keys: frozenset[str]) -> tuple[Candidate, bool | None]:
+        if isinstance(value, str):
             return Candidate(values.text(value, "text")), None
-        given = value if value.keys() <= _CANDIDATE_KEYS else self._tidy(value, _CANDIDATE_KEYS)
+        if not isinstance(value, dict) or ("role" in value and turns_of(value, "assistant")):
+            value = {"text": value}
+        given = value if value.keys() <= keys else self._tidy(value, keys)
+        parts, labels = self._parts(given)
+        if len(parts.keys() & CONTENT) != 1 and "messages" not in parts:
+            parts |= _blank(given, parts)
+        if reasoning := given.get("reasoning"):
+            parts = _with_reasoning(parts, reasoning)
+        if not labels:
+            return Candidate(**parts), None
+        trusted, correct = split_labels(labels, self._options.trust)
+        parts["checks"] = (*parts.get("checks", ()), *map(self._check, trusted))
+        return Candidate(**parts), correct
+
+    def _parts(self, given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, bool]]:
+        """A candidate's validated fields, and its labels."""
         parts: dict[str, Any] = {}
         labels: dict[str, bool] = {}
         for key, item in given.items():
@@ -118,21 +168,17 @@ class SetReader:
                 continue
             if key in _AS_GIVEN and type(item) is str and len(item) < values.SURELY_FITS:
                 parts[key] = item
+            elif key in ("text", "turns") and (turns := turns_of(item, "assistant")):
+                parts["messages"] = _fitting(turns)
             elif key in _READERS:
                 parts[key] = _READERS[key](item, key)
+            elif key in LABELS:
+                labels |= {} if item == "" else {key: _label(item, key)}
             elif key in ("quotes", "quote"):
                 parts["quotes"] = (*parts.get("quotes", ()), *(values.text(q, key) for q in several(item)))
             elif key == "checks":
                 parts[key] = tuple(map(self._check, several(item)))
-            elif item != "":
-                labels[key] = _label(item, key)
-        if ("text" in parts) + ("fields" in parts) + ("patch" in parts) != 1:
-            parts |= _blank(given, parts)
-        if not labels:
-            return Candidate(**parts), None
-        trusted, correct = split_labels(labels, self._options.trust)
-        parts["checks"] = (*parts.get("checks", ()), *map(self._check, trusted))
-        return Candidate(**parts), correct
+        return parts, labels
 
     def _check(self, value: object) -> ReportedCheck:
         example = 'Write {"name": "tests", "status": "pass"}; a status is pass, fail or error.'
@@ -146,7 +192,7 @@ class SetReader:
         return ReportedCheck(name, status, values.text(given.get("detail"), "detail"))
 
     def _tidy(self, value: dict[Any, Any], known: frozenset[str]) -> dict[str, Any]:
-        """Folds the case of known keys, and moves the others to `meta`."""
+        """Put known keys in lower case, and move the others to `meta`."""
         given: dict[str, Any] = {}
         extra = {}
         free = set(known).difference(str(written).strip().lower() for written in value)
@@ -156,8 +202,8 @@ class SetReader:
                 raise InputError(f"`{key}` is given twice, in different letter cases. Keep one.")
             if key in known:
                 given[key] = item
-            elif (field := _OTHER_NAMES.get(key, "")) in free and isinstance(item, str):
-                self._account.name("Fields", f"{field} from {key}")
+            elif field := _stands_in_for(key, item, free):
+                self._summary.detail("Fields", f"{field} from {key}")
                 free.remove(field)
                 given[field] = item
             elif meant := _meant(key, known):
@@ -165,12 +211,12 @@ class SetReader:
                     f"unknown key `{written}`. Did you mean `{meant}`? Other data goes in `meta`."
                 )
             elif GIVEAWAY.search(key):
-                self._account.name("Keys left out, as they may give the answer away", key)
+                self._summary.detail(HINTS_LEFT_OUT, key)
             elif "meta" in known:
-                self._account.name("Unknown keys, kept in meta", str(written))
+                self._summary.kept_in_meta(str(written))
                 extra[written] = item
             else:
-                self._account.name("Unknown keys of checks, left out", str(written))
+                self._summary.detail("Unknown keys of checks, left out", str(written))
         return given | {"meta": extra | values.table(given.get("meta"), "meta")} if extra else given
 
     @property
@@ -185,16 +231,17 @@ class SetReader:
             if answer := _last_match(self._answer, text):
                 candidate = replace(candidate, answer=answer)
             else:
-                self._account.tally("output", "no match for --answer, so kept without one")
+                self._summary.tally("output", "with no match for --answer")
         return self.with_fields(candidate) if self._options.fields else candidate
 
     def with_fields(self, candidate: Candidate) -> Candidate:
+        """The candidate with the fields that its text holds, if it holds any."""
         if candidate.text is None or candidate.fields is not None:
             return candidate
         try:
             return replace(candidate, fields=read_fields(candidate.text))
         except ValueError:
-            self._account.tally("output", "no JSON or YAML fields found, so kept as text")
+            self._summary.tally("output", "with no JSON or YAML fields, kept as text")
             return candidate
 
 
@@ -205,8 +252,44 @@ def split_labels(labels: dict[str, bool], trust: tuple[str, ...]) -> tuple[list[
     return checks, rest.get("correct", all(rest.values())) if rest else None
 
 
+def _stands_in_for(key: str, item: object, free: set[str]) -> str:
+    """The missing key that this one is a usual name for, if any."""
+    if key == "messages":
+        field = "text" if free.issuperset(CONTENT) else "brief"
+        return field if field in free and turns_of(item, "user") else ""
+    field = _OTHER_NAMES.get(key, "")
+    return (
+        field
+        if field in free and (isinstance(item, str) or (field == "brief" and turns_of(item, "user")))
+        else ""
+    )
+
+
+def _fitting(turns: Turns) -> Turns:
+    """The turns, which are refused if together they are too large for one candidate."""
+    values.text(plain_text(turns) + "".join(turn.reasoning for turn in turns), "text")
+    return turns
+
+
+def _with_reasoning(parts: dict[str, Any], reasoning: object) -> dict[str, Any]:
+    """Reasoning belongs to a reply in words. Beside fields or a patch, it is kept in `meta`."""
+    if isinstance(reasoning, str) and ("text" in parts or "messages" in parts):
+        turns = parts.get("messages") or (Message("assistant", parts["text"]),)
+        return parts | {"messages": _fitting((*turns[:-1], replace(turns[-1], reasoning=reasoning)))}
+    return parts | {"meta": values.table({"reasoning": reasoning}, "reasoning") | parts.get("meta", {})}
+
+
+def _probe_inputs(given: object) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    return tuple(
+        values.text(each if isinstance(each, str) else to_json(each), "probe_inputs")
+        for each in several(given)
+    )
+
+
 def _default_id(origin: str, brief: str, source: str, candidates: list[Candidate]) -> str:
-    """Rests on what is said, and never on who said it or how well."""
+    """A set's id from what it says, and never from who said it or how well."""
     said = [
         (c.original, c.answer, c.quotes) if c.quotes or c.answer is not None else c.original
         for c in candidates
@@ -223,17 +306,17 @@ def _label(value: object, key: str) -> bool:
 
 
 def _blank(given: dict[str, Any], parts: dict[str, Any]) -> dict[str, Any]:
-    """A null output is an empty candidate; any other lack or excess of content is a mistake."""
+    """The empty content that a null output stands for. Any other lack or excess of content is refused."""
     if len(present := [key for key in CONTENT if key in parts]) > 1:
         raise InputError(f"has both `{present[0]}` and `{present[1]}`. Keep one.")
     for key in CONTENT:
         if key in given:
             return {key: {} if key == "fields" else ""}
-    raise InputError("has no `text`, `fields` or `patch`. Give one, or name its key with --map text=KEY.")
+    raise InputError("has no `text`, `fields` or `patch`. Give one, or see `kbest help importing`.")
 
 
 def _last_match(pattern: re.Pattern[str], text: str) -> str:
-    """The last, because a final answer comes after the working."""
+    """The pattern's last match, because a final answer comes after the working."""
     answer = ""
     for found in pattern.finditer(text):
         answer = next((group for group in found.groups() if group is not None), found[0]).strip() or answer

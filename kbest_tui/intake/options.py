@@ -2,14 +2,14 @@
 
 from msgspec import Struct
 
-TASK_FIELDS = ("set", "brief", "source", "criteria", "language", "meta")
+TASK_FIELDS = ("set", "brief", "source", "criteria", "language", "meta", "probe_inputs")
 CONTENT = ("text", "patch", "fields")
-CANDIDATE_FIELDS = (*CONTENT, "id", "author", "answer", "quotes", "score", "correct")
+CANDIDATE_FIELDS = (*CONTENT, "id", "author", "answer", "quotes", "score", "correct", "reasoning", "cut_off")
 MAPPABLE = (*TASK_FIELDS, "rows", "candidates", *CANDIDATE_FIELDS)
 
 
 class Options(Struct, frozen=True):
-    """`brief`, `source`, `language` and `criteria` fill the sets that have none."""
+    """How to read the input. `brief`, `source`, `language` and `criteria` fill the sets that have none."""
 
     brief: str = ""
     source: str = ""
@@ -22,5 +22,8 @@ class Options(Struct, frozen=True):
     answer: str = ""
     """A regular expression for the short final answer."""
     fields: bool = False
+    """Whether to read the JSON or YAML in each text."""
+    lines: bool | None = None
+    """Whether each line of a plain file is an output. With None, files that look so are asked about."""
     trust: tuple[str, ...] = ()
     """Labels that become reported checks instead of the answer key."""

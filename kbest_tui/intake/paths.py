@@ -11,63 +11,25 @@ from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
 from jmespath.visitor import TreeInterpreter
 
+from kbest_tui.intake.chat import as_text, dialogue, turns_of
 from kbest_tui.intake.values import InputError
-from kbest_tui.intake.vocabulary import GIVEAWAY, folded
+from kbest_tui.intake.vocabulary import folded
 
-_ROLES = ("system", "developer", "user", "assistant", "tool")
+MISFITS = (ValueError, TypeError, RecursionError, re.error)
+
 _ANY: Any = {"types": []}
 
 
-def chat(value: Any) -> Any:
-    """Text, from a message, its parts, a conversation or a list of turns. Other values pass through."""
-    if isinstance(value, dict):
-        return _message(value)
-    if not isinstance(value, list):
-        return value
-    texts = [chat(item) for item in value]
-    if not all(isinstance(text, str | None) for text in texts):
-        return value
-    are_parts = all(isinstance(item, dict) and "type" in item and "role" not in item for item in value)
-    if are_parts or len(value) == 1:
-        return "".join(filter(None, texts))
-    roles = [item.get("role") if isinstance(item, dict) else None for item in value]
-    return "\n\n".join(
-        f"[{role or f'turn {number}'}]\n{text or ''}"
-        for number, (role, text) in enumerate(zip(roles, texts, strict=True), 1)
-    )
-
-
-def _message(message: dict[str, Any]) -> Any:
-    if message.get("type") in ("reasoning", "thinking"):
-        return ""
-    if message.get("type") in ("text", "output_text", "input_text") and "text" in message:
-        return message["text"]
-    if message.get("type") in ("image", "image_url", "input_image", "audio", "video"):
-        return f"[{message['type']}]"
-    is_turn = "content" in message and message.keys() <= {"content", "token_len"}  # as in Arena-Hard
-    if not (is_turn or message.get("role") in _ROLES):
-        return message
-    said = chat(message.get("content") or message.get("refusal"))
-    # A call's id is left out: its prefix tells one vendor from another.
-    calls = search("tool_calls[].[function.name || function, function.arguments || arguments]", message) or []
-    lines = [f"{name}({as_text(arguments)})" for name, arguments in calls]
-    return "\n".join(filter(None, [as_text(said), *lines]))
-
-
-def as_text(value: Any) -> str:
-    value = value if isinstance(value, str) else chat(value)
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, indent=2, ensure_ascii=False)
-
-
 def entries(value: Any) -> list[dict[str, Any]]:
+    """Each entry of an object as its `key` and `value`, beside the value's own keys."""
     if not isinstance(value, dict):
         return []
     return [{"key": k, "value": v, **(v if isinstance(v, dict) else {})} for k, v in value.items()]
 
 
 class _Functions(Functions):
+    """The functions that kbest adds to JMESPath."""
+
     @signature(_ANY)
     def _func_entries(self, value: Any) -> list[dict[str, Any]]:
         return entries(value)
@@ -78,7 +40,7 @@ class _Functions(Functions):
 
     @signature(_ANY, _ANY)
     def _func_spread(self, items: Any, parent: Any) -> list[dict[str, Any]]:
-        """Lets each item see `parent`, which plain JMESPath cannot reach."""
+        """Give each item the key `parent`, since plain JMESPath cannot reach upwards."""
         items = items if isinstance(items, list) else []
         return [{**item, "parent": parent} for item in items if isinstance(item, dict)]
 
@@ -86,30 +48,32 @@ class _Functions(Functions):
     def _func_all_match(self, items: Any, pattern: str) -> bool:
         return bool(items) and all(isinstance(item, str) and re.search(pattern, item) for item in items)
 
-    @signature(_ANY)
-    def _func_all_equal(self, items: Any) -> bool:
-        return all(item == items[0] for item in items or ())
-
     @signature({"types": ["string"]}, {"types": ["array"]})
     def _func_concat(self, glue: str, items: list[Any]) -> str:
         """A `join` that takes any values, and passes over the missing."""
         return glue.join(filter(None, map(as_text, items)))
 
+    @signature({"types": ["object"]})
+    def _func_transposed(self, columns: dict[str, Any]) -> list[dict[str, Any]]:
+        """The rows of a table that is stored a column at a time, as pandas stores it."""
+        cells = [list(each.values()) if isinstance(each, dict) else each for each in columns.values()]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
+
     @signature(_ANY)
-    def _func_by_key(self, pairs: Any) -> dict[str, Any]:
-        return {str(key): value for key, value in pairs or ()}
+    def _func_from_json(self, text: Any) -> Any:
+        return json.loads(text) if isinstance(text, str) else text
+
+    @signature(_ANY)
+    def _func_dialogue(self, text: Any) -> Any:
+        return dialogue(text)
 
     @signature(_ANY, _ANY)
-    def _func_used_in(self, variables: Any, prompt: Any) -> str:
-        """Only variables that the model was shown, since the others may hold the answer."""
-        prompt = as_text(prompt)
-        texts = {entry["key"]: as_text(entry["value"]) for entry in entries(variables)}
-        return "\n".join(
-            f"{name}: {text}"
-            for name, text in texts.items()
-            if not GIVEAWAY.search(name)
-            and (text in prompt or json.dumps(text, ensure_ascii=False)[1:-1] in prompt)
-        )
+    def _func_with_system(self, system: Any, asked: Any) -> Any:
+        """A prompt, after its system prompt if it has one."""
+        if not (system and asked):
+            return asked
+        turns = turns_of(asked, "user") or turns_of({"role": "user", "content": asked}, "user") or ()
+        return (*(turns_of({"role": "system", "content": system}, "system") or ()), *turns)
 
 
 def _field(value: Any, name: str) -> Any:
@@ -122,6 +86,8 @@ def _field(value: Any, name: str) -> Any:
 
 
 class _Interpreter(TreeInterpreter):
+    """Finds keys in any letter case."""
+
     def visit_field(self, node: Any, value: Any) -> Any:
         return _field(value, node["value"])
 
@@ -137,29 +103,43 @@ def _tree(path: str) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def _compiled(path: str) -> Callable[[Any], Any]:
-    """Nearly every path is a key or an object of keys, which are read without the interpreter."""
-    tree = _tree(path)
-    if tree["type"] == "field":
-        return lambda value: _field(value, tree["value"])
-    if tree["type"] == "multi_select_dict":
-        parts = {pair["value"]: pair["children"][0] for pair in tree["children"]}
-        if all(part["type"] == "field" for part in parts.values()):
-            return lambda value: {name: _field(value, part["value"]) for name, part in parts.items()}
+def compiled(path: str) -> Callable[[Any], Any]:
+    """The function that follows a path. It raises one of MISFITS on a value of the wrong shape."""
+    return _function(_tree(path))
+
+
+def _function(tree: Any) -> Callable[[Any], Any]:
+    """Nearly every path is made of keys, lists and objects, which are quicker without the interpreter."""
+    match tree["type"]:
+        case "field":
+            name = tree["value"]
+            return lambda value: value[name] if type(value) is dict and name in value else _field(value, name)
+        case "literal":
+            return lambda _: tree["value"]
+        case "multi_select_dict":
+            parts = {pair["value"]: _function(pair["children"][0]) for pair in tree["children"]}
+            return lambda value: {name: part(value) for name, part in parts.items()}
+        case "multi_select_list":
+            items = list(map(_function, tree["children"]))
+            return lambda value: [item(value) for item in items]
     return lambda value: _interpreter.visit(tree, value)
 
 
 def search(path: str, value: Any) -> Any:
+    """What the path finds in the value."""
     try:
-        return _compiled(path)(value)
-    except (ValueError, TypeError, RecursionError, re.error) as error:
-        # JMESPath's own message quotes the value, which may be an author or a label.
-        raise InputError(
-            f"`{path}` does not fit this row ({type(error).__name__}). Check it, or --map."
-        ) from None
+        return compiled(path)(value)
+    except MISFITS as error:
+        raise misfit(path, error) from None
+
+
+def misfit(path: str, error: Exception) -> InputError:
+    """The error for a path that does not fit. JMESPath's own quotes the value, which may be an author."""
+    return InputError(f"`{path}` does not fit this row ({type(error).__name__}). Check it, or --map.")
 
 
 def finds(path: str, value: Any) -> bool:
+    """Whether the path finds anything in the value."""
     try:
         found = search(path, value)
     except InputError:
@@ -169,10 +149,12 @@ def finds(path: str, value: Any) -> bool:
 
 
 def quoted(key: str) -> str:
+    """The path of one key."""
     return key if key.isascii() and key.isidentifier() else json.dumps(key)
 
 
 def literal(value: Any) -> str:
+    """The path that always gives this value."""
     return "`" + json.dumps(value).replace("`", "\\u0060") + "`"
 
 

@@ -5,11 +5,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from kbest_tui.intake.files import File, capped
-from kbest_tui.intake.folders import GIVES_AWAY, grouped, without_gold
+from kbest_tui.intake.files import File
+from kbest_tui.intake.folders import grouped, without_gold
+from kbest_tui.intake.lines import refuse_if_parallel
 from kbest_tui.intake.names import distinct_paths
 from kbest_tui.intake.options import Options
-from kbest_tui.intake.summary import ImportSummary
+from kbest_tui.intake.summary import GIVES_AWAY, ImportSummary
 from kbest_tui.intake.vocabulary import GOLD
 from kbest_tui.model.candidates import MAX_CANDIDATES, MAX_CONTENT_BYTES
 from kbest_tui.model.errors import KbestError
@@ -21,68 +22,69 @@ _REMEDY = "It is too large to be one candidate."
 
 def read_text(file: File) -> str:
     """The whole of a small file, with its line ends as they are."""
-    text = "".join(capped(file.chunks(), MAX_CONTENT_BYTES, file.name, _REMEDY))
+    text = file.text(MAX_CONTENT_BYTES, _REMEDY)
     if "\0" in text:
         raise KbestError(f"{file.name}: not a text file. Leave it out, or save it as UTF-8 text.")
     return text
 
 
 def plain_sets(
-    named: Sequence[File], found: Sequence[File], options: Options, account: ImportSummary
+    named: Sequence[File], found: Sequence[File], options: Options, summary: ImportSummary
 ) -> Iterator[dict[str, Any]]:
-    """Files `named` one by one are a set, as is each folder."""
+    """The sets in plain files: one of the files that were `named`, and one for each folder."""
     if named:
-        yield _set("", named, {}, account)
+        yield _set("", named, {}, options, summary)
     given = {options.brief, options.source} - {""}
     folders: dict[Path, list[File]] = {}
     tasks: dict[Path, dict[str, str]] = {}
     for file in found:
         if field := _TASK_FILES.get(file.path.stem.lower()):
             tasks.setdefault(file.path.parent, {})[field] = read_text(file)
-            account.read(file.name, f"the {field} of its folder")
+            summary.detail(f"Read as a {field}", file.name)
         elif GOLD.search(file.path.stem):
-            account.name(GIVES_AWAY, file.name, private=True)
+            summary.left_out(GIVES_AWAY, file.name)
         elif _is_binary(file):
-            account.name("Files left out, as they are not text", file.name, private=True)
+            summary.left_out("as not text", file.name)
         elif given and read_text(file) in given:
-            account.read(file.name, "the brief or the source")
+            summary.detail("Read as the brief or the source", file.name)
         else:
             folders.setdefault(file.path.parent, []).append(file)
-    for name, files in grouped(folders, tasks, dict(options.maps).get("set", ""), account).items():
+    for name, files in grouped(folders, tasks, dict(options.maps).get("set", ""), summary).items():
         folder = files[0].path.parent
         task = tasks.get(folder.parent, {}) | tasks.get(folder, {})
         # Among models' folders, prompts/q1.md is the brief of q1.
         for file in [file for file in files if file.path.stem == name]:
             if field := _TASK_FILES.get(file.path.parent.name.lower().removesuffix("s")):
                 task[field] = read_text(file)
-                account.read(file.name, f"the {field} of its set")
+                summary.detail(f"Read as a {field}", file.name)
                 files.remove(file)
-        if files := without_gold(files, account):
-            yield _set(name, files, task, account)
+        if files := without_gold(files, summary):
+            yield _set(name, files, task, options, summary)
 
 
-def _set(name: str, files: Sequence[File], task: dict[str, str], account: ImportSummary) -> dict[str, Any]:
+def _set(
+    name: str, files: Sequence[File], task: dict[str, str], options: Options, summary: ImportSummary
+) -> dict[str, Any]:
     if len(files) > MAX_CANDIDATES:
         raise KbestError(f"{len(files):,} files are over the limit of {MAX_CANDIDATES:,} a set. Name fewer.")
     candidates = []
     for file, path in zip(files, distinct_paths([file.path for file in files]), strict=True):
-        account.read(file.name, "one candidate each")
+        summary.read(file.name, "plain files")
         author = (file.path.parent.name if file.path.stem == name else "") or path
         candidates.append({"id": path, "author": author, **_content(file)})
+    if options.lines is None:
+        refuse_if_parallel(files, [candidate.get("text", "") for candidate in candidates])
     language = _language(frozenset(file.suffix for file in files))
     return {"id": name, **task, "language": language, "candidates": candidates}
 
 
 def _is_binary(file: File) -> bool:
-    try:
-        return "\0" in next(file.chunks(), "")
-    except KbestError:
-        return b"\0" in next(file.blocks(), b"")
+    return b"\0" in file.head() and not file.encoding.startswith("utf_16")
 
 
 def _content(file: File) -> dict[str, Any]:
     if file.suffix in _PATCHES:
-        data = b"".join(capped(file.blocks(), MAX_CONTENT_BYTES, file.name, _REMEDY))
+        data = file.data(MAX_CONTENT_BYTES, _REMEDY)
         # A patch may quote files in any encoding, and applies only byte for byte.
         return {"patch": read_text(file) if b"\0" in data else data.decode("utf-8-sig", "surrogateescape")}
     text = read_text(file)

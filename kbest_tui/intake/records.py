@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -13,7 +13,13 @@ from kbest_tui.model.errors import KbestError
 
 Record = tuple[str, Any]
 
-SUFFIXES = (".jsonl", ".ndjson", ".json", ".toml", ".csv", ".tsv", ".eval")
+YAML = (".yaml", ".yml")
+WORKBOOKS = (".xlsx", ".xlsm")
+DOCUMENTS = (".json", ".toml", *YAML)
+"""The kinds of file that may hold one value, and that a model may therefore have written."""
+SUFFIXES = (*DOCUMENTS, *WORKBOOKS, ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".eval")
+
+_YAML_START = re.compile(r"(\s*#.*\n)*+\s*(---|(- +)?\w+:)\s")
 _TOML_START = re.compile(r"""(\s*#.*\n)*+\s*(\[\[?\s*[A-Za-z_][\w.]*\s*\]|[\w"'-]+\s*=)""")
 _TOML_SET = re.compile(r"^[ \t]*\[\[\s*sets?\s*\]\]", re.MULTILINE | re.IGNORECASE)
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -21,31 +27,51 @@ _decode_at = json.JSONDecoder().raw_decode
 
 
 def records(file: File) -> Iterator[Record]:
-    suffix = file.suffix if file.suffix in SUFFIXES else _sniffed(file)
+    """Each record of the file, after its place in it."""
     try:
-        if suffix == ".toml":
-            yield from _toml(file)
-        elif suffix in (".csv", ".tsv"):
-            from kbest_tui.intake.delimited import table_rows
-
-            yield from table_rows(file)
-        elif suffix == ".eval":
-            from kbest_tui.intake.inspect_log import eval_records
-
-            yield from eval_records(file)
-        else:
-            yield from _json_lines(file)
+        yield from _reader(file.suffix if file.suffix in SUFFIXES else _sniffed(file))(file)
     except RecursionError:
         raise KbestError(f"{file.name}: nested more than {MAX_NESTING} deep. Flatten it.") from None
 
 
+def _reader(suffix: str) -> Callable[[File], Iterator[Record]]:
+    """The function that reads such a file. Each is imported only if it is needed."""
+    if suffix in (".csv", ".tsv"):
+        from kbest_tui.intake.readers.delimited import delimited_records
+
+        return delimited_records
+    if suffix in WORKBOOKS:
+        from kbest_tui.intake.readers.workbook import workbook_records
+
+        return workbook_records
+    if suffix in YAML:
+        from kbest_tui.intake.readers.yaml_file import yaml_records
+
+        return yaml_records
+    if suffix == ".parquet":
+        from kbest_tui.intake.readers.parquet import parquet_records
+
+        return parquet_records
+    if suffix == ".eval":
+        from kbest_tui.intake.readers.inspect_log import eval_records
+
+        return eval_records
+    return _toml if suffix == ".toml" else _json_lines
+
+
 def _sniffed(file: File) -> str:
-    if next(file.blocks(), b"").startswith(b"PK\x03\x04"):
-        return ".eval"
-    head = next(file.chunks(), "").lstrip()
-    if _TOML_START.match(head):
+    """The suffix that a pipe, or a file with an unknown one, would have."""
+    head = file.head()
+    if head.startswith(b"PK\x03\x04"):
+        return ".xlsx" if b"xl/" in head else ".eval"
+    if head.startswith(b"PAR1"):
+        return ".parquet"
+    text = head.decode(file.encoding, "ignore").lstrip()
+    if _TOML_START.match(text):
         return ".toml"
-    return ".json" if head[:1] in "{[" else ".csv"
+    if text[:1] in "{[":
+        return ".json"
+    return ".yaml" if _YAML_START.match(text) and "candidates:" in text.lower() else ".csv"
 
 
 def _decode(line: str) -> Any:
@@ -58,7 +84,7 @@ def _decode(line: str) -> Any:
 def _json_lines(file: File) -> Iterator[Record]:
     started = False
     for number, line in enumerate(file.lines(), 1):
-        if not line or line.isspace():
+        if line.isspace():
             continue
         where = f"{file.name}, line {number}"
         try:
@@ -76,7 +102,7 @@ def _json_lines(file: File) -> Iterator[Record]:
 
 
 def _json_document(file: File) -> Iterator[Record]:
-    """Values that span lines, one after another. A list is walked, so that each item knows its line."""
+    """Read JSON values that span lines. A list gives its items, each with its own line."""
     text = file.text()
     line, counted = 1, 0
     try:
@@ -118,11 +144,11 @@ def _not_json(file: File, error: ValueError, line: int) -> KbestError:
 
 
 def _toml(file: File) -> Iterator[Record]:
-    import tomllib
+    from kbest_tui.text.toml import read_toml
 
     text = file.text()
     try:
-        document = msgspec.to_builtins(tomllib.loads(text))  # dates become text
+        document = msgspec.to_builtins(read_toml(text))  # dates become text
     except ValueError as error:
         raise KbestError(f"{file.name}: not valid TOML: {error}. Mend that line.") from None
     name = next((key for key in document if key.lower() in ("set", "sets")), None)

@@ -1,44 +1,64 @@
-"""What intake understood, told in a way that keeps a review blind."""
+"""What an import read, in a few lines that keep a review blind, or in full for a dry run."""
 
 from collections import Counter
 
+from kbest_tui.intake.vocabulary import MODEL
 from kbest_tui.model.candidates import IncomingSet
 from kbest_tui.text.cells import counted
+
+GIVES_AWAY = "as possible reference answers"
+HINTS_LEFT_OUT = "Keys left out, as they may give the answer away"
 
 _MAX_NAMES = 12
 _MAX_REMEMBERED = 1_000
 
 
-def listed(names: list[str]) -> str:
-    more = len(names) - _MAX_NAMES
-    return ", ".join(names[:_MAX_NAMES]) + (f" and {more:,} more" if more > 0 else "")
+def listed(names: list[str], most: int = _MAX_NAMES) -> str:
+    """The first names with commas between them, and the number of the others."""
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 class ImportSummary:
+    """Collects what an import reads, keeps and leaves out."""
+
     def __init__(self) -> None:
         self.sets = 0
         self._sizes: Counter[int] = Counter()
         self._authors: dict[str, int] = {}
-        self._blank = self._labelled = 0
+        self._blank = self._labelled = self._cut_off = 0
         self._formats: dict[str, list[str]] = {}
         self._tallies: Counter[tuple[str, str]] = Counter()
-        self._names: dict[tuple[str, bool], dict[str, None]] = {}
+        self._details: dict[str, dict[str, None]] = {}
+        self._in_meta: dict[str, None] = {}
 
     def read(self, file: str, description: str) -> None:
+        """Note the format that a file was read as."""
         self._formats.setdefault(description, []).append(file)
 
     def tally(self, noun: str, remark: str, number: int = 1) -> None:
-        """Reads as "3 {noun}s: {remark}"."""
+        """Count something that the user should know of. It reads as "3 {noun}s {remark}"."""
         if number:
             self._tallies[noun, remark] += number
 
-    def name(self, heading: str, name: str, *, private: bool = False) -> None:
-        """Lists a name under a heading. A private one might be an author, so it is only counted."""
-        names = self._names.setdefault((heading, private), {})
+    def left_out(self, reason: str, file: str) -> None:
+        """Count a file that gave nothing. Only the full summary names it."""
+        self.tally("file", f"left out {reason}")
+        self.detail(f"Left out {reason}", file)
+
+    def kept_in_meta(self, key: str) -> None:
+        """Note a key that the reviewer will not see."""
+        if len(self._in_meta) < _MAX_REMEMBERED:
+            self._in_meta[key[:200]] = None
+
+    def detail(self, heading: str, name: str) -> None:
+        """List a name under a heading of the full summary."""
+        names = self._details.setdefault(heading, {})
         if len(names) < _MAX_REMEMBERED:
             names[name[:200]] = None
 
     def add(self, arrival: IncomingSet) -> None:
+        """Count a set and its candidates."""
         candidates = arrival.set.candidates
         self.sets += 1
         self._sizes[len(candidates)] += 1
@@ -47,42 +67,48 @@ class ImportSummary:
         for candidate in candidates:
             original = candidate.text or candidate.patch
             self._blank += original.isspace() if original else not candidate.fields
+            self._cut_off += candidate.cut_off
             if (seen := authors.get(candidate.author, 0)) or len(authors) < _MAX_REMEMBERED:
                 authors[candidate.author] = seen + 1
 
-    def lines(self, full: bool) -> list[str]:
-        lines = [
-            f"Read {listed(files) if full else counted(len(files), 'file')} as {description}."
-            for description, files in self._formats.items()
-        ]
-        lines.append(self._totals())
-        authors = [author for author in self._authors if author]
-        if full and authors:
-            lines.append(f"Authors: {listed([f'{name} ({self._authors[name]:,})' for name in authors])}.")
-        if self._labelled:
-            lines.append(
-                f"{counted(self._labelled, 'label')} went to the answer key, which only reports read."
-            )
-        if self._blank:
-            lines.append(f"{counted(self._blank, 'blank output')}: kept.")
-        lines += [f"{counted(number, noun)}: {remark}." for (noun, remark), number in self._tallies.items()]
-        for (heading, private), names in self._names.items():
-            shown = [name for name in names if full or not (private or _mentions(name, authors))]
-            if hidden := len(names) - len(shown):
-                shown.append(f"{hidden:,}{' more' if shown else ''} (see --dry-run)")
-            lines.append(f"{heading}: {listed(shown)}.")
-        return lines
-
-    def _totals(self) -> str:
-        total = sum(size * sets for size, sets in self._sizes.items())
+    @property
+    def totals(self) -> str:
+        """Such as "40 sets of 4 to 5 candidates"."""
         fewest, most = min(self._sizes, default=0), max(self._sizes, default=0)
-        each = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-        totals = f"{counted(self.sets, 'set')}, {counted(total, 'candidate')}"
-        return f"{totals} ({each} a set)." if self.sets > 1 else f"{totals}."
+        each = counted(most, "candidate") if fewest == most else f"{fewest:,} to {most:,} candidates"
+        return f"{counted(self.sets, 'set')} of {each}"
 
+    def short(self) -> list[str]:
+        """One or two lines, which name no file or author."""
+        files = counted(sum(map(len, self._formats.values())), "file")
+        lines = [f"Read {self.totals} from {files} ({', '.join(self._formats)})."]
+        notes = self._notes()
+        if self._in_meta:
+            safe = [key for key in self._in_meta if not self._may_name_author(key)]
+            names = f" ({listed(safe, 4)})" if safe else ""
+            notes.append(f"{counted(len(self._in_meta), 'key')} kept in meta and not shown{names}")
+        return [*lines, f"Note: {'; '.join(notes)}. --dry-run says more."] if notes else lines
 
-def _mentions(name: str, authors: list[str]) -> bool:
-    name = name.casefold()
-    return any(
-        name == author or (len(author) > 2 and author in name) for author in map(str.casefold, authors)
-    )
+    def full(self) -> list[str]:
+        """All that is known, with the names of files and authors."""
+        lines = [f"Read {listed(files)} as {description}." for description, files in self._formats.items()]
+        total = sum(size * sets for size, sets in self._sizes.items())
+        lines.append(f"{self.totals}, {total:,} in all." if self.sets > 1 else f"{self.totals}.")
+        if authors := [f"{name} ({count:,})" for name, count in self._authors.items() if name]:
+            lines.append(f"Authors: {listed(authors)}.")
+        if self._labelled:
+            lines.append(f"{counted(self._labelled, 'label')} in the answer key, which only reports read.")
+        if self._blank:
+            lines.append(f"{counted(self._blank, 'blank output')}, kept.")
+        lines += [f"{note}." for note in self._notes()]
+        details = self._details | {"Keys kept in meta, which a review does not show": self._in_meta}
+        return lines + [f"{heading}: {listed([*names])}." for heading, names in details.items() if names]
+
+    def _notes(self) -> list[str]:
+        tallies = self._tallies + Counter({("output", "cut off"): self._cut_off})
+        return [f"{counted(number, noun)} {remark}" for (noun, remark), number in tallies.items()]
+
+    def _may_name_author(self, key: str) -> bool:
+        key = key.casefold()
+        authors = map(str.casefold, self._authors)
+        return bool(MODEL.search(key)) or any(key == a or (len(a) > 2 and a in key) for a in authors)

@@ -24,14 +24,16 @@ _KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false",
 
 
 class InputError(Exception):
-    """What is wrong with a value, and the remedy. Whoever knows its place makes it a KbestError."""
+    """A fault in a value, with its remedy. The caller that knows the value's place makes it a KbestError."""
 
 
 def kind_of(value: object) -> str:
+    """The value's type in plain words, for a message."""
     return _KINDS.get(type(value), "a number" if isinstance(value, int | float) else type(value).__name__)
 
 
 def text(value: object, field: str) -> str:
+    """The value as text of a size that a session can hold. Numbers and booleans are written as in JSON."""
     if not isinstance(value, str):
         if not (value is None or isinstance(value, int | float)):
             raise InputError(f"`{field}` is {kind_of(value)}. Give text.")
@@ -44,15 +46,17 @@ def text(value: object, field: str) -> str:
 
 
 def several(value: Any) -> Sequence[Any]:
+    """A list as it is, and any other value as a list of one."""
     return value if isinstance(value, list | tuple) else [value]
 
 
 def name(value: object, field: str) -> str:
+    """The value as text that can serve as an id."""
     return encodable(text(value, field))
 
 
 def table(value: object, field: str) -> dict[str, Any]:
-    """A copy that holds only what JSON can."""
+    """A copy of an object, which holds only what JSON can."""
     if value is None:
         return {}
     if not isinstance(value, dict):
@@ -67,6 +71,7 @@ def table(value: object, field: str) -> dict[str, Any]:
 
 
 def score(value: Any, field: str) -> float | None:
+    """The value as a finite number, or None for the usual spellings of a missing one."""
     if isinstance(value, str):
         if value.strip().lower() in _MISSING:
             return None
@@ -81,7 +86,7 @@ def score(value: Any, field: str) -> float | None:
 
 
 def truth(value: object) -> bool | None:
-    """None for whatever is not plainly a yes or a no. HumanEval writes "failed: why"."""
+    """The value as a yes or a no, or None if it is not plainly either. HumanEval writes "failed: why"."""
     if isinstance(value, bool):
         return value
     if isinstance(value, str | int | float):

@@ -2,23 +2,29 @@
 
 import re
 from functools import lru_cache
+from typing import Literal
+
+MAX_COLUMNS = 2_000
 
 LABELS = ("correct", "is_correct", "passed", "resolved", "success")
 
 TASK_NAMES = {
     "set": (
         *("set", "set_id", "task_id", "question_id", "instance_id", "prompt_id", "problem_id", "example_id"),
-        *("custom_id", "qid", "uid", "id", "idx"),
+        *("custom_id", "qid", "item_id", "doc_id", "test_id", "case_id", "unique_id", "uid", "id", "idx"),
     ),
     "brief": (
         *("brief", "prompt", "question", "instruction", "problem_statement", "problem", "issue", "query"),
-        *("task", "input"),
+        *("task", "input", "user_prompt", "user_input", "messages", "conversation", "conversations"),
     ),
-    "source": ("source", "context", "passage", "document", "input"),
+    "source": ("source", "context", "passage", "document", "input", "article"),
     "criteria": ("criteria",),
     "language": ("language",),
+    "probe_inputs": ("probe_inputs",),
 }
-"""In order of preference."""
+"""The names of the columns that give each field of a set, in order of preference."""
+ROW_NUMBERS = ("id", "idx", "uid")
+"""Ids that may number a table's rows rather than its tasks."""
 
 CANDIDATE_NAMES = {
     "patch": ("patch", "model_patch", "diff"),
@@ -28,6 +34,8 @@ CANDIDATE_NAMES = {
     "quotes": ("quotes", "quote"),
     "score": ("score", "reward"),
     "checks": ("checks",),
+    "reasoning": ("reasoning_content", "thinking"),
+    "cut_off": ("cut_off", "finish_reason", "stop_reason"),
 }
 
 OUTPUTS = (
@@ -44,29 +52,101 @@ LISTS = (
 ASIDES = (
     *("category", "subcategory", "cluster", "subject", "topic", "type", "tags", "split"),
     *("notes", "note", "remarks", "comment", "comments"),
-    *("dataset", "difficulty", "level", "date", "time", "timestamp", "title", "url", "system", "metadata"),
+    *("dataset", "difficulty", "level", "date", "time", "timestamp", "title", "url", "metadata"),
+    *(
+        "domain",
+        "lang",
+        "locale",
+        "group",
+        "tag",
+        "task_type",
+        "task_name",
+        "question_type",
+        "datasplit",
+        "#",
+    ),
 )
+"""Columns that sort or describe tasks, and are never outputs."""
+SETTINGS = (
+    *(
+        "temperature",
+        "temp",
+        "top_p",
+        "top_k",
+        "max_tokens",
+        "reasoning_effort",
+        "thinking_budget",
+        "provider",
+    ),
+    *(
+        "prompt_version",
+        "prompt_name",
+        "prompt_variant",
+        "variant",
+        "config",
+        "setting",
+        "settings",
+        "strategy",
+    ),
+    *("method", "solver", "checkpoint", "model_version", "version", "quantization", "shots", "num_fewshot"),
+)
+"""Columns that tell two uses of one model apart."""
+INSTRUCTIONS = ("system", "system_prompt", "system_message", "template", "prompt_template")
+"""Columns that may be a setting of the model, or a part of the task."""
 KNOWN = frozenset(
     name
     for names in (*TASK_NAMES.values(), *CANDIDATE_NAMES.values(), OUTPUTS, MAYBE_GOLD, LISTS, LABELS)
     for name in names
 ) | {"chosen", "rejected"}
 
-GOLD = re.compile(r"(^|[\W_])(gold|golden|truth|expected|reference|canonical)($|[\W_])", re.IGNORECASE)
+GOLD = re.compile(r"(^|[\W_])(gold|golden|truth|expected|references?|canonical)($|[\W_])", re.IGNORECASE)
 GIVEAWAY = re.compile(
     rf"{GOLD.pattern}|(^|[\W_])(correct|labels?|winner|overall|result|passed|resolved|success)($|[\W_])"
     r"|^(answers?|solution|target|ideal|chosen|best|answer.?key)$"
     r"|^(human|true|right|ideal|target)[\W_]?(answer|solution|output|response)s?$",
     re.IGNORECASE,
 )
-MODEL = re.compile(
+FAMILY = re.compile(
     r"gpt|claude|llama|gemini|gemma|mi[sx]tral|qwen|deepseek|grok|sonnet|opus|haiku|vicuna|alpaca|olmo|openai"
-    r"|anthropic|fine.?tun|(^|[\W_])(model|baseline|phi|bard|o[134]|[\d.]+b)($|[\W_\d])|^model[a-z]$",
+    r"|anthropic|fine.?tun|(^|[\W_])(baseline|phi|bard|o[134]|[\d.]+b)($|[\W_\d])",
     re.IGNORECASE,
 )
+"""Finds the name or the size of a well-known model."""
+MODEL = re.compile(rf"{FAMILY.pattern}|(^|[\W_])model($|[\W_\d])|^model[a-z]$", re.IGNORECASE)
+
+_OPINION = re.compile(
+    r"(^|[\W_])(scores?|rewards?|rank|ranking|ratings?|grade|verdict|preference|judge|judge?ments?|annotator\d*"
+    r"|annotations?|critique|feedback|evaluation|correctness|accuracy|acc|f1|em|pass|fail|failed|ok|status|errors?"
+    r"|gt|ref|refs|targets?|answers?|answerkey|solutions?|patch|incorrect|preferred|votes?)($|[\W_])"
+)
+_MEASURE = re.compile(
+    r"(^|[\W_])(time|timestamp|tstamp|created|created_at|latency|duration|elapsed|ms|seconds|tokens|usage|cost|usd"
+    r"|length|logprobs?|confidence|seed|reasoning|thinking|thoughts|rationale|explanation|finish_reason"
+    r"|stop_reason|fingerprint)\W*$|^raw_|^unnamed:_0$"
+    r"|^(sample|run|trial|attempt|epoch|repeat|row|request|response|completion|generation|trace|n|k|index)"
+    r"(_?(id|idx|index|no|num|number))?$"
+)
+
+Role = Literal["hint", "setting", "measure", "aside", "unknown"]
+
+
+@lru_cache(maxsize=4096)
+def role_of(column: str) -> Role:
+    """What the name of a column that kbest does not read says about it.
+
+    A hint may give the answer away. A measure describes one output, and an aside describes a task.
+    """
+    name = folded(column)
+    if name in SETTINGS:
+        return "setting"
+    if _MEASURE.search(name) and not GIVEAWAY.search(name):
+        return "measure"
+    if GIVEAWAY.search(name) or _OPINION.search(name):
+        return "hint"
+    return "aside" if name in ASIDES else "unknown"
 
 
 @lru_cache(maxsize=4096)
 def folded(name: str) -> str:
-    """Task ID and task-id are both task_id."""
+    """A name in lower case with underscores, so that Task ID and task-id are both task_id."""
     return re.sub(r"[\s-]+", "_", name.strip().lower())

@@ -26,6 +26,11 @@ class ToolCall(Struct, frozen=True):
     name: str
     arguments: str
 
+    @property
+    def text(self) -> str:
+        """The call as a program would write it."""
+        return f"{self.name}({self.arguments})"
+
 
 class Message(Struct, frozen=True, omit_defaults=True):
     """One turn of a conversation."""
@@ -90,6 +95,8 @@ class Candidate(Content, frozen=True, omit_defaults=True):
     score: float | None = None
     checks: tuple[ReportedCheck, ...] = ()
     meta: dict[str, Any] = {}
+    column: str = ""
+    """The column that it came in, where its format has several that a harness reads differently."""
 
 
 class Base(Struct, frozen=True, omit_defaults=True):

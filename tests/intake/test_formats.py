@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from kbest_tui.intake.inspect_log import zipfile
 from kbest_tui.intake.reader import Intake, Options
+from kbest_tui.intake.readers.archive import zipfile
 from kbest_tui.model.errors import KbestError
 
 
@@ -142,7 +142,7 @@ def test_a_harness_report_labels_its_own_run_and_can_be_trusted(write, read):
 
 def test_maps_read_any_other_shape(write, read):
     name = write("a.json", {"log": [{"q": {"t": "q"}, "tries": [{"out": "a", "by": "x", "ok": 1}]}]})
-    with pytest.raises(KbestError, match="--map rows=log"):
+    with pytest.raises(KbestError, match="cannot tell which list holds the rows"):
         read(name)
     maps = {
         "rows": "log",
@@ -165,9 +165,9 @@ def test_tasks_join_and_the_account_says_what_did_not(write):
         ("q", [("zephyr", "a", None), ("tulu", "c", None)]),
         ("", [("zephyr", "b", None)]),
     ]
-    told = " ".join(intake.account())
-    assert "1 task: no output" in told
-    assert "1 set: no brief" in told
+    told = " ".join(intake.summary.short())
+    assert "1 task with no output" in told
+    assert "1 set with no brief" in told
     assert "zephyr" not in told
 
 
@@ -186,7 +186,7 @@ def test_tasks_join_native_sets_too(write, read):
     [
         ([{"prompt": "q", "output": "a", "response": "b"}], "any of output, response"),
         ([{"prompt": "q", "left": "a", "right": "b"}], "--map candidates=left,right"),
-        ([{"question": "q", "answer": "a"}], "--map text=KEY"),
+        ([{"question": "q", "answer": "a"}], "--map text=answer"),
         ([{"output": "a"}, {"output": "b"}], "which task"),
         ([{"id": 1, "prompt": p, "output": "a"} for p in "pq"], "line 2: .*another brief"),
     ],
@@ -199,7 +199,7 @@ def test_ambiguity_is_asked_about(rows, message, write, read):
 def test_a_model_with_other_keys_is_not_passed_over(write, read):
     write("out/a.jsonl", {"prompt": "q", "output": "a"})
     write("out/b.jsonl", {"prompt": "q", "gen": "b"})
-    with pytest.raises(KbestError, match=r"b\.jsonl: .*gen"):
+    with pytest.raises(KbestError, match=r"(?s)b\.jsonl: .*--map text=gen"):
         read("out")
 
 

@@ -34,6 +34,8 @@ COUNTS = {
     "pandalm": (494, 988, 0, []),
 }
 
+KEPT_IN_META = {"test", "entry_point", "repo", "base_commit", "category", "motivation_app"}
+
 
 @click.command()
 @click.argument("inputs", nargs=-1)
@@ -59,14 +61,11 @@ def test_public_files_load_with_one_command(folder, monkeypatch):
     assert (len(incoming_sets), len(candidates), any_right, sorted(right.values())) == COUNTS[folder]
 
     assert folder == "mini-swe-agent" or all(each.set.brief for each in incoming_sets)
-    assert not any(c.meta or c.checks or c.score is not None for c in candidates)
-    assert {key for each in incoming_sets for key in each.set.meta} <= {
-        "test",
-        "entry_point",
-        "repo",
-        "base_commit",
-    }
-    told = to_json([intake.account(), [each.set.id for each in incoming_sets]])
+    assert not any(c.checks or c.score is not None for c in candidates)
+    if folder != "rct-extraction":  # a table in no known format, whose other columns are all kept
+        assert not any(c.meta for c in candidates)
+        assert {key for each in incoming_sets for key in each.set.meta} <= KEPT_IN_META
+    told = to_json([intake.summary.short(), [each.set.id for each in incoming_sets]])
     assert not [author for author in {c.author for c in candidates} if author in told]
 
 

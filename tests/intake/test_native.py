@@ -64,8 +64,8 @@ def test_unknown_keys_go_to_meta_but_giveaways_do_not(write):
     [got] = intake
     assert (got.set.meta, got.set.candidates[0].meta) == ({"topic": "t"}, {"zephyr_seed": 1})
     assert got.correct == (False,)
-    assert "Unknown keys, kept in meta: topic, 1 more (see --dry-run)." in intake.account()
-    assert "zephyr_seed" in str(intake.account(full=True))
+    assert "2 keys kept in meta and not shown (topic)" in intake.summary.short()[1]
+    assert "zephyr_seed" in str(intake.summary.full())
 
 
 def test_a_trusted_label_is_a_check_and_not_the_key():

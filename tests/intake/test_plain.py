@@ -42,7 +42,7 @@ def test_json_outputs_are_candidates_even_when_broken(write, read):
 def test_tables_that_models_wrote_are_candidates_given_a_brief(write, read):
     names = write("a.csv", "city,people\nRome,3\n"), write("b.csv", "city,people\nRome,4\n")
     assert [c.id for c in read(*names, brief="List cities.")[0].set.candidates] == ["a.csv", "b.csv"]
-    with pytest.raises(KbestError, match="--map text=KEY"):
+    with pytest.raises(KbestError, match="which key holds the outputs"):
         read(*names)
 
 
@@ -139,8 +139,8 @@ def test_a_set_of_files_has_a_readable_id(write, read):
 
 
 def test_files_given_by_mistake_get_a_remedy(write, read):
-    with pytest.raises(KbestError, match="Save it as CSV"):
-        read(write("a.xlsx", b"PK\3\4\0"))
+    with pytest.raises(KbestError, match=r"Save it as \.xlsx or CSV"):
+        read(write("a.ods", b"PK\3\4\0"))
     with pytest.raises(KbestError, match=r"task\.md: .*--brief"):
         read(write("a.jsonl", {"candidates": ["a"]}), write("task.md", "q"))
     with pytest.raises(KbestError, match="Plain files have no keys"):

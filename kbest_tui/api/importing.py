@@ -1,0 +1,101 @@
+"""Opens what `add` and `review` are given, whether files or work in a repository, as sets for a session."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from kbest_tui.git.options import GitOptions
+from kbest_tui.git.repository import base_at, commit_of, describe
+from kbest_tui.intake.reader import Intake, Options, session_name
+from kbest_tui.model.candidates import CandidateSet, IncomingSet
+from kbest_tui.model.encoding import digest
+from kbest_tui.model.errors import KbestError
+from kbest_tui.model.settings import FORMAT, Settings
+from kbest_tui.session.declare import SettingsUpdate
+from kbest_tui.session.joining import join
+from kbest_tui.text.cells import counted
+
+
+class Import(NamedTuple):
+    """Sets on their way into a session."""
+
+    sets: Iterable[IncomingSet]
+    name: str
+    """A name for the session, if the user gives none."""
+    declared: SettingsUpdate
+    summary: Callable[[bool], list[str]]
+    """Says what was read, once it has been. Only the full summary, for True, names authors."""
+
+
+def open_import(
+    inputs: Sequence[str],
+    options: Options,
+    declared: SettingsUpdate,
+    git: GitOptions,
+    progress: Callable[[int, int], None],
+) -> Import:
+    """The sets in the inputs. Files are read only as their sets are asked for."""
+    if git.git:
+        return _from_git(inputs, options, declared, git)
+    if git.exclude:
+        raise KbestError("--exclude goes with --git. A patch file is taken as it is.")
+    if not os.path.lexists(inputs[0]) and inputs[0] != "-" and commit_of(git.repo or ".", inputs[0]):
+        raise KbestError(f"{inputs[0]} is not a file. To compare branches and commits, add --git.")
+    files = Intake(inputs, replace(options, trust=declared.trusted), progress)
+
+    def summary(full: bool) -> list[str]:
+        return files.summary.full() if full else files.summary.short()
+
+    if git == GitOptions() and not _wants_checkout(inputs, declared):
+        return Import(files, session_name(inputs), declared, summary)
+    from kbest_tui.agents.from_git import based_on
+
+    base = replace(base_at(git.repo or Path(), git.base), carry=git.carry)
+    name = f"{session_name(inputs)}-{digest(base)[:4]}"
+    return Import(
+        based_on(base, files), name, declared, lambda full: [*summary(full), f"The base is {describe(base)}."]
+    )
+
+
+def dry_run(given: Import) -> Iterator[str]:
+    """Read everything, and give the full summary and then the first set as a reviewer would see it."""
+    sets = iter(given.sets)
+    first = next(sets).set
+    for _ in sets:
+        pass
+    yield from given.summary(True)
+    yield from ("", "The first set, as a reviewer would see it:", "")
+    yield from _blind_lines(first, given.declared)
+
+
+def _blind_lines(candidate_set: CandidateSet, declared: SettingsUpdate) -> Iterator[str]:
+    from kbest_tui.blind.view import blind
+    from kbest_tui.layout.transcript import transcript
+
+    settings = Settings(FORMAT, os.urandom(8).hex(), markers=declared.markers)
+    keyed, _ = join(settings.seed, None, candidate_set)
+    assert keyed
+    return transcript(blind(keyed, {}, settings, who=""))
+
+
+def _wants_checkout(inputs: Sequence[str], declared: SettingsUpdate) -> bool:
+    """Whether these are patch files in a repository, with a command that does not take them as files."""
+    lines = [oracle.target for oracle in declared.oracles if oracle.kind == "command"]
+    as_files = any("{}" in line or "KBEST_CANDIDATE" in line for line in lines)
+    patches = all(name.lower().endswith((".patch", ".diff")) for name in inputs)
+    return bool(patches and lines and not as_files and commit_of(".", "HEAD"))
+
+
+def _from_git(names: Sequence[str], options: Options, declared: SettingsUpdate, git: GitOptions) -> Import:
+    from kbest_tui.agents.from_git import agent_names_to_mask, compare
+
+    found = compare(names, git.repo, git.base, git.exclude, git.carry, options)
+    assert found.base
+    summary = [f"Read {counted(len(found.candidates), 'candidate')}. The base is {describe(found.base)}."]
+    if empty := sum(not candidate.patch for candidate in found.candidates):
+        summary.append(f"Warning: no change from the base in {counted(empty, 'candidate')}.")
+    declared = replace(declared, markers=(*declared.markers, *agent_names_to_mask(names, found)))
+    return Import([IncomingSet(found)], found.id, declared, lambda _: summary)

@@ -1,0 +1,185 @@
+"""Tells one model's runs apart, and takes an output that is written twice only once."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kbest_tui.intake.chat import as_text
+from kbest_tui.intake.mapping import Row
+from kbest_tui.intake.names import distinct_paths, path_authors
+from kbest_tui.intake.options import CONTENT
+from kbest_tui.model.encoding import digest
+
+_LONGEST_SETTING = 60
+_MOST_PAIRED = 50
+"""The most files of one author and task that are compared with each other."""
+
+
+class Run(NamedTuple):
+    """Where some outputs come from."""
+
+    author: str
+    settings: tuple[tuple[str, str], ...]
+    file: Path | None
+    """None in a format that tells its runs apart itself."""
+
+
+class Authors:
+    """Gives each run a name of its own, if it meets another run of the same model in some set."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[Any, ...], int] = {}
+        self._runs: list[Run] = []
+        self.names: list[str] = []
+        """Each run's author, by the run's number."""
+        self._copies: set[tuple[int, int]] = set()
+        """The pairs of runs whose outputs agree wherever both have any."""
+
+    def number(self, author: str, settings: Row | None, file: Path | None) -> int:
+        """The number of the run, which candidates hold as their `run`."""
+        run = (
+            author,
+            tuple((name, as_text(value)) for name, value in settings.items()) if settings else (),
+            file,
+        )
+        if run not in self._numbers:
+            self._numbers[run] = len(self._runs)
+            self._runs.append(Run(*run))
+            self.names.append(author)
+        return self._numbers[run]
+
+    @property
+    def may_meet(self) -> bool:
+        """Whether any author has more than one run."""
+        return len(set(self.names)) < len(self.names)
+
+    def compare(self, sets: Iterable[Sequence[Row]]) -> None:
+        """Go through the candidates of every set, and name the runs that turn out to differ."""
+        unlike_settings: set[str] = set()
+        unlike_outputs: set[tuple[int, int]] = set()
+        for candidates in sets:
+            outputs = _by_run(candidate for candidate in candidates if not candidate.get("failed"))
+            for runs in _grouped(sorted({c["run"] for c in candidates}), self.names):
+                if len({self._runs[run].settings for run in runs}) > 1:
+                    unlike_settings.add(self.names[runs[0]])
+                for one, other in combinations([run for run in runs if run in outputs][:_MOST_PAIRED], 2):
+                    if self._runs[one].settings == self._runs[other].settings:
+                        agree = _pairs(outputs[one], outputs[other]) is not None
+                        (self._copies if agree else unlike_outputs).add((one, other))
+        self._copies -= unlike_outputs
+        self._name_by_settings(unlike_settings)
+        self._name_by_file({run for pair in unlike_outputs for run in pair})
+
+    def once_each(self, candidates: list[Row]) -> list[Row]:
+        """The candidates of one set, without those that repeat another or were tried again with success."""
+        if not (self._copies or "once" in candidates[0] or any("failed" in c for c in candidates)):
+            return candidates
+        kept: dict[Any, Row] = {}
+        for position, candidate in enumerate(candidates):
+            key = (candidate["run"], as_text(candidate["once"])) if "once" in candidate else position
+            if key in kept and not kept[key].get("failed"):
+                _absorb(kept[key], candidate)
+            else:
+                kept[key] = candidate
+        outputs = _by_run(kept.values())
+        dropped = {id(candidate) for candidate in self._repeated(outputs)}
+        return [candidate for candidate in kept.values() if id(candidate) not in dropped]
+
+    def _repeated(self, outputs: dict[int, list[Row]]) -> Iterable[Row]:
+        for runs in _grouped(sorted(outputs), self.names):
+            for one, other in combinations(runs[:_MOST_PAIRED], 2):
+                if failed := [run for run in (other, one) if all(c.get("failed") for c in outputs[run])]:
+                    yield from outputs[failed[0]]
+                elif (one, other) in self._copies:
+                    for first, second in _pairs(outputs[one], outputs[other]) or ():
+                        _absorb(first, second)
+                        yield second
+
+    def _name_by_settings(self, authors: set[str]) -> None:
+        for runs in _grouped([n for n, run in enumerate(self._runs) if run.author in authors], self.names):
+            settings = [dict(self._runs[run].settings) for run in runs]
+            marks: list[tuple[str, ...]] = [() for _ in runs]
+            for name in dict.fromkeys(name for each in settings for name in each):
+                longer = [
+                    (*mark, _setting(name, each.get(name)))
+                    for mark, each in zip(marks, settings, strict=True)
+                ]
+                if len(set(longer)) > len(set(marks)):
+                    marks = longer
+            for run, mark in zip(runs, marks, strict=True):
+                self.names[run] = " / ".join(filter(None, (self.names[run], *mark)))
+
+    def _name_by_file(self, rivals: set[int]) -> None:
+        """A run that only copies a rival takes that rival's name."""
+        originals: dict[int, int] = {}
+        for one, other in sorted(self._copies):
+            originals.setdefault(other, originals.get(one, one))
+        for runs in _grouped(sorted({originals.get(run, run) for run in rivals}), self.names):
+            files = [self._runs[run].file or Path() for run in runs]
+            short = path_authors(files)
+            for run, mark in zip(
+                runs, short if len(set(short)) == len(short) else distinct_paths(files), strict=True
+            ):
+                self.names[run] = " / ".join(filter(None, (self.names[run], mark)))
+        for copy, original in originals.items():
+            self.names[copy] = self.names[original]
+
+
+def _grouped(runs: Iterable[int], names: Sequence[str]) -> list[list[int]]:
+    """The groups of two or more runs that have the same name."""
+    groups = defaultdict(list)
+    for run in runs:
+        groups[names[run]].append(run)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _by_run(candidates: Iterable[Row]) -> dict[int, list[Row]]:
+    outputs = defaultdict(list)
+    for candidate in candidates:
+        outputs[candidate["run"]].append(candidate)
+    return outputs
+
+
+def _pairs(ones: list[Row], others: list[Row]) -> list[tuple[Row, Row]] | None:
+    """The outputs of two files that are the same, or None unless one file holds all that the other does."""
+    if len(ones) == len(others) and all(map(_completes, ones, others)):
+        return list(zip(ones, others, strict=True))
+    first, second = Counter(map(_content, ones)), Counter(map(_content, others))
+    if not (first <= second or second <= first):
+        return None
+    waiting = defaultdict(list)
+    for one in ones:
+        waiting[_content(one)].append(one)
+    return [(waiting[_content(other)].pop(0), other) for other in others if waiting[_content(other)]]
+
+
+def _content(candidate: Row) -> str:
+    return digest(*map(candidate.get, CONTENT))
+
+
+def _completes(one: Row, other: Row) -> bool:
+    """Whether one is a completion, and the other the solution that EvalPlus makes of the prompt and that."""
+    texts = {candidate.get("column"): candidate.get("text") for candidate in (one, other)}
+    completion, solution = texts.get("completion"), texts.get("solution")
+    return isinstance(completion, str) and isinstance(solution, str) and solution.endswith(completion)
+
+
+def _absorb(kept: Row, copy: Row) -> None:
+    """Give an output its copy's labels. A label or a short answer on which the two disagree is dropped."""
+    if copy.get("column") == "completion":
+        kept.update(text=copy["text"], column="completion")
+    for name, label in copy["labels"].items():
+        kept["labels"][name] = label if kept["labels"].get(name, label) == label else None
+    if "answer" in copy:
+        kept["answer"] = copy["answer"] if kept.get("answer", copy["answer"]) == copy["answer"] else None
+
+
+def _setting(name: str, value: str | None) -> str:
+    if not value:
+        return ""
+    words = " ".join(value.split())
+    if len(words) > _LONGEST_SETTING:
+        words = f"{words[:_LONGEST_SETTING]}… {digest(value)[:4]}"
+    return words if name in ("prompt", "solver") else f"{name}={words}"

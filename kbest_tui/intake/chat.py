@@ -1,0 +1,163 @@
+"""Reads conversations, in the shapes that providers and data sets write them, as messages."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from kbest_tui.model.candidates import Message, Speaker, ToolCall
+from kbest_tui.model.encoding import digest
+
+Turns = tuple[Message, ...]
+
+_SPEAKERS: dict[str, Speaker] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human", "prompter"), "user"),
+    **dict.fromkeys(("assistant", "gpt", "chatgpt", "model", "bot", "ai", "function_call"), "assistant"),
+    **dict.fromkeys(("tool", "function", "observation", "ipython"), "tool"),
+}
+_TEXT_PARTS = ("text", "output_text", "input_text", "summary_text", "reasoning_text", "refusal")
+_REASONING_PARTS = ("reasoning", "thinking", "redacted_thinking")
+_CALL_PARTS = ("tool_use", "_call")
+_RESULT_PARTS = ("tool_result", "_call_output")
+_PARTS = (*_TEXT_PARTS, *_REASONING_PARTS, *_CALL_PARTS, *_RESULT_PARTS)
+_CUT_OFF = (
+    *("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"),
+    *("content_filter", "incomplete", "true", "yes", "1"),
+)
+_SPEAKER_LINE = re.compile(r"(?:\A\s*|\n\n)(Human|Assistant): ?")
+
+
+def turns_of(value: Any, speaker: Speaker) -> Turns | None:
+    """The messages in a value, or None if it is no conversation.
+
+    A value may be a message, a list of messages, or a list of one message's parts, which are `speaker`'s.
+    """
+    items = value if isinstance(value, list | tuple) else [value]
+    if items and all(isinstance(item, Message) for item in items):
+        return tuple(items)
+    if not all(
+        isinstance(item, dict) and (_speaker(item) or isinstance(item.get("type"), str)) for item in items
+    ):
+        return None
+    if not any(_speaker(item) or _is_part(item) for item in items):
+        return None
+    turns: list[Message] = []
+    for item in items:
+        for position, piece in enumerate(_pieces(item, speaker)):
+            # A message starts a turn, unless all that came before it is its own reasoning.
+            starts = not position and _speaker(item) and turns and (turns[-1].content or turns[-1].calls)
+            if turns and not starts and turns[-1].role == piece.role != "tool":
+                turns[-1] = _joined(turns[-1], piece)
+            else:
+                turns.append(piece)
+    return tuple(turns)
+
+
+def dialogue(text: Any) -> Any:
+    """The messages of a "Human: ... Assistant: ..." text. Any other value is returned as it is."""
+    if not isinstance(text, str):
+        return text
+    before, *pieces = _SPEAKER_LINE.split(text)
+    if before or pieces[:1] != ["Human"] or "Assistant" not in pieces[::2]:
+        return text
+    turns = [
+        {"role": name.lower(), "content": said} for name, said in zip(pieces[::2], pieces[1::2], strict=True)
+    ]
+    return turns if pieces[-1].strip() else turns[:-1]
+
+
+def means_cut_off(reason: Any) -> bool:
+    """Whether a provider's reason for stopping, or a plain yes, says that the output was cut off."""
+    return str(reason).strip().lower() in _CUT_OFF
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, and any other value as JSON."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def _speaker(item: dict[str, Any]) -> Speaker | None:
+    """Who wrote the message, or None if the item is no message."""
+    if "role" in item and not item.keys().isdisjoint(
+        ("content", "parts", "tool_calls", "function_call", "refusal")
+    ):
+        return _SPEAKERS.get(str(item["role"]).lower())
+    return _SPEAKERS.get(str(item.get("from")).lower()) if "value" in item else None
+
+
+def _is_part(item: dict[str, Any]) -> bool:
+    """Whether the item is a provider's part, rather than a model's own JSON that has a `type`."""
+    kind = item["type"]
+    if kind in _TEXT_PARTS:
+        return "text" in item or "refusal" in item
+    return kind in _REASONING_PARTS or (
+        kind.endswith(_PARTS) and not item.keys().isdisjoint(("id", "call_id"))
+    )
+
+
+def _pieces(item: dict[str, Any], speaker: Speaker) -> Iterator[Message]:
+    """A message or a part, as messages that each hold one thing."""
+    role = _speaker(item)
+    if role is None:
+        yield _part(item, speaker)
+        return
+    content = item.get("content") or item.get("value") or item.get("parts") or item.get("refusal")
+    parts = content if isinstance(content, list) else [content]
+    if reasoning := item.get("reasoning_content") or item.get("reasoning") or item.get("thinking"):
+        yield Message(role, reasoning=_texts(reasoning))
+    yield from (_part(part, role) for part in parts)
+    calls = item.get("tool_calls") or item.get("function_call") or []
+    for call in calls if isinstance(calls, list) else [calls]:
+        yield Message(role, calls=(_call(call),))
+
+
+def _part(part: Any, role: Speaker) -> Message:
+    if not isinstance(part, dict):
+        return Message(role, as_text(part))
+    kind = str(part.get("type") or "")
+    if kind in _REASONING_PARTS or part.get("thought") is True:
+        names = (
+            ("summary",) if part.get("redacted") else ("thinking", "reasoning", "content", "summary", "text")
+        )
+        return Message(role, reasoning=_texts(next(filter(None, map(part.get, names)), "")))
+    if kind in _TEXT_PARTS or (not kind and "text" in part):
+        return Message(role, as_text(part.get("text") or part.get("refusal")))
+    if kind.endswith(_RESULT_PARTS):
+        return Message("tool", _texts(part.get("content") or part.get("output")))
+    if kind.endswith(_CALL_PARTS):
+        return Message("assistant", calls=(_call(part),))
+    # The digest keeps one question about two pictures from passing for one task.
+    return Message(role, f"[{kind} {digest(part)[:6]}]" if kind else as_text(part))
+
+
+def _call(call: Any) -> ToolCall:
+    if not isinstance(call, dict):
+        return ToolCall("", as_text(call))
+    inner = call.get("function") or call.get("custom")
+    call = inner if isinstance(inner, dict) else call
+    name = call.get("name") or call.get("function") or call.get("type")
+    given = next(
+        (call[key] for key in ("arguments", "input", "action", "code") if call.get(key) is not None), ""
+    )
+    return ToolCall(as_text(name), given if isinstance(given, str) else json.dumps(given, ensure_ascii=False))
+
+
+def _texts(value: Any) -> str:
+    """The text of a value that may be a list of parts."""
+    if not isinstance(value, list):
+        return as_text(value)
+    return "\n\n".join(as_text(part.get("text", part) if isinstance(part, dict) else part) for part in value)
+
+
+def _joined(turn: Message, piece: Message) -> Message:
+    return replace(
+        turn,
+        content=turn.content + piece.content,
+        reasoning="\n\n".join(filter(None, (turn.reasoning, piece.reasoning))),
+        calls=turn.calls + piece.calls,
+    )

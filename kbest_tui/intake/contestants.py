@@ -1,0 +1,95 @@
+"""Tells the files whose outputs compete from those that restate, judge or answer them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from kbest_tui.intake.files import File
+from kbest_tui.intake.summary import GIVES_AWAY, ImportSummary
+from kbest_tui.intake.vocabulary import GOLD, folded
+
+if TYPE_CHECKING:
+    from kbest_tui.intake.source import Source
+
+_OPINIONS = re.compile(r"(^|[\W_])(judge?ments?|judge|annotations?|leaderboard)($|[\W_])", re.IGNORECASE)
+
+_TASK_WORD = re.compile(
+    r"(^|_)(question|prompt|instruction|problem|query|input|src|task_id|instance_id)s?(_|$)"
+)
+_OUTPUT_WORD = re.compile(
+    r"(^|_)(response|output|prediction|pred|generation|generated|completion|hyp|hypothesis|resp|model_answer)s?(_|$)"
+)
+_ANSWER_WORD = re.compile(
+    r"(^|_)(answer|solution|target|label|ref|correct|gold|truth|expected|reference)s?(_|$)"
+)
+_METRIC = re.compile(r"accuracy|acc|exact_match|f1|bleu|rouge.*|pass@\d+|win_rate|is_correct|ground_truth")
+_MOST_VALUES = 10_000
+
+
+def is_beside_the_contest(below: Sequence[str]) -> bool:
+    """Whether a path within a folder speaks of reference answers or of a judge's opinions."""
+    return any(GOLD.search(part) or _OPINIONS.search(part) for part in below)
+
+
+def contestants(
+    sources: Sequence["Source"], below: dict[File, tuple[str, ...]], summary: ImportSummary
+) -> list["Source"]:
+    """The sources without those that only accompany other outputs."""
+    paths = {source.file.path for source in sources}
+    reasons = {source: _reason(source, below[source.file], paths) for source in sources}
+    rivals = [source for source in sources if source.mapping.content and not reasons[source]]
+    if not rivals:
+        return [source for source in sources if source.mapping.paths]
+    # One model cannot be compared with itself, and a folder of several models' answers is no one reference.
+    answers = [
+        s for s in sources if reasons[s] == GIVES_AWAY and "author" in s.mapping.paths and s.mapping.when
+    ]
+    if len(rivals) == 1 and len({source.file.path.name for source in answers}) > 1:
+        summary.tally("file", "of reference answers taken as rivals to the only model", len(answers))
+        reasons |= dict.fromkeys(answers, "")
+    for source in filter(reasons.get, sources):
+        summary.left_out(reasons[source], source.file.name)
+    return [source for source in sources if not reasons[source]]
+
+
+def _reason(source: "Source", below: Sequence[str], paths: set[Any]) -> str:
+    """Why the file is left out, or nothing if it is not."""
+    path = source.file.path
+    if source.mapping.restates:
+        return "as annotations"
+    if not source.mapping.content:
+        return ""
+    cleaned = {path.name.replace(".raw.", "."), f"{path.stem}-sanitized{path.suffix}"} - {path.name}
+    if any(path.with_name(name) in paths for name in cleaned):
+        return "as raw copies of cleaned outputs"
+    if any(map(GOLD.search, below)):
+        return GIVES_AWAY
+    return "as annotations" if not source.mapping.when and is_beside_the_contest(below) else ""
+
+
+def looks_like_results(sample: Sequence[Any], *, briefed: bool) -> bool:
+    """Whether values hold tasks with their outputs, or metrics, and so are not one model's answer.
+
+    If the user gave a brief, questions with answers may be what it asked for.
+    """
+    for keys in _key_sets(sample):
+        has_task, has_output, has_answer = (
+            any(map(p.search, keys)) for p in (_TASK_WORD, _OUTPUT_WORD, _ANSWER_WORD)
+        )
+        if has_output and (has_answer or (has_task and not briefed) or "model" in keys or "prompt" in keys):
+            return True
+        if not briefed and (
+            (has_task and has_answer) or (has_output and "id" in keys) or any(map(_METRIC.fullmatch, keys))
+        ):
+            return True
+    return False
+
+
+def _key_sets(sample: Sequence[Any]) -> Iterator[list[str]]:
+    """The keys of each object among the first values, at any depth."""
+    values = list(sample)
+    for value in values:
+        if isinstance(value, dict):
+            yield [folded(key) for key in value]
+        if isinstance(value, dict | list) and len(values) < _MOST_VALUES:
+            values += list(value.values() if isinstance(value, dict) else value)[:100]

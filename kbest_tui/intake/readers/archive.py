@@ -1,0 +1,59 @@
+"""Zip files, read without letting a small one fill memory."""
+
+import os
+import sys
+import zlib
+from functools import partial
+from typing import Self
+
+from kbest_tui.intake.files import MAX_RECORD, MIB, File, check_expansion
+from kbest_tui.model.errors import KbestError
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, ZstdError),
+    *(LookupError, TypeError, ValueError, EOFError, OSError, RuntimeError),
+)
+"""What reading a damaged archive, or one of another kind, may raise."""
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
+
+
+class Archive:
+    """An open zip file that counts what it has unpacked."""
+
+    def __init__(self, file: File) -> None:
+        self._name = file.name
+        self.stream = file.seekable()
+        self.size = self.stream.seek(0, os.SEEK_END)
+        self._unpacked = 0
+        try:
+            self._zip = zipfile.ZipFile(self.stream)
+        except DAMAGE:
+            self.stream.close()
+            raise
+        self.names = set(self._zip.namelist())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stream.close()
+
+    def read(self, name: str) -> bytes:
+        """The content of one member."""
+        info = self._zip.getinfo(name)
+        self._unpacked += info.file_size
+        check_expansion(self._name, self.size, self._unpacked)
+        if info.file_size > MAX_RECORD:
+            raise KbestError(f"{self._name}: {name} is over the limit of {MAX_RECORD // MIB} MiB. Split it.")
+        if info.compress_type not in _METHODS:
+            raise ValueError(info.compress_type)
+        with self._zip.open(info) as member:
+            # Small reads, since zipfile expands all that it has read, whatever size the member claims.
+            return b"".join(iter(partial(member.read, 4096), b""))

@@ -1,0 +1,68 @@
+"""Parquet files, through the `parquet` extra."""
+
+import hashlib
+import math
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from kbest_tui.intake.files import File, check_expansion
+from kbest_tui.model.errors import KbestError
+
+_BATCH_ROWS = 64
+_VALUE_BYTES = 8
+
+
+def parquet_records(file: File) -> Iterator[tuple[str, Any]]:
+    """A record for each row."""
+    try:
+        import pyarrow
+        from pyarrow.parquet import ParquetFile
+    except ImportError:
+        raise KbestError(
+            f"{file.name}: reading Parquet needs pyarrow. Run `pip install pyarrow` where kbest is installed,"
+            " or install kbest from its folder with `pip install '.[parquet]'`."
+        ) from None
+    try:
+        with file.seekable() as stream:
+            packed = stream.seek(0, os.SEEK_END)
+            table = ParquetFile(stream)
+            check_expansion(file.name, packed, _least_size(table.metadata))
+            number = unpacked = 0
+            for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
+                unpacked += batch.nbytes
+                check_expansion(file.name, packed, unpacked)
+                for row in batch.to_pylist():
+                    number += 1
+                    yield f"{file.name}, row {number}", _as_json(row)
+                if file.on_read:
+                    file.on_read(file.size * number // table.metadata.num_rows)
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
+        raise KbestError(f"{file.name}: not a Parquet file, or a damaged one. Fetch it again.") from None
+
+
+def _least_size(metadata: Any) -> int:
+    """The least memory that the file's values take, by its own account."""
+    groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
+    columns = [group.column(n) for group in groups for n in range(group.num_columns)]
+    return sum(column.total_uncompressed_size + _VALUE_BYTES * column.num_values for column in columns)
+
+
+def _as_json(value: Any) -> Any:
+    """The value in JSON's types. NaN is how pandas writes a gap, and bytes such as an image's get a name."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, dict):
+        return {name: _as_json(item) for name, item in value.items()}
+    if isinstance(value, list):
+        if value and isinstance(value[0], tuple):  # a Parquet map
+            return {str(name): _as_json(item) for name, item in value}
+        return list(map(_as_json, value))
+    if isinstance(value, float):
+        return None if math.isnan(value) else value
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return f"[data {hashlib.sha256(value).hexdigest()[:8]}]"
+    return str(value)

@@ -1,0 +1,105 @@
+"""Excel workbooks. Each visible sheet that holds anything is a table of its own."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, datetime, time
+from typing import Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from kbest_tui.intake.files import File, check_expansion
+from kbest_tui.intake.readers.archive import DAMAGE, Archive
+from kbest_tui.intake.readers.tables import HEAD_ROWS, header_position, table_records
+from kbest_tui.model.errors import KbestError
+
+_CELL_BYTES = 48
+"""The memory that each cell of a sheet's rectangle takes, even an empty one."""
+_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>]*+(?<!/)>""")
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s/>]")
+_USE_OF_SHARED_TEXT = re.compile(rb"""\bt=["']s["'][^>]*+>\s*<(?:\w+:)?v>(\d+)""")
+_NO_VALUE = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*+><f[^<]*+</f>(?:<v ?/>|<v></v>)?</c>')
+_BROKEN_FORMULA = re.compile(rb'<c r="(\w+)"[^>]*t="e"[^>]*+><f[^<]*+</f><v>#NAME')
+
+
+class Sheet(File):
+    """One sheet, read as a file of its own. Among several, its title stands where a file's name would."""
+
+    def __init__(self, workbook: File, title: str, rows: list[list[str]]) -> None:
+        super().__init__(str(workbook.path))
+        self.suffix, self.rows = ".xlsx", rows
+        if title:
+            self.name = f"{workbook.name}, sheet {title}"
+            self.path /= title
+
+
+def sheets(file: File) -> list[Sheet]:
+    """The tables in a workbook."""
+    try:
+        with Archive(file) as archive:
+            _check_parts(file.name, archive)
+            archive.stream.seek(0)
+            book = CalamineWorkbook.from_filelike(archive.stream)
+        tables = {
+            sheet.name: _rows(file.name, archive.size, book.get_sheet_by_name(sheet.name))
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        }
+    except (*DAMAGE, CalamineError):
+        raise KbestError(
+            f"{file.name}: not an Excel workbook, or a damaged or locked one. Save it again as .xlsx."
+        ) from None
+    tables = {title: rows for title, rows in tables.items() if rows}
+    return [Sheet(file, title if len(tables) > 1 else "", rows) for title, rows in tables.items()]
+
+
+def workbook_records(file: File) -> Iterator[tuple[str, dict[str, str]]]:
+    """The records of one sheet, or of each sheet of a workbook in turn."""
+    for sheet in [file] if isinstance(file, Sheet) else sheets(file):
+        top = header_position(sheet.rows[:HEAD_ROWS])
+        rows = ((f"{sheet.name}, row {n}", cells) for n, cells in enumerate(sheet.rows[top:], top + 1))
+        yield from table_records(rows, "Name each column.")
+
+
+def _check_parts(name: str, archive: Archive) -> None:
+    """Refuse a workbook that would fill memory, or in which a cell's text was taken for a formula."""
+    parts = {part: archive.read(part) for part in sorted(archive.names)}
+    shared = b"".join(xml for part, xml in parts.items() if part.lower().endswith("sharedstrings.xml"))
+    text_sizes = list(map(len, _SHARED_TEXT.split(shared)[1:]))
+    size = 0
+    for xml in parts.values():
+        if cells := _FILLED_CELL.findall(xml):
+            last_column = max({column for column, _ in cells}, key=lambda column: (len(column), column))
+            width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last_column)))
+            size += _CELL_BYTES * width * max(int(row) for _, row in cells)
+        size += sum(text_sizes[int(number)] for number in _USE_OF_SHARED_TEXT.findall(xml))
+        check_expansion(name, archive.size, size)
+        if b"<f" in xml and (found := _NO_VALUE.search(xml) or _BROKEN_FORMULA.search(xml)):
+            raise KbestError(
+                f"{name}: cell {found[1].decode()} is a formula with no value."
+                " If it is text, put ' before it. Then save the workbook from a spreadsheet program."
+            )
+
+
+def _rows(name: str, packed: int, sheet: CalamineSheet) -> list[list[str]]:
+    """The cells as text. Cells that are merged down a column all get the first one's value."""
+    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    filled = 0
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            if column < len(row):
+                row[column] = rows[top][column]
+                filled += len(row[column]) + _CELL_BYTES
+        check_expansion(name, packed, filled)
+    return rows if any(map(any, rows)) else []
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return f"{cell:.15g}"  # as many digits as a spreadsheet shows
+    if isinstance(cell, datetime):
+        return cell.isoformat(" ")
+    return cell.isoformat() if isinstance(cell, date | time) else str(cell)
