@@ -3,7 +3,7 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -30,6 +30,8 @@ class DeclaredTest(NamedTuple):
 
     name: str
     code: str
+    line: int
+    """The index of its first line."""
     mark_at: int
     """The offset in the file at which a mark becomes the end of the name that a report gives it."""
 
@@ -45,15 +47,47 @@ def declared_tests(path: str, text: str) -> list[DeclaredTest]:
         block = _block(text, match)
         # A test that holds others is only their group, and reports do not list it.
         if not following or following.start() >= match.start() + len(block):
-            tests.append(DeclaredTest(match["name"], textwrap.dedent(block), match.end("name")))
+            tests.append(
+                DeclaredTest(
+                    match["name"],
+                    textwrap.dedent(block),
+                    text.count("\n", 0, match.start()),
+                    match.end("name"),
+                )
+            )
     return tests
 
 
-def marked(path: str, text: str, marks: Mapping[DeclaredTest, str]) -> str:
+def marked(text: str, marks: Mapping[DeclaredTest, str]) -> str:
     """The file with each mark added to the name of its test."""
     for case in sorted(marks, key=lambda case: -case.mark_at):
         text = text[: case.mark_at] + marks[case] + text[case.mark_at :]
-    return _with_optional_imports(text) if path.endswith(".py") else text
+    return text
+
+
+def insertions(original: str, text: str, tests: Iterable[DeclaredTest]) -> list[tuple[int, str]] | None:
+    """Each test's lines, after the index of the original's line that they follow.
+
+    None unless the text is the original with just those tests put in.
+    """
+    starts = {test.line: test.code.count("\n") + 1 for test in tests}
+    wanted = [(index, line) for index, line in enumerate(original.split("\n")) if line.strip()]
+    lines, found, matched, at = text.split("\n"), [], 0, 0
+    while at < len(lines):
+        if at in starts:
+            found.append((wanted[matched - 1][0] if matched else -1, "\n".join(lines[at : at + starts[at]])))
+        elif lines[at].strip():
+            if matched == len(wanted) or wanted[matched][1] != lines[at]:
+                return None
+            matched += 1
+        at += starts.get(at, 1)
+    return found if matched == len(wanted) else None
+
+
+def with_insertions(original: str, blocks: Iterable[tuple[int, str]]) -> str:
+    """The original with the tests that `insertions` found, which may come from several patches."""
+    lines = sorted([*enumerate(original.split("\n")), *blocks], key=lambda line: line[0])
+    return "\n".join(line for _, line in lines) + "\n"
 
 
 def _parsed(text: str) -> ast.Module | None:
@@ -72,7 +106,7 @@ def _python_cases(body: list[ast.stmt], lines: list[str], owner: str) -> Iterato
             code = textwrap.dedent("\n".join(lines[first - 1 : node.end_lineno]))
             line_start = sum(len(line) + 1 for line in lines[: node.lineno - 1])
             if found := re.search(rf"def\s+{node.name}", "".join(lines[node.lineno - 1 : node.lineno])):
-                yield DeclaredTest(owner + node.name, code, line_start + found.end())
+                yield DeclaredTest(owner + node.name, code, first - 1, line_start + found.end())
 
 
 def _block(text: str, match: re.Match[str]) -> str:
@@ -89,7 +123,7 @@ def _block(text: str, match: re.Match[str]) -> str:
     return "\n".join(lines).rstrip()
 
 
-def _with_optional_imports(text: str) -> str:
+def with_optional_imports(text: str) -> str:
     """Let a missing name fail only the tests that use it, and not every test of its file."""
     module, lines = _parsed(text), text.split("\n")
     for node in reversed(module.body if module else []):

@@ -4,7 +4,6 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import PurePosixPath
 from typing import Literal
 
 from kbest_tui.git.patching import DoesNotApply
@@ -12,12 +11,13 @@ from kbest_tui.model.checks import Check
 from kbest_tui.oracles.checkout_workspace import changed_paths, checkout_for, prepare
 from kbest_tui.oracles.checkouts.furnish import Checkout
 from kbest_tui.oracles.command import Finding
+from kbest_tui.oracles.cross_tests.copies import marked_copies
 from kbest_tui.oracles.cross_tests.suites import MARK, AgentTest, Suite, files_of_tests
 from kbest_tui.oracles.executor import Executor
 from kbest_tui.oracles.job import Job
 from kbest_tui.oracles.protect_tests import clear_way, restoring
 from kbest_tui.rules.test_changes import is_test_path
-from kbest_tui.text.declared_tests import declared_tests, marked
+from kbest_tui.text.declared_tests import declared_tests
 
 Result = Literal["passes", "fails", "does not apply"]
 Results = dict[int, Result]
@@ -91,13 +91,7 @@ class _CrossRun:
         return None
 
     def _once(self, suites: Sequence[Suite], *, side_by_side: bool) -> Finding:
-        copies: dict[str, bytes] = {}
-        for suite in suites:
-            for path, text in suite.files.items():
-                if tests := [test for test in self._pending(suite) if test.path == path]:
-                    copy = marked(path, text, {test.declared: test.mark for test in tests})
-                    name = _beside(path, tests[0].number) if side_by_side else path
-                    copies[name] = copy.encode(errors="surrogateescape")
+        copies = marked_copies(suites, self._results.keys(), side_by_side=side_by_side)
         python = [str(self._place.tree / path) for path in copies if path.endswith(".py")]
         env = {
             "PYTEST_ADDOPTS": shlex.join(
@@ -134,16 +128,6 @@ class _CrossRun:
 def _missing_names(message: str) -> set[str]:
     found = (match["after"] or match["before"] for match in _MISSING_NAME.finditer(message))
     return {word for name in found for word in re.findall(r"\w+", name)}
-
-
-def _beside(path: str, number: int) -> str:
-    """A name for a copy of a test file that the same patterns match, such as `test_*.py` and `*.test.js`."""
-    file = PurePosixPath(path)
-    stem, dot, suffixes = file.name.partition(".")
-    if not stem.startswith("test"):
-        return str(file.with_name(f"copy{number}_{file.name}"))
-    joint = "_" if file.suffix == ".py" or stem != "test" else "-"
-    return str(file.with_name(f"{stem}{joint}copy{number}{dot}{suffixes}"))
 
 
 @contextmanager

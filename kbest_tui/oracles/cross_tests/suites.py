@@ -45,6 +45,8 @@ class Suite(Struct, frozen=True):
     tests: tuple[AgentTest, ...]
     files: dict[str, str]
     """The text of each file that holds one of the tests."""
+    originals: dict[str, str]
+    """The base's text of those files."""
     support: dict[str, bytes]
     """The patch's other test files, such as fixtures and `conftest.py`."""
     new_names: frozenset[str]
@@ -100,7 +102,8 @@ def _suite(tree: Path, patch: str, numbers: Iterator[int], seen: set[object]) ->
     added = [change.path for change in changes if change.status == "added" and change.path in code]
     new = _words(*added, *(_text(after[path]) for path in code)) - _words(*(before[path] for path in code))
     used = _words(*files.values(), *map(_text, support.values()))
-    return Suite(tuple(tests), files, support, frozenset(new & used))
+    originals = {path: before.get(path, text) for path, text in files.items()}
+    return Suite(tuple(tests), files, originals, support, frozenset(new & used))
 
 
 def _changed(
