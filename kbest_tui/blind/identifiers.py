@@ -20,7 +20,7 @@ _KEYWORDS = "and|as|async|await|class|const|def|else|for|from|if|import|in|is|le
 
 
 class Code:
-    """One text, which is all code or else may hold some: fenced, inline or bare."""
+    """Finds the code in a text, which is all code or else may hold some: fenced, inline or bare."""
 
     def __init__(self, text: str, all_code: bool) -> None:
         self._text, self._all_code = text, all_code
@@ -53,7 +53,7 @@ class Code:
 
 
 def _is_wording(before: str, after: str) -> bool:
-    """In a comment or a string, or between words as in a docstring or a patch to a README."""
+    """Whether a name is in a comment, a string or a sentence, where code does not depend on it."""
     return bool(
         re.search(_COMMENT, before)
         or before.count('"') % 2

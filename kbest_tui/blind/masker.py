@@ -29,7 +29,7 @@ class Masker:
         self._roles = Roles(context)
 
     def spans(self, text: str, *, code: bool = False) -> list[Span]:
-        """Sorted and disjoint. Once each is replaced by the placeholder, nothing is left to mask.
+        """Return the spans to mask, sorted and disjoint. Once they are replaced, nothing is left to mask.
 
         `code` says that the whole text is source code or a patch.
         """

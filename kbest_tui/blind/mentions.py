@@ -40,7 +40,7 @@ class Names:
         self._words = _KNOWN.union(*(phrase.words for phrase in self._phrases))
 
     def mentions(self, reading: NormalisedText) -> list[Mention]:
-        """In order, the longest first where several start together."""
+        """Return the names in a text in order, with the longest first where several start together."""
         words = reading.words(self._words)
         found = {*_cased(reading, words)}
         for word in words & _KNOWN:
@@ -189,7 +189,7 @@ def _phrase(name: str, gap: str, kind: Kind) -> Phrase:
 
 
 def parts(name: str) -> list[str]:
-    """Runs of letters, and runs of digits."""
+    """Split a name into its runs of letters and its runs of digits."""
     return ["".join(run) for kind, run in groupby(name, lambda c: (c.isalpha(), c.isdigit())) if any(kind)]
 
 

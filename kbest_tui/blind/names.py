@@ -4,6 +4,8 @@ from enum import Enum, auto
 
 
 class Kind(Enum):
+    """How much it takes for a name to give an author away."""
+
     DISTINCTIVE = auto()
     """Means nothing else: ChatGPT, Anthropic, GPT-4."""
     FAMILY = auto()

@@ -58,7 +58,7 @@ class NormalisedText:
         self._letters = b" %b " % self.lower.encode("ascii", "replace").translate(_LETTERS_ONLY)
 
     def words(self, among: frozenset[bytes]) -> frozenset[bytes]:
-        """One pass, however many words are looked for. A word is a run of Latin letters."""
+        """Return those of these words that the text holds, in one pass. A word is a run of Latin letters."""
         return among.intersection(self._letters.split())
 
     def holds(self, piece: str) -> bool:
@@ -80,7 +80,10 @@ class NormalisedText:
 
 
 def readings(text: str) -> list[NormalisedText]:
-    """A Cyrillic letter or a zero-width space may end a name or hide inside one, so both ways are read."""
+    """Normalise a text, and again with look-alike letters replaced if that differs.
+
+    A Cyrillic letter or a zero-width space may end a name or hide inside one, so both ways are read.
+    """
     for opening, pattern in _ESCAPES.items():
         if opening in text:
             text = re.sub(pattern, lambda match: " " * len(match[0]), text)
@@ -94,7 +97,7 @@ def readings(text: str) -> list[NormalisedText]:
 
 
 def is_latin(character: str) -> bool:
-    """Whether it would continue a Latin word or a number."""
+    """Whether a character would continue a Latin word or a number."""
     return character.isascii() and character.isalnum()
 
 

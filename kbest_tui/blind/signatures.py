@@ -86,7 +86,7 @@ def signature_end(reading: NormalisedText, mention: Mention, phrase: str) -> int
 
 
 def is_own_file(reading: NormalisedText, mention: Mention) -> bool:
-    """In a patch's headers, a file that an agent keeps under its own name, as CLAUDE.md or .cursor/."""
+    """Whether a name in a patch's header is an agent's own file, such as CLAUDE.md or .cursor/."""
     text, (start, end, _) = reading.text, mention
     line = text[max(0, start - _REACH) : start].rpartition("\n")[2]
     notes = line.endswith("/") and text[start:end].isupper() and text.startswith(".md", end)
@@ -131,7 +131,7 @@ def _credits_writer(sentence: str, phrase: str, kind: Kind) -> bool:
 
 
 def _stands_apart(lower: str, mention: Mention, phrase: str, sentence: str) -> bool:
-    """A sign-off, a label or a greeting is known by its place in the line."""
+    """Whether a name's place in its line makes it a sign-off, a label or a greeting."""
     start, end, _ = mention
     line = lower[max(0, start - _REACH) : start].rpartition("\n")[2]
     if phrase in _FAREWELLS:

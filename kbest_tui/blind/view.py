@@ -33,7 +33,10 @@ def blind(candidate_set: CandidateSet, verdicts: Verdicts, settings: Settings, w
 def as_seen(
     candidate_set: CandidateSet, decision: Decision, verdicts: Verdicts, settings: Settings
 ) -> BlindSet:
-    """`verdicts` are the ones that the decision names. Candidates that came later are left out."""
+    """Rebuild the view that a decision was made on, without any candidates that came later.
+
+    `verdicts` are the ones that the decision names.
+    """
     panes = [pane.keys for pane in decision.shown]
     if decision.by == "rule":
         # It takes candidates in input order, which could tell their authors.
@@ -56,7 +59,7 @@ def masker_for(candidate_set: CandidateSet, settings: Settings) -> Masker:
 
 
 def without_markers(text: str, settings: Settings) -> str:
-    """For a set's id or brief, which is free to name a model."""
+    """Mask only the user's markers, as in a set's id or brief, which is free to name a model."""
     return hide(text, Masker(settings.markers, (), text).spans(text)) if settings.markers else text
 
 
@@ -94,7 +97,7 @@ def _view(
 
 
 class _MaskRecorder:
-    """Every string bound for a reviewer passes through `text`, which notes what it hid and where."""
+    """Masks each string that is bound for a reviewer, and notes what it hid and where."""
 
     def __init__(self, finder: Finder, *, code: bool) -> None:
         self._finder = finder

@@ -22,7 +22,7 @@ _VERDICT = re.compile(rf"(?i)(?:winner|verdict)[*_ ]{{0,3}}:{_FRAME}{_VOTE}")
 
 
 def comparison(view: BlindSet, contents: Sequence[Content]) -> str:
-    """Labels follow the order of `contents`."""
+    """Write the prompt that compares these contents, labelled in this order."""
     labels = [label(position) for position in range(len(contents))]
     return _prompt(
         f"You are judging {len(contents)} candidate answers to one brief.",
@@ -45,10 +45,7 @@ def inspection(view: BlindSet, content: Content, aspect: str) -> str:
 
 
 def read_reply(reply: str, prompt: str, votes: Sequence[str]) -> tuple[str, str]:
-    """The vote, or nothing if the last line is not one of `votes`, and the words before it.
-
-    No line of a prompt reads as a vote, so an echo of any part of it is none.
-    """
+    """Return a reply's vote and the words before it. The vote is empty unless it is one of `votes`."""
     said = reply.replace("\r\n", "\n").replace(prompt.strip(), "").strip()
     reasons, _, last = said.removesuffix("```").rstrip().rpartition("\n")
     found = _VERDICT.fullmatch(last.lstrip(" \t#*_`\"'").rstrip(" \t*_`\"'>]).!"))
@@ -72,6 +69,6 @@ def _parts(content: Content) -> Iterator[str]:
 
 
 def _as_data(title: str, text: str) -> str:
-    """With every line marked, none can close the block. A verdict loses its colon, in case it is quoted."""
+    """Mark every line of a text as data, so that none can close the block or pass for a verdict."""
     defused = _VERDICT.sub(lambda found: found[0].replace(":", " -"), visible(text))
     return "\n".join([f"{title}:", *(f"| {line}" for line in defused.rstrip("\n").split("\n"))])

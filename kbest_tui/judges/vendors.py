@@ -45,6 +45,6 @@ def _vendors(text: str) -> frozenset[str]:
 
 
 def _words(text: str) -> frozenset[str]:
-    """With and without their digits, for `o3` and `qwen2`, and run together from the start, for `Open AI`."""
+    """Return a name's words with and without digits (`o3`, `qwen2`), and run together (`Open AI`)."""
     words = re.findall(r"[^\W_]+", text.casefold())
     return frozenset([*words, *re.findall(r"[^\W\d_]+", text.casefold()), *accumulate(words)])

@@ -22,6 +22,8 @@ class Marks(NamedTuple):
 
 
 class Score(Struct, frozen=True):
+    """What one way of choosing got on the labelled sets."""
+
     right: int
     wrong: int
     deferred: int
@@ -35,6 +37,8 @@ class Score(Struct, frozen=True):
 
 
 class PassAt(Struct, frozen=True):
+    """The chance that k candidates, drawn at random, hold a right one."""
+
     k: int
     sets: int
     """Those with k candidates or more."""

@@ -12,6 +12,8 @@ from kbest_tui.stats.statistics import alpha, upper_bound
 
 
 class Agreement(Struct, frozen=True):
+    """How far people agree on the sets that several of them decided."""
+
     sets: int
     """Those on which two or more people gave an opinion of their own."""
     unanimous: int
@@ -19,6 +21,8 @@ class Agreement(Struct, frozen=True):
 
 
 class Audited(Struct, frozen=True):
+    """What audits found of the rule's picks."""
+
     sets: int
     clean: int
     wrong: int
@@ -31,7 +35,7 @@ class Audited(Struct, frozen=True):
 
 
 def opinions(snapshot: SetSnapshot) -> Iterator[tuple[str, ...]]:
-    """Nothing unless two people have one."""
+    """Yield people's independent opinions of a set, if at least two gave one."""
     made = by_people(snapshot)
     if len(made) < 2:
         return
@@ -50,7 +54,7 @@ def agreement(units: Counter[tuple[str, ...]]) -> Agreement | None:
 
 
 def audit_findings(snapshot: SetSnapshot) -> Iterator[str]:
-    """A set is one trial however many people audit it, and clean only if all of them find it so."""
+    """Yield what the audits of a set found. It is clean only if all its auditors find it so."""
     latest = {d.who: d for d in snapshot.decisions if isinstance(d, Audit)}
     if not latest:
         return

@@ -21,7 +21,7 @@ _SHORT = 300
 
 
 def comparison(snapshot: SetSnapshot, who: str, *, authors: bool) -> str:
-    """The blind view, unless `authors` is on and the set is decided."""
+    """Write up one set in Markdown. It is the blind view, unless `authors` is on and the set is decided."""
     return "".join(
         f"{block}\n\n" for block in _blocks(snapshot, who, authors and snapshot.standing.is_settled)
     )

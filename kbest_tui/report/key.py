@@ -13,12 +13,14 @@ _decode = msgspec.json.Decoder(Labels).decode
 
 
 class KeyUse(Struct, frozen=True):
+    """How many labels a key has, and how many of them match a candidate."""
+
     labels: int
     matched: int
 
 
 class Key:
-    """Kept in a temporary database, since it may be as long as the session and in another order."""
+    """An answer key. It is kept in a temporary database, since it may be as long as the session."""
 
     def __init__(self, records: Iterable[Labels]) -> None:
         self.records = self._labels = self._matched = 0
@@ -36,11 +38,11 @@ class Key:
 
     @property
     def use(self) -> KeyUse:
-        """Complete once every set has been asked for."""
+        """How much of the key has matched. It is complete once every set has been asked for."""
         return KeyUse(self._labels, self._matched)
 
     def labels_of(self, candidate_set: CandidateSet) -> dict[str, bool]:
-        """By candidate key. A later record corrects an earlier one."""
+        """Return a set's labels by candidate key. A later record corrects an earlier one."""
         sql = "SELECT body FROM labels WHERE set_id = ? ORDER BY rowid"
         records = [_decode(body) for (body,) in self._store.execute(sql, [candidate_set.id.strip()])]
         named = {name: label for record in records for name, label in record.correct.items()}

@@ -36,7 +36,7 @@ class Labels(NamedTuple):
 
 
 def content_names(candidates: Iterable[Candidate]) -> Iterator[str]:
-    """For candidates whose ids the session made up, which no other file can know."""
+    """Name candidates by what they say, since no other file can know the ids that a session made up."""
     seen: Counter[str] = Counter()
     for candidate in candidates:
         said = digest(candidate.original, candidate.quotes)
@@ -115,7 +115,7 @@ def _sets(value: object) -> Iterator[tuple[object, tuple[dict[str, bool], bool]]
 
 
 def _said(value: object) -> tuple[dict[str, bool], bool]:
-    """Of a whole set: a label for each candidate, or the ids of the right ones."""
+    """Read a whole set's labels, given for each candidate or as the ids of the right ones."""
     if isinstance(value, dict):
         return _labels(value.items()), False
     if value is None or value == "":

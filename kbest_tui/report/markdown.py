@@ -16,7 +16,7 @@ _BAR_WIDTH = 20
 
 
 def inline(text: str) -> str:
-    """One line, in which each word that could act is a code span."""
+    """Write text as one line of Markdown, in which each word that could act is a code span."""
     return " ".join(code(word) if _ACTIVE.search(word) else word for word in visible(text).split())
 
 
@@ -32,7 +32,7 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]], *, figures: bool = False) -> str:
-    """Cells are Markdown already."""
+    """Write a Markdown table, of cells that are Markdown already."""
     ruler = ["---:" if figures and place and title else "---" for place, title in enumerate(columns)]
     escaped = ([cell.replace("|", "\\|") for cell in row] for row in (columns, ruler, *rows))
     return "\n".join(f"| {' | '.join(row)} |" for row in escaped)
@@ -64,5 +64,5 @@ def _cell(cell: str | Bar, *, strong: bool) -> str:
 
 
 def _backticks(text: str, least: int) -> str:
-    """More than any run of them in the text, which therefore cannot end what they begin."""
+    """Return more backticks than any run in the text, so that the text cannot close them."""
     return "`" * max([least, *(len(run) + 1 for run in _BACKTICKS.findall(text))])

@@ -9,13 +9,13 @@ NONE = "none"
 
 
 def answers(candidate_set: CandidateSet) -> dict[str, str]:
-    """By candidate key. Answers are numbered in input order, so that the same names recur from set to set."""
+    """Number a set's answers in input order, so that the same names recur from set to set."""
     numbers: dict[str, str] = {}
     return {c.key: numbers.setdefault(answer_key(c), str(len(numbers))) for c in candidate_set.candidates}
 
 
 def opinion(event: Decision | Judgement, by_key: dict[str, str]) -> str | None:
-    """An answer, NONE or EQUAL. A plain deferral, a judge's tie and an error are no opinion."""
+    """Return the answer chosen, NONE or EQUAL. A plain deferral, a judge's tie and an error give None."""
     if event.outcome == "pick":
         return by_key.get(event.winner)
     if event.outcome == "none":
@@ -24,7 +24,10 @@ def opinion(event: Decision | Judgement, by_key: dict[str, str]) -> str | None:
 
 
 def by_people(snapshot: SetSnapshot) -> list[Decision]:
-    """On the present candidates, neither undone nor changed. One that a resolution settled still counts."""
+    """Return people's decisions on the present candidates, less those undone or changed.
+
+    One that a resolution settled still counts.
+    """
     made = [decision for decision in snapshot.decisions if decision.by == "person"]
     if not made:
         return []

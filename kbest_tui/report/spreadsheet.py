@@ -18,7 +18,7 @@ _MOST = 32_000
 
 
 def header() -> str:
-    """Without a byte order mark, Excel does not read UTF-8."""
+    """Return the first line, with the byte order mark that Excel needs to read UTF-8."""
     return f"\ufeff{','.join(_COLUMNS)}\r\n"
 
 

@@ -74,7 +74,7 @@ def _top(candidates: Sequence[Candidate]) -> str:
 
 
 def _id_order(candidate: Candidate) -> str:
-    """c2 comes before c10."""
+    """Return a sort key by which c2 comes before c10."""
     return _DIGITS.sub(lambda digits: digits[0].zfill(20), candidate.id)
 
 

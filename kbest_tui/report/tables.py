@@ -14,7 +14,7 @@ MISSING = "–"
 
 
 class Bar(Struct, frozen=True):
-    """Shares of the full width, from the left. `mark` is a share to hold them against."""
+    """A bar in a table, made of shares of the full width. `mark` is a share to hold them against."""
 
     parts: tuple[tuple[float, Tone], ...]
     mark: float | None = None
@@ -39,7 +39,7 @@ ReportRow = Sequence[str | Bar]
 
 
 class Table(Struct, frozen=True, kw_only=True):
-    """The first column names the row. The others hold figures, or bars."""
+    """One table of a report. The first column names the row, and the others hold figures or bars."""
 
     title: str
     finding: str = ""
@@ -55,6 +55,8 @@ class Table(Struct, frozen=True, kw_only=True):
 
 
 class ReportSection(Struct, frozen=True):
+    """The tables on all the sets, or on one group of a split."""
+
     heading: str
     tables: Sequence[Table]
 
@@ -64,14 +66,14 @@ def bar(share: float, tone: Tone = "plain", mark: float | None = None) -> Bar:
 
 
 def percent(share: float | None) -> str:
-    """Says 0% and 100% only where that is exact."""
+    """Spell a share as a percentage, which is 0% or 100% only where that is exact."""
     if share is None:
         return MISSING
     return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
 
 
 def bound(share: float | None) -> str:
-    """Rounded up, so that it is still a bound."""
+    """Spell an upper bound as a percentage, rounded up so that it is still a bound."""
     return percent(share and math.ceil(share * 1000) / 1000)
 
 

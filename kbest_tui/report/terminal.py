@@ -83,7 +83,7 @@ def _grid(table: Table, width: int) -> Grid:
 
 
 def _widths(table: Table, width: int) -> list[int]:
-    """Figures are never cut: a long name folds, and a bar takes what is left."""
+    """Return each column's width. Figures are never cut, a long name folds, and a bar takes the rest."""
     names, *rest = (max(map(_width, column)) for column in zip(table.columns, *table.rows, strict=True))
     drawn = isinstance(table.rows[0][1], Bar)
     figures, room = rest[drawn:], width - _GAP * len(rest)
