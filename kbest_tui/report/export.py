@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from kbest_tui.blind.ids import id_names_author, without_authors
 from kbest_tui.model.calls import CALL, as_given
 from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.encoding import to_json
@@ -27,8 +28,13 @@ def text_of(candidate: Candidate) -> str:
 
 
 def outcome_of(snapshot: SetSnapshot) -> dict[str, Any]:
+    """A set's line of the default export. Until the set is settled, nothing in it names an author."""
     standing, decision = snapshot.standing, snapshot.standing.decision
-    ids = {candidate.key: candidate.id for candidate in snapshot.set.candidates}
+    is_settled = standing.is_settled
+    ids = {
+        c.key: c.key if not is_settled and id_names_author(c, snapshot.settings) else c.id
+        for c in snapshot.set.candidates
+    }
     winner = winner_of(snapshot)
     statuses = {ids[key]: overall(verdicts) for key, verdicts in snapshot.verdicts.items()}
     row = {
@@ -38,7 +44,7 @@ def outcome_of(snapshot: SetSnapshot) -> dict[str, Any]:
         "reason": standing.reason,
         "winner": winner.id if winner else None,
         "rationale": decision.rationale if decision else None,
-        "shown": [ids[pane.keys[0]] for pane in decision.shown] if decision else [],
+        "shown": [ids[pane.keys[0]] for pane in decision.shown] if decision and is_settled else [],
         "content": as_given(winner) if winner else None,
         "verdicts": {name: status for name, status in statuses.items() if status},
         "reviewer": decision.who if decision and decision.by != "rule" else None,
@@ -97,5 +103,8 @@ def _seen_beside(snapshot: SetSnapshot, winner: Candidate) -> list[Candidate]:
 
 def _meta(snapshot: SetSnapshot, winner: Candidate | None) -> dict[str, Any]:
     own = winner and {name: value for name, value in winner.meta.items() if name != CALL}
-    parts = {"meta": snapshot.set.meta, "winner_meta": own}
-    return {name: meta for name, meta in parts.items() if meta}
+    meta = snapshot.set.meta
+    if not snapshot.standing.is_settled:
+        meta = without_authors(meta, snapshot.set)
+    parts = {"meta": meta, "winner_meta": own}
+    return {name: part for name, part in parts.items() if part}

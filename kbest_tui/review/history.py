@@ -6,6 +6,7 @@ from typing import NamedTuple, assert_never
 
 from msgspec.structs import replace
 
+from kbest_tui.blind.ids import id_names_author
 from kbest_tui.blind.view import as_seen, without_markers
 from kbest_tui.model.blind import BlindSet
 from kbest_tui.model.errors import KbestError
@@ -170,10 +171,9 @@ def _decision(snapshot: SetSnapshot, decision: Decision, view: BlindSet) -> str:
 
 
 def _input_id(snapshot: SetSnapshot, key: str) -> str:
-    """A replay cannot log a reveal, so it withholds an id that would name an author."""
+    """A candidate's input id, unless it would name an author, since a replay cannot log a reveal."""
     winner = snapshot.set.candidate(key)
-    name, author = winner.id.casefold(), winner.author.casefold()
-    return "" if author and (author in name or name in author) else winner.id
+    return "" if id_names_author(winner, snapshot.settings) else winner.id
 
 
 def _advice(snapshot: SetSnapshot, judgement: Judgement) -> str:

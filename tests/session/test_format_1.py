@@ -58,8 +58,8 @@ def test_an_export_says_what_it_said(name, form):
     before = rows((FROZEN / f"exports/{name}.{form}.jsonl").read_text(encoding="utf-8"))
     after = rows(kbest("export", name, "--as", form).stdout)
     for old, new in zip(before, after, strict=True):
-        if old.get("state") in ("open", "deferred", "disputed"):
-            del old["shown"], old["verdicts"]  # Input ids may name authors, so these wait for a decision.
+        if old.get("state") in ("open", "deferred", "disputed") and old["reason"] != "equal":
+            old["shown"] = []  # The order of the panes now waits until the set is settled.
         assert {field: new[field] for field in old} == old
 
 
