@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.verdicts import Verdicts
+from kbest_tui.text.patch import canonical
 
 Keys = tuple[str, ...]
 
@@ -23,5 +24,7 @@ def shuffled(panes: Iterable[Keys], seed: str, set_id: str, who: str) -> list[Ke
 
 
 def _original(c: Candidate) -> tuple[object, ...]:
+    """What two candidates must have in common to share a pane. Patches need only make the same change."""
+    patch = c.patch and canonical(c.patch)
     fields = None if c.fields is None else digest(c.fields)
-    return c.text, c.patch, c.answer, c.quotes, fields, c.messages, c.cut_off
+    return c.text, patch, c.answer, c.quotes, fields, c.messages, c.cut_off

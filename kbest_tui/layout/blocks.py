@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from kbest_tui.layout.lines import Line
+from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.marks import changed_lines, highlighted_words
 from kbest_tui.layout.regions import DiffRegion
-from kbest_tui.layout.rows import Run, width_of
+from kbest_tui.layout.rows import Run, plain, width_of
 from kbest_tui.text.cells import counted
 
 _MOST_LINES = 40
@@ -68,6 +68,17 @@ def block_lines(
         ]
         for pane in panes
     ]
+
+
+def split_names(panes: Sequence[Sequence[Line]]) -> tuple[list[list[Line]], list[Line]]:
+    """Split a block of fields into each pane's lines without their names, and the lines of names."""
+    names = []
+    for level in zip(*panes, strict=True):
+        name = max((plain(line.gutter[1:-1]).rstrip() for line in level), key=len)
+        sign = level[0].gutter[-1]
+        roles = "" if sign == _DISAGREES else "muted"
+        names.append(Line(name, [Span(0, len(name), roles)], [_MARGIN, sign]) if name else Line())
+    return [[line._replace(gutter=[_MARGIN], hanging=None) for line in lines] for lines in panes], names
 
 
 def _marked(region: DiffRegion, pane: int, at: int, marked: bool) -> Line:

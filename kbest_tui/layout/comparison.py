@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from kbest_tui.layout import regions
+from kbest_tui.layout.marks import changed_lines
 from kbest_tui.layout.pane_content import PaneContent
 from kbest_tui.layout.scroll_groups import ScrollGroup
 from kbest_tui.model.blind import Pane
@@ -12,6 +13,7 @@ View = Literal["differences", "full", "rendered"]
 
 _LEVEL_FROM = 0.2
 """Texts with less than this in common read better each on its own than padded to stand level."""
+_PATCHES_LEVEL_FROM = 0.5
 
 
 class ViewOptions(NamedTuple):
@@ -23,6 +25,10 @@ class ViewOptions(NamedTuple):
     fold: bool = True
     width: int = 0
     """Only Markdown is laid out for a width beforehand."""
+    stacked: bool = False
+    """Whether the panes stand in several rows, and so cannot be level."""
+    context: int = 0
+    """The lines of context around a patch's changes, if more are wanted than the view has."""
 
 
 class Comparison:
@@ -32,14 +38,17 @@ class Comparison:
         self.options = options
         self.places: dict[str, tuple[ScrollGroup, int]] = {}
         """Each label's group, and its position in that group's regions."""
-        self._groups: dict[ScrollGroup, list[str]] = {}
+        self._groups: dict[ScrollGroup, dict[str, int]] = {}
+        self.table: ScrollGroup | None = None
+        """The group of the panes that hold fields, if they stand level."""
         self.differences = 0
         self.unrelated = False
         for alike in content.groups([pane for pane in panes if pane.label in options.labels]):
             self._place(content, alike)
 
     def peers(self, group: ScrollGroup, on_screen: Sequence[str]) -> tuple[int, ...]:
-        return tuple(position for position, label in enumerate(self._groups[group]) if label in on_screen)
+        """The positions of the panes on screen that a group's are compared with, its own among them."""
+        return tuple(sorted(self._groups[group][x] for x in on_screen if x in self._groups[group]))
 
     def take_over(self, earlier: "Comparison") -> None:
         """Scroll to where an earlier comparison of the same panes was."""
@@ -48,20 +57,35 @@ class Comparison:
                 group.seek(pane, *place[0].top(place[1]))
 
     def _place(self, content: PaneContent, panes: Sequence[Pane]) -> None:
-        view = self.options.view
-        table = content.table(panes, whole=view != "differences", rendered_at=self.options.width)
-        cut = regions.compared(table) if view == "differences" else regions.whole(table)
-        alike = view == "differences" and regions.likeness(cut) >= _LEVEL_FROM
+        options, kind = self.options, content.kind(panes[0])
+        compares = options.view == "differences"
+        table = content.table(panes, whole=not compares, rendered_at=options.width, context=options.context)
+        cut = regions.compared(table) if compares else regions.whole(table)
         self.differences += sum(region.kind == "changed" for region in cut)
-        text = content.kind(panes[0]) == "text"
-        self.unrelated |= view == "differences" and text and not alike
-        if view == "differences" and self.options.fold:
+        level = marked = kind != "text" or (compares and regions.likeness(cut) >= _LEVEL_FROM)
+        if kind == "patch":
+            level = compares and _patches_line_up(cut)
+        self.unrelated |= compares and not marked
+        if compares and options.fold:
             cut = regions.folded(cut)
-        marked = alike or not text
-        together = (
-            ScrollGroup(cut, range(len(panes)), marked=marked) if self.options.linked and marked else None
-        )
-        labels = [pane.label for pane in panes]
-        for position, pane in enumerate(panes):
+        together = None
+        if level and options.linked and not options.stacked:
+            together = ScrollGroup(cut, range(len(panes)), marked=marked)
+        if kind == "fields":
+            self.table = together
+        positions = {pane.label: position for position, pane in enumerate(panes)}
+        for label, position in positions.items():
             group = together or ScrollGroup(cut, [position], marked=marked)
-            self.places[pane.label], self._groups[group] = (group, position), labels
+            self.places[label], self._groups[group] = (group, position), positions
+
+
+def _patches_line_up(cut: Sequence[regions.DiffRegion]) -> bool:
+    """Whether patches gain by standing level: they are mostly alike, and begin in the same place."""
+    hunks = [region for region in cut if region.sections[0].is_context]
+    if not all(section.texts for region in hunks for section in region.sections):
+        return False
+    panes = range(len(cut[0].sections))
+    firsts = {
+        next((at for at, region in enumerate(hunks) if changed_lines(region, pane)), None) for pane in panes
+    }
+    return len(firsts) == 1 and regions.likeness(hunks) >= _PATCHES_LEVEL_FROM

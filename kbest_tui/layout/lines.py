@@ -1,5 +1,6 @@
 """Lines of original text with styled spans, and how one becomes rows."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from kbest_tui.layout.rows import Row, Run, cells, fit, plain, styled, width_of
 from kbest_tui.text.cells import TAB_WIDTH, one_line
 
 _LEAST_ROOM = 10
+_INDENT = re.compile(r"^ *(?:[-*•] |\d{1,3}[.)] )?")
+"""Later rows start below the text of an indented line, or of a list's item."""
 _JOINTS = "([{,./-=_"
 
 
@@ -93,7 +96,7 @@ def _wrap(row: Row, gutter: Row, hanging: Row, width: int) -> list[Row]:
     text, room = plain(row), max(width - width_of(gutter), 2)
     if cells(text) <= room:
         return [[*gutter, *row]]
-    indent = len(text) - len(text.lstrip(" "))
+    indent = len(text) - len(_INDENT.sub("", text, count=1))
     inset = min(indent, room // 3)
     cuts = list(_cuts(text, indent, room, room - inset))
     pieces = _split(row, cuts)

@@ -9,16 +9,34 @@ from kbest_tui.layout.lines import Line
 from kbest_tui.layout.prose import text_section
 from kbest_tui.layout.sections import Section, Table
 from kbest_tui.model.blind import BlindSet, Pane
+from kbest_tui.model.candidates import Base
 from kbest_tui.text.fields import leaves
 from kbest_tui.text.patch import parse
 
 
 class PaneContent:
-    def __init__(self, view: BlindSet) -> None:
+    """Makes the sections of one set's panes. With a `base`, patches get context from its repository."""
+
+    def __init__(self, view: BlindSet, base: Base | None = None) -> None:
+        self._view = view
+        self._base = base
         self.evidence = Evidence(view)
         self._language = view.language
         self._parse = cache(parse)
         self._text = cache(text_section)
+
+    @property
+    def has_base_files(self) -> bool:
+        """Whether any file that the patches change can be read as it was before them."""
+        changes = (
+            change for pane in self._view.panes for change in self._parse(pane.content.patch or "") or ()
+        )
+        return any(self._read_file(change.old_path) for change in changes)
+
+    def is_blank(self, pane: Pane) -> bool:
+        """Whether a pane has nothing to show."""
+        content = pane.content
+        return self.kind(pane) == "empty" and not (content.answer or content.quotes or content.messages)
 
     def groups(self, panes: Sequence[Pane]) -> list[list[Pane]]:
         """Panes that can be compared with each other. An empty one would leave nothing in common."""
@@ -35,7 +53,9 @@ class PaneContent:
             return "patch"
         return "text" if (content.text or content.patch or "").strip() else "empty"
 
-    def table(self, group: Sequence[Pane], *, whole: bool = False, rendered_at: int = 0) -> Table:
+    def table(
+        self, group: Sequence[Pane], *, whole: bool = False, rendered_at: int = 0, context: int = 0
+    ) -> Table:
         """`whole` leaves nothing out: not a patch's context, nor the text that fields were read from.
         `rendered_at` is a width for Markdown."""
         table: Table = []
@@ -54,14 +74,20 @@ class PaneContent:
         elif kind == "patch":
             from kbest_tui.layout.patches import patch_table
 
-            table += patch_table(
-                [self._parse(pane.content.patch or "") or () for pane in group], compact=not whole
-            )
+            patches = [self._parse(pane.content.patch or "") or () for pane in group]
+            table += patch_table(patches, self._read_file, compact=not whole, context=context)
         elif kind == "text":
             table.append(tuple(self._body(pane, rendered_at) for pane in group))
         else:
             table.append((Section.of("text", [Line("(empty)", roles="muted em")]),) * len(group))
         return [*table, tuple(self.evidence.quotes(pane) for pane in group)]
+
+    def _read_file(self, path: str) -> Sequence[str]:
+        if not self._base:
+            return ()
+        from kbest_tui.git.base_files import base_lines
+
+        return base_lines(self._base, path)
 
     def _body(self, pane: Pane, rendered_at: int) -> Section:
         text = pane.content.text or pane.content.patch or ""

@@ -1,30 +1,45 @@
-"""Patches, drawn from their parsed changes and lined up by file."""
+"""Patches, drawn from their parsed changes."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import PurePosixPath
 
-from kbest_tui.layout.lines import Line
+from kbest_tui.layout.lines import Line, Span
+from kbest_tui.layout.patch_context import enclosing_name, with_whole_file
 from kbest_tui.layout.rows import Row
 from kbest_tui.layout.sections import LONGEST_LINE, Passage, Section, Table
 from kbest_tui.layout.syntax import line_spans
 from kbest_tui.rules.test_changes import is_test_config, is_test_path
 from kbest_tui.text.cells import counted
-from kbest_tui.text.patch import FileChange
+from kbest_tui.text.patch import FileChange, Hunk
 
 _SIGNS = {"+": ("+ ", "pass", "added"), "-": ("- ", "fail", "removed"), " ": ("  ", "", "")}
 _GAP = "@"
+_NEVER_FOLDED = 8
+"""Of a file's first lines, so that a patch always shows its first change."""
+
+ReadFile = Callable[[str], Sequence[str]]
+"""Gives a file's lines as they were before the patches, or none if it is not at hand."""
 
 
-def patch_table(rivals: Sequence[Sequence[FileChange]], *, compact: bool) -> Table:
-    """The files that most rivals touch come first, and tests after the code. Side by side there is little
-    room, so `compact` keeps one line of context and draws indents at half their width."""
+def patch_table(
+    rivals: Sequence[Sequence[FileChange]], read_file: ReadFile, *, compact: bool, context: int = 0
+) -> Table:
+    """The sections of rival patches: code before tests, and the files that most of them touch first.
+
+    Side by side there is little room, so `compact` keeps one line of context and draws indents at half their
+    width. `context` asks for that many lines instead.
+    """
     touched = Counter(path for changes in rivals for path in {change.path for change in changes})
-    table: Table = [tuple(Section.of("totals", [Line.of(_totals(changes))]) for changes in rivals)]
-    for path in sorted(touched, key=lambda path: (-touched[path], _is_test(path), path)):
+    totals = ([] if compact and len(changes) == 1 else [Line.of(_totals(changes))] for changes in rivals)
+    table: Table = [tuple(Section.of("totals", lines) for lines in totals)]
+    for path in sorted(touched, key=lambda path: (_is_test(path), -touched[path], path)):
         files = [[change for change in changes if change.path == path] for changes in rivals]
-        table.append(tuple(Section.of(f"name {path}", list(_heading(path, file))) for file in files))
-        table.append(tuple(_hunks(path, file, compact) for file in files))
+        table.append(
+            tuple(Section.of(f"name {path}", [_heading(path, file)] if file else []) for file in files)
+        )
+        table.append(tuple(_hunks(path, file, read_file, compact, context) for file in files))
     return table
 
 
@@ -42,14 +57,15 @@ def _totals(changes: Sequence[FileChange]) -> Row:
     ]
 
 
-def _heading(path: str, file: Sequence[FileChange]) -> Iterator[Line]:
-    if not file:
-        yield Line(f"{path} untouched", roles="stripe faint")
-        return
+def _heading(path: str, file: Sequence[FileChange]) -> Line:
     added, removed = sum(change.added for change in file), sum(change.removed for change in file)
-    parts = [(path, "strong"), (" TEST" * _is_test(path), "warn strong"), (f" +{added} -{removed}", "muted")]
+    parts = [
+        (path, "strong"),
+        (" TEST" if _is_test(path) else "", "warn strong"),
+        (f" +{added} -{removed}", "muted"),
+    ]
     parts += [(f" {note}", "warn") for change in file for note in _notes(change)]
-    yield Line.of(parts, "stripe")
+    return Line.of(parts, "stripe")
 
 
 def _notes(change: FileChange) -> Iterator[str]:
@@ -58,42 +74,58 @@ def _notes(change: FileChange) -> Iterator[str]:
     elif change.status != "modified":
         yield "new" if change.status == "added" else change.status
     if change.new_mode:
-        yield f"mode {change.old_mode}{'→' * bool(change.old_mode)}{change.new_mode}"
+        yield f"mode {change.old_mode}→{change.new_mode}" if change.old_mode else f"mode {change.new_mode}"
     if change.binary:
         yield f"binary {change.digest[:8]}".strip()
 
 
-def _hunks(path: str, file: Sequence[FileChange], compact: bool) -> Section:
-    signed = list(_signed_lines(file, compact))
+def _hunks(
+    path: str, file: Sequence[FileChange], read_file: ReadFile, compact: bool, context: int
+) -> Section:
     language = PurePosixPath(path).suffix[1:]
+    old_file = partial(read_file, file[0].old_path if file else path)
+    hunks: Sequence[Hunk] = [hunk for change in file for hunk in change.hunks]
+    if context and hunks:
+        hunks = with_whole_file(old_file(), hunks)
+    if context or compact:
+        hunks = [part for hunk in hunks for part in hunk.trimmed(context or 1)]
+    signed: list[tuple[str, str]] = []
+    starting_at: dict[int, Hunk] = {}
+    for hunk in hunks:
+        starting_at[len(signed)] = hunk
+        signed += _signed_lines(hunk, compact)
 
     def line(at: int) -> Line:
         sign, text = signed[at]
+        if sign == _GAP:
+            name = enclosing_name(old_file(), starting_at[at]) if file[0].status != "added" else ""
+            text = f"{text} in {name}".lstrip() if name else text
+            return Line(text, [Span(len(text) - len(name), len(text), "name")], [("⋯ ", "")], "faint")
         if sign not in _SIGNS:
-            return Line(text, gutter=[("⋯ " if sign == _GAP else "\\ ", "")], roles="faint")
+            return Line(text, gutter=[("\\ ", "")], roles="faint")
         mark, colour, roles = _SIGNS[sign]
         return Line(text, line_spans(text, language), [(mark, f"{colour} strong")], roles)
 
-    texts, keys = [text for _, text in signed], [sign + text.rstrip() for sign, text in signed]
-    return Section(f"hunks {path}", texts, line, keys, is_context=lambda at: signed[at][0] in (" ", _GAP))
+    return Section(
+        f"hunks {path}",
+        [text for _, text in signed],
+        line,
+        [sign + text.rstrip() for sign, text in signed],
+        is_context=lambda at: signed[at][0] in (" ", _GAP),
+        unfolded=_NEVER_FOLDED + context,
+    )
 
 
-def _signed_lines(file: Sequence[FileChange], compact: bool) -> Iterator[tuple[str, str]]:
-    hunks = [hunk for change in file for hunk in change.hunks]
-    if compact:
-        hunks = [part for hunk in hunks for part in hunk.trimmed(1)]
-    for hunk in hunks:
-        yield _GAP, f"line {hunk.old_start}" if hunk.old_start else ""
-        for line in hunk.lines:
-            text = line[2:] if line[0] == "\\" else line[1:].removesuffix("\r")
-            text = _half_indented(text) if compact else text
-            yield from (
-                (line[0], part) for part in (Passage(text).texts if len(text) > LONGEST_LINE else [text])
-            )
+def _signed_lines(hunk: Hunk, compact: bool) -> Iterator[tuple[str, str]]:
+    yield _GAP, f"line {hunk.old_start}" if hunk.old_start else ""
+    for line in hunk.lines:
+        text = line[2:] if line[0] == "\\" else line[1:].removesuffix("\r")
+        text = _half_indented(text) if compact else text
+        yield from ((line[0], part) for part in (Passage(text).texts if len(text) > LONGEST_LINE else [text]))
 
 
 def _half_indented(text: str) -> str:
-    """An odd space shows as a dot, so that no two indents come to look alike. So does a trailing one."""
+    """The text with half its indent. An odd space shows as a dot, and so does a trailing one."""
     code = text.lstrip(" ")
     pairs, odd = divmod(len(text) - len(code), 2)
     return " " * pairs + "·" * odd + code.rstrip(" ").ljust(len(code), "·") if code else text

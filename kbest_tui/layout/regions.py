@@ -132,6 +132,9 @@ def _fold(region: DiffRegion) -> Iterator[DiffRegion]:
     at_start = not any(lines.start for lines in region.ranges)
     at_end = all(lines.stop == len(s.texts) for lines, s in zip(region.ranges, region.sections, strict=True))
     head, tail = 0 if at_start else CONTEXT, size if at_end else size - CONTEXT
+    head = max(
+        head, *(s.unfolded - lines.start for s, lines in zip(region.sections, region.ranges, strict=True))
+    )
     if tail - head < _LEAST_FOLD or max(len(section.texts) for section in region.sections) <= _FOLD_FROM:
         yield region
         return

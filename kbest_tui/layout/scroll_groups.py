@@ -8,7 +8,7 @@ from itertools import accumulate, zip_longest
 from math import ceil
 from typing import NamedTuple
 
-from kbest_tui.layout.blocks import block_lines, part_of, stride
+from kbest_tui.layout.blocks import block_lines, part_of, split_names, stride
 from kbest_tui.layout.lines import Line, Span, unwrapped, wrapped
 from kbest_tui.layout.regions import DiffRegion, whole
 from kbest_tui.layout.rows import Row, has_role
@@ -16,6 +16,7 @@ from kbest_tui.layout.sections import Section
 from kbest_tui.model.blind import PLACEHOLDER
 
 _CACHED_BLOCKS = 512
+_NEAR_THE_TOP = 12
 _MASK = re.compile(re.escape(PLACEHOLDER))
 
 
@@ -30,6 +31,8 @@ class Viewport(NamedTuple):
     wrap: bool = True
     shift: int = 0
     search: str = ""
+    names_width: int = 0
+    """If it is set, the names of fields stand once, in a column this wide, and not in each pane."""
 
 
 class Position(NamedTuple):
@@ -82,18 +85,16 @@ class ScrollGroup:
         """What shows of each of the viewport's panes."""
         self.position = top = self._clamped(self.position, viewport)
         bottom = self._moved(top, viewport.height, viewport)
-        blocks = range(top.block, bottom.block + 1 if bottom.row else bottom.block)
-        blank = [(" " * viewport.width, "")]
         windows = []
         for at, pane in enumerate(viewport.panes):
-            rows: list[Row] = []
-            for block in blocks:
-                own = self._laid(block, viewport)[at]
-                rows += [*own, *[blank] * (self._height(block, viewport) - len(own))]
             above, seen = (self._lines_before(edge, at, viewport) for edge in (top, bottom))
-            shown = rows[top.row : top.row + viewport.height]
-            windows.append(Window(shown, ceil(above), ceil(self._lines(pane)[-1] - seen)))
+            rows = self._column(at, viewport.width, viewport)
+            windows.append(Window(rows, ceil(above), ceil(self._lines(pane)[-1] - seen)))
         return windows
+
+    def names(self, viewport: Viewport) -> list[Row]:
+        """The column of fields' names that goes with the windows last drawn."""
+        return self._column(-1, viewport.names_width, viewport)
 
     def scroll(self, rows: int, viewport: Viewport) -> None:
         self.position, self.mark = self._clamped(self._moved(self.position, rows, viewport), viewport), None
@@ -117,6 +118,13 @@ class ScrollGroup:
                 True  # Lines that a pane lacks are a difference, though no word of them is highlighted.
             )
         return [Position(block, at) for at, on in enumerate(marked) if on and not (at and marked[at - 1])]
+
+    def first_with(self, roles: Sequence[str], viewport: Viewport) -> Position:
+        """The first row with any of these roles, if one is near the top. Otherwise the top."""
+        for block in range(min(self._blocks[-1], _NEAR_THE_TOP)):
+            if found := [stop for role in roles for stop in self.rows_with(block, role, viewport)]:
+                return min(found)
+        return Position()
 
     def differences(self) -> list[int]:
         """The first block of each region in which the panes differ."""
@@ -148,6 +156,16 @@ class ScrollGroup:
                 self.position = Position(start + (line - region.ranges[pane].start) // step)
                 return
 
+    def _column(self, at: int, width: int, viewport: Viewport) -> list[Row]:
+        """The rows in view of one column, padded to stay level with the others."""
+        block, blank = self.position.block, [(" " * width, "")]
+        rows: list[Row] = []
+        while len(rows) < self.position.row + viewport.height and block < self._blocks[-1]:
+            columns = self._laid(block, viewport)
+            rows += [*columns[at], *[blank] * (max(map(len, columns)) - len(columns[at]))]
+            block += 1
+        return rows[self.position.row : self.position.row + viewport.height]
+
     def _locate(self, block: int) -> tuple[int, int]:
         """The index of a block's region, and the line in that at which the block starts."""
         at = bisect_right(self._blocks, block) - 1
@@ -164,8 +182,16 @@ class ScrollGroup:
         return self._rows(block, viewport._replace(height=0))
 
     def _make_rows(self, block: int, viewport: Viewport) -> list[list[Row]]:
-        panes = block_lines(self._block(block), viewport.panes, viewport.peers, marked=self._marked)
-        return [list(_lay(lines, viewport)) for lines in panes]
+        """A block's rows for each of the viewport's panes, and then for its column of names if it has one."""
+        region = self._block(block)
+        panes = block_lines(region, viewport.panes, viewport.peers, marked=self._marked)
+        if not viewport.names_width:
+            return [list(_lay(lines, viewport)) for lines in panes]
+        names: list[Line] = []
+        if region.sections[0].paired and region.kind != "fold":
+            panes, names = split_names(panes)
+        name_rows = _lay(names, viewport._replace(width=viewport.names_width, wrap=True))
+        return [*(list(_lay(lines, viewport)) for lines in panes), list(name_rows)]
 
     def _moved(self, position: Position, rows: int, viewport: Viewport) -> Position:
         block, row = position.block, position.row + rows

@@ -32,6 +32,8 @@ class Section:
     """Its lines already stand level with its rivals', as fields do."""
     is_context: Callable[[int], bool] | None = None
     """Whether a line is mere context, never to be marked as a difference."""
+    unfolded: int = 0
+    """How many of its first lines are never folded away."""
 
     @cached_property
     def key_set(self) -> frozenset[str]:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from kbest_tui.check.withdrawal import withdraw_lapsed
 from kbest_tui.model.blind import BlindSet
+from kbest_tui.model.candidates import Base
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Decision
 from kbest_tui.model.progress import ShowProgress
@@ -92,6 +93,15 @@ class ReviewController:
         """The queue's news for the reviewer, if there is any. It is given once."""
         notice, self._queue.notice = self._queue.notice, ""
         return notice
+
+    def local_base(self, base: Base) -> Base | None:
+        """The base in a repository on this machine that is safe to read, if there is one."""
+        from kbest_tui.session.repository import find_base
+
+        try:
+            return find_base(self._session, base, None)
+        except KbestError:
+            return None
 
     def recent_rationales(self) -> list[str]:
         """The rationales that this reviewer typed lately, newest first, to offer again."""

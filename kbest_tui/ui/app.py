@@ -33,7 +33,7 @@ class KbestApp(QuietFailureApp):
         bind("manual", "f1", "show_manual", "Open the manual"),
         bind("palette", "ctrl+p", "command_palette", "Find an action or a theme by name", label="palette"),
         bind("theme", "T", "switch_theme", "Switch between the dark and the light theme"),
-        bind("suspend", "ctrl+z", "suspend_process", "Suspend kbest; `fg` brings it back", priority=True),
+        bind("suspend", "ctrl+z", "suspend", "Suspend kbest; `fg` brings it back", priority=True),
         bind("quit", "q", "quit", "Quit. Every decision is already saved", label="quit"),
         bind("interrupt", "ctrl+c", "interrupt", "Copy the selected text, or else quit", priority=True),
     )
@@ -98,6 +98,11 @@ class KbestApp(QuietFailureApp):
     def action_switch_theme(self) -> None:
         if self.theme != "plain":
             self.theme = "light" if self.current_theme.dark else "dark"
+
+    def action_suspend(self) -> None:
+        """Stop the whole job, as a terminal would. Textual would stop only this process."""
+        if self.driver_class is EscapeSafeDriver and not self.is_headless:
+            os.killpg(0, signal.SIGTSTP)
 
     def action_interrupt(self) -> None:
         if selected := self.screen.get_selected_text():

@@ -111,8 +111,8 @@ def test_a_wait_for_the_lock_shows_and_can_be_left(terminal, leaving, logged):
 
 def test_ctrl_z_suspends_and_the_review_goes_on(terminal):
     terminal.send("1half\x1a")
-    os.waitpid(terminal.process.pid, os.WUNTRACED)
     terminal.wait_for_bytes(b"\x1b[?1049l")
+    os.waitpid(terminal.process.pid, os.WUNTRACED)
     since = len(terminal.raw)
     os.kill(terminal.process.pid, signal.SIGCONT)
     terminal.wait_for_bytes(b"Candidate", since)

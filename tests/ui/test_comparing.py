@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.cli import exported
@@ -10,7 +12,7 @@ def numbered(*changes, lines=200):
 
 
 def many(count):
-    return {"candidates": [f"answer number {n:03} " + "and so on " * 5 for n in range(count)]}
+    return {"candidates": [f"answer number {n:03} " + "and so on " * 50 for n in range(count)]}
 
 
 def patch(path, old, new):
@@ -107,22 +109,10 @@ def test_code_is_coloured_by_its_language_or_its_fence(review):
 def test_nested_fields_line_up_and_only_disagreement_is_marked(review):
     one = {"drug": "x", "dose": {"mg": "3,000", "times": 2}}
     other = {"dose": {"times": 3, "mg": 3000}, "drug": "x", "note": "extra"}
-    rows = review({"candidates": [{"fields": one}, {"fields": other}]}).text.split("\n")
-    marks = {
-        name: row.count("≠")
-        for row in rows
-        for name in ("drug", "dose.mg", "dose.times", "note")
-        if row.count(f" {name} ") == 2
-    }
-    assert marks == {"drug": 0, "dose.mg": 0, "dose.times": 2, "note": 2}
-
-
-def test_patches_line_up_by_file_with_counts_and_tests_marked(review):
-    fix, cheat = patch("app.py", "a", "b"), patch("tests/test_app.py", "assert x", "pass")
-    rows = review({"candidates": [{"patch": cheat + fix}, {"patch": fix}]}).text.split("\n")
-    assert any("2 files +2 -2  1 test file" in row and "1 file +1 -1" in row for row in rows)
-    assert any(row.count(" app.py +1 -1") == 2 for row in rows)
-    assert any("tests/test_app.py TEST" in row and "tests/test_app.py untouched" in row for row in rows)
+    text = review({"candidates": [{"fields": one}, {"fields": other}]}).text
+    names = re.findall(r"(?m)^ (.) ([a-z.]+) +│", text)
+    assert sorted(names) == [(" ", "drug"), ("≈", "dose.mg"), ("≠", "dose.times"), ("≠", "note")]
+    assert text.count("dose.times") == 1
 
 
 QUOTED = {
@@ -148,7 +138,7 @@ def test_values_are_highlighted_in_their_quotes_and_a_wrong_quote_is_set_against
     screen = review(QUOTED)
     assert sorted(screen.with_role("value")) == ["chain", "motor", "motor"]
     assert (screen.with_role("wrong"), screen.with_role("right")) == (["remove"], ["Replace"])
-    assert "quote is not in the source" in screen.text
+    assert "quote, not found" in screen.text
 
 
 def test_failed_candidates_start_folded_only_where_room_is_short(review):
@@ -225,14 +215,17 @@ def test_copy_gives_the_masked_text(review):
     assert screen.app.clipboard == "I am [masked].\tHello"
 
 
-def test_one_value_in_two_spellings_is_marked_and_never_folded(review):
+def test_values_that_look_alike_are_told_apart_and_never_folded(review):
     same = {f"field{n}": n for n in range(30)}
     rivals = [
         {"fields": {"python": version, **same, "flag": flag}}
         for version, flag in (("3.10", True), ("3.1", "true"))
     ]
     text = review({"candidates": rivals}).text
-    assert all(words in text for words in ("≈ 3.10", "≈ 3.1 ", "rows the same", "≠ true", '≠ "true"'))
+    assert all(
+        words in text
+        for words in ("≠ python", " 3.10 ", " 3.1 ", "rows the same", "≠ flag", " true ", '"true"')
+    )
 
 
 def test_rendered_markdown_loses_no_table_cell_line_break_or_link(review):
@@ -266,9 +259,9 @@ def test_words_are_highlighted_line_by_line_and_among_the_panes_on_screen(review
     texts = [
         "events: 10\nsize: 6 in all",
         "events: 6\nsize: 10 in all",
-        "nothing like the others at all, by far",
+        "nothing like the others at all, by far " * 40,
     ]
-    review({"candidates": texts})
+    review({"candidates": [f"{text}\n{'.' * 600}" for text in texts]})
     screens = (Screen(who=f"r{n}", size=(80, 24)) for n in range(50))
     screen = next(screen for screen in screens if screen.text.count("events") == 2)
     assert sorted(screen.with_role("highlight")) == ["10", "10", "6", "6"]

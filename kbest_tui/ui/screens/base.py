@@ -198,7 +198,7 @@ class BaseScreen(Screen[None], inherit_bindings=False):
 
     def _answer(self, prompt: KeyPrompt, character: str) -> None:
         if character in prompt.answers:
-            prompt.submit(prompt.answers[character])
+            prompt.submit(character)
         if self.bar.prompt is prompt:
             self.bar.prompt = None
 

@@ -81,11 +81,9 @@ class ManualScreen(ListScreen):
         return [[*column(topic.name, 14, "muted"), (topic.title, "")] for topic in topics]
 
     def open_row(self, place: int) -> None:
-        from kbest_tui.layout.markdown import markdown_section
+        from kbest_tui.layout.manual_page import manual_section
 
         topic = manual.topic(manual.TOPICS[place])
         self.app.push_screen(
-            TextScreen(
-                topic.title, topic.text, lambda width: markdown_section(topic.text, width, breaks=False)
-            )
+            TextScreen(topic.title, topic.text, lambda width: manual_section(topic.text, width))
         )

@@ -16,7 +16,7 @@ from kbest_tui.review.controller import ReviewController
 from kbest_tui.review.decide import Choice
 from kbest_tui.review.overview import SetFilter
 from kbest_tui.rules.answers import is_empty
-from kbest_tui.ui.keys import bind, group, key_for
+from kbest_tui.ui.keys import bind, group, hint, key_for
 from kbest_tui.ui.long_work import show_progress
 from kbest_tui.ui.screens.base import footer_entry, titled
 from kbest_tui.ui.screens.set_screen import SetScreen
@@ -58,6 +58,7 @@ class ReviewScreen(SetScreen):
                 bind(f"pick-{n}", str(n), f"pick({n})", "Pick the pane with that number")
                 for n in range(1, 10)
             ),
+            bind("pick-any", "p", "pick_any", "Pick the pane in focus, or any by its label"),
             bind("defer", "d", "defer", "Defer, for `kbest resolve`", label="defer"),
             bind("equal", "=", "equal", "Defer as equally good", label="equal"),
             bind("none", "x", "none", "Say that no candidate is right", label="none is right"),
@@ -101,7 +102,7 @@ class ReviewScreen(SetScreen):
         controller.lock.patience = _LOCK_PATIENCE
         controller.show_progress_with(lambda title: show_progress(self.app, title))
         self._closes = closes
-        self._set_cache = SetCache()
+        self._set_cache = SetCache(controller.local_base)
         self._opened_at = 0.0
         self._picking = ""
         self._is_queued = False
@@ -141,7 +142,11 @@ class ReviewScreen(SetScreen):
         return [*moved_down(tiles, len(news)), Tile(news, width)] if news else tiles
 
     def status(self, width: int) -> tuple[Row, Row]:
-        return self.body.status(), fit([run(self._progress, "accent")], min(cells(self._progress), width - 2))
+        left = self.body.status()
+        if self.body.current and len(self.body.panes.on_screen) > 9:
+            focus = self.body.panes.focus
+            left = [*hint("pick-any", f"pick {focus}" if focus else "pick by label"), ("   ", ""), *left]
+        return left, fit([run(self._progress, "accent")], min(cells(self._progress), width - 2))
 
     def footer_keys(self) -> Sequence[str | FooterEntry]:
         controller = self.controller
@@ -176,19 +181,10 @@ class ReviewScreen(SetScreen):
         panes = self.body.panes
         if number > len(panes.on_screen):
             raise KbestError(f"There is no pane {number} on screen.")
-        label = panes.on_screen[number - 1]
-        if panes.has_pairs_to_come:
-            panes.prefer(label)
-            self.bar.say(f"{label} stays on. The rationale comes with the last pair.")
-            return
-        pane, doubts = self.body.set_view.view.pane(label), []
-        if is_empty(pane.content):
-            doubts.append("it is empty")
-        elif pane.status == "fail":
-            doubts.append("it failed a check")
-        if panes.unseen:
-            doubts.append(f"{len(panes.unseen)} unseen")
-        self._ask_why(f"Pick {label}", Choice("pick", label), ", ".join(doubts))
+        self._pick(panes.on_screen[number - 1])
+
+    def action_pick_any(self) -> None:
+        self.body.with_pane("Pick which?", self._pick)
 
     def action_defer(self) -> None:
         self._ask_why("Defer", Choice("defer"))
@@ -245,6 +241,23 @@ class ReviewScreen(SetScreen):
 
         here = self.body.current.view.id if self.body.current else ""
         self.app.push_screen(OverviewScreen(self.controller.overview, here, self._open_set))
+
+    def _pick(self, label: str) -> None:
+        panes = self.body.panes
+        if label not in panes.on_screen:  # It is shown while the rationale is typed.
+            panes.zoom(label)
+        if panes.has_pairs_to_come:
+            panes.prefer(label)
+            self.bar.say(f"{label} stays on. The rationale comes with the last pair.")
+            return
+        pane, doubts = self.body.set_view.view.pane(label), []
+        if is_empty(pane.content):
+            doubts.append("it is empty")
+        elif pane.status == "fail":
+            doubts.append("it failed a check")
+        if unseen := set(panes.unseen) - {label}:
+            doubts.append(f"{len(unseen)} unseen")
+        self._ask_why(f"Pick {label}", Choice("pick", label), ", ".join(doubts))
 
     def _ask_why(self, what: str, choice: Choice, doubts: str = "") -> None:
         """Open the prompt for a choice's rationale, which records the decision."""

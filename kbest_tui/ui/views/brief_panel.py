@@ -12,11 +12,12 @@ from kbest_tui.layout.scroll_groups import Position, ScrollGroup, Viewport
 from kbest_tui.layout.sections import Passage, Section
 from kbest_tui.model.blind import BlindSet
 from kbest_tui.ui.keys import hint
-from kbest_tui.ui.views.tile import Tile, bottom_of
+from kbest_tui.ui.views.tile import Tile, bottom_of, divide_rows
 
 _BLANK_LINES = re.compile(r"\n(?:[ \t\r]*\n)+")
 _LABEL_WIDTH = 10
-_LONGEST_BRIEF = 6
+_SHARE = 0.42
+"""Of the height, at most, unless the panes leave rows to spare. They are what is being judged."""
 
 
 class Panel(NamedTuple):
@@ -53,18 +54,20 @@ class BriefPanel:
         """Set the panels that stand below the source."""
         self._notes = panels
 
-    def draw(self, width: int, most_rows: int, quoting: tuple[str, ...]) -> list[Tile]:
-        """A tile for each panel. `quoting` has the labels of the panes whose quotes are highlighted."""
+    def least_height(self, width: int, height: int, quoting: tuple[str, ...]) -> int:
+        """The rows that it takes of a screen this size, before any that the panes can spare.
+
+        `quoting` has the labels of the panes whose quotes are highlighted.
+        """
         self._highlight_quotes(quoting)
-        panels = [panel for panel in (self._brief, self._criteria, self._source, *self._notes) if panel]
-        self._scroll_groups = {
-            panel: self._scroll_groups.get(panel) or ScrollGroup.of(panel.section) for panel in panels
-        }
-        viewport = Viewport(width - _LABEL_WIDTH - 1, max(most_rows, 1))
+        return sum(self._heights(width, height, 0))
+
+    def draw(self, width: int, height: int, spare: int) -> list[Tile]:
+        """A tile for each panel, in `least_height` rows and as many of the spare ones as they can use."""
         tiles: list[Tile] = []
-        for panel, height in zip(panels, self._heights(panels, viewport), strict=True):
-            if height:
-                tiles.append(self._tile(panel, viewport._replace(height=height), bottom_of(tiles)))
+        for panel, rows in zip(self._scroll_groups, self._heights(width, height, spare), strict=True):
+            if rows:
+                tiles.append(self._tile(panel, Viewport(width - _LABEL_WIDTH - 1, rows), bottom_of(tiles)))
         return tiles
 
     def next_quote(self, *, forward: bool) -> tuple[int, int]:
@@ -81,16 +84,17 @@ class BriefPanel:
             self._source = Panel("Source", passage.section(), "source")
             self._quoting, self._source_viewport = quoting, None
 
-    def _heights(self, panels: Sequence[Panel], viewport: Viewport) -> list[int]:
-        """Short panels get all the rows that they need, and the long ones divide the rest."""
-        needs = [self._scroll_groups[panel].height(viewport) for panel in panels]
-        if self._brief:
-            needs[0] = min(needs[0], _LONGEST_BRIEF + viewport.height // 8)
-        heights, room = [0] * len(panels), max(viewport.height, len(panels))
-        for done, at in enumerate(sorted(range(len(panels)), key=needs.__getitem__)):
-            heights[at] = min(needs[at], room // (len(panels) - done))
-            room -= heights[at]
-        return heights
+    def _heights(self, width: int, height: int, spare: int) -> list[int]:
+        panels = [panel for panel in (self._brief, self._criteria, self._source, *self._notes) if panel]
+        self._scroll_groups = {
+            panel: self._scroll_groups.get(panel) or ScrollGroup.of(panel.section) for panel in panels
+        }
+        share = max(int(height * _SHARE), len(panels))
+        viewport = Viewport(width - _LABEL_WIDTH - 1, share + spare)
+        needs = [text.height(viewport) for text in self._scroll_groups.values()]
+        least = divide_rows([min(needs[0], 2 + height // 7), *needs[1:]] if self._brief else needs, share)
+        more = divide_rows([need - rows for need, rows in zip(needs, least, strict=True)], spare)
+        return [rows + extra for rows, extra in zip(least, more, strict=True)]
 
     def _tile(self, panel: Panel, viewport: Viewport, y: int) -> Tile:
         text = self._scroll_groups[panel]

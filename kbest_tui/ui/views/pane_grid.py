@@ -1,134 +1,174 @@
-"""The panes, side by side."""
+"""The panes, in rows and columns."""
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 
 from kbest_tui.layout.comparison import Comparison
 from kbest_tui.layout.lines import wrapped
-from kbest_tui.layout.rows import Row, fit, joined, spread
-from kbest_tui.layout.scroll_groups import ScrollGroup, Viewport, Window
+from kbest_tui.layout.rows import Row, fit, joined, width_of
+from kbest_tui.layout.scroll_groups import ScrollGroup, Viewport
 from kbest_tui.layout.verdicts import badge, verdict_lines
 from kbest_tui.model.blind import BlindSet, Pane
-from kbest_tui.ui.keys import CLICK_ROLE, hint, key_for, plain_hint
+from kbest_tui.ui.keys import CLICK_ROLE, hint
 from kbest_tui.ui.views.boxes import FRAME, Box, out_of_sight
+from kbest_tui.ui.views.packing import Packing
 from kbest_tui.ui.views.pane_state import PaneState
-from kbest_tui.ui.views.tile import Tile
+from kbest_tui.ui.views.tile import Tile, bottom_of, divide_rows, moved_down
 
-_MOST_NAMED = 6
-"""More labels than this are counted instead."""
-
-
-def pane_width(width: int, panes: PaneState) -> int:
-    """The width of each pane on screen, with its frame."""
-    return width // len(panes.on_screen)
+_NUMBERED = 9
+"""One pane for each digit."""
+_MOST_VERDICT_ROWS = 12
+_FULL_NAME_FROM = 34
+"""A narrower pane's title is its label alone."""
 
 
 class PaneGrid:
-    """Draws the panes that are on screen, each in a frame with its verdicts above its content."""
+    """Draws the panes that are on screen, each in a frame no taller than it needs, under its verdicts."""
 
-    def __init__(self, view: BlindSet, turn_with: Sequence[str]) -> None:
+    def __init__(self, view: BlindSet, packing: Packing, panes: PaneState) -> None:
         self.scroll_groups: list[tuple[ScrollGroup, Viewport]] = []
         """As last drawn."""
         self._view = view
-        self._turn_with = turn_with
-        self._verdicts = lru_cache(64)(self._verdict_rows)
+        self._packing = packing
+        self._panes = panes
+        self._verdicts = lru_cache(256)(self._verdict_rows)
 
-    def draw(self, comparison: Comparison, panes: PaneState, viewport: Viewport, chosen: str) -> list[Tile]:
-        """A tile for each pane, to fill the viewport. The pane labelled `chosen` is marked as the pick."""
-        summary = _off_screen(panes, viewport.width, self._turn_with)
-        width, height = pane_width(viewport.width, panes), viewport.height - len(summary) - 2
-        verdicts = [self._verdicts(label, width - FRAME, max(height // 3, 1)) for label in panes.on_screen]
-        verdict_height = max(map(len, verdicts))
-        if verdict_height:
-            height -= verdict_height + 1
-        inner = viewport._replace(width=width - FRAME, height=max(height, 1))
-        windows = self._windows(comparison, panes, inner)
-        tiles = []
-        for at, (label, verdict_rows) in enumerate(zip(panes.on_screen, verdicts, strict=True)):
-            box = Box(width, "chosen" if label == chosen else "focus" if label == panes.focus else "border")
+    def columns(self, width: int) -> int:
+        count = len(self._panes.on_screen)
+        return count if self._panes.pair else self._packing.columns(count, width)
+
+    def draw(self, comparison: Comparison, viewport: Viewport, chosen: str) -> list[Tile]:
+        """The tiles, within the viewport. The pane labelled `chosen` is marked as the pick."""
+        labels, columns = self._panes.on_screen, self.columns(viewport.width)
+        names = (
+            self._packing.names_width(viewport.width) if comparison.table in self._groups(comparison) else 0
+        )
+        width = (viewport.width - names) // columns
+        if names and len(labels) > 1 and comparison.options.view == "differences":
+            width = min(width, self._packing.widest(labels))
+        inner = viewport._replace(width=width - FRAME, names_width=names)
+        rows = [labels[start : start + columns] for start in range(0, len(labels), columns)]
+        needs = [self._rows_needed(comparison, row, inner) for row in rows]
+        self.scroll_groups = []
+        tiles: list[Tile] = []
+        for row, height in zip(rows, divide_rows(needs, viewport.height), strict=True):
+            drawn = self._draw_row(comparison, row, inner._replace(height=height), chosen)
+            # A widget for each of 50 panes would make every frame slow.
+            tiles += moved_down([_merged(drawn)] if len(labels) > _NUMBERED else drawn, bottom_of(tiles))
+        return tiles
+
+    def _groups(self, comparison: Comparison) -> set[ScrollGroup]:
+        return {comparison.places[label][0] for label in self._panes.on_screen}
+
+    def _viewports(
+        self, comparison: Comparison, row: Sequence[str], inner: Viewport
+    ) -> dict[ScrollGroup, Viewport]:
+        positions: dict[ScrollGroup, tuple[int, ...]] = {}
+        for group, position in map(comparison.places.__getitem__, row):
+            positions[group] = (*positions.get(group, ()), position)
+        return {
+            group: inner._replace(
+                panes=own,
+                peers=comparison.peers(group, self._panes.on_screen),
+                names_width=inner.names_width if group is comparison.table else 0,
+            )
+            for group, own in positions.items()
+        }
+
+    def _heads(self, row: Sequence[str], inner: Viewport, content: int) -> tuple[list[list[Row]], int]:
+        """Each pane's rows of verdicts, and the height that those take with their divider.
+
+        They get a third of the panes, and more if `content` rows leave it free.
+        """
+        most = max((inner.height - 2) // 3, min(inner.height - content - 3, _MOST_VERDICT_ROWS), 1)
+        heads = [self._verdicts(label, inner.width, most) for label in row]
+        tallest = max(map(len, heads))
+        return heads, tallest + 1 if tallest else 0
+
+    def _rows_needed(self, comparison: Comparison, row: Sequence[str], inner: Viewport) -> int:
+        content = _content_height(self._viewports(comparison, row, inner))
+        return content + self._heads(row, inner, content)[1] + 2
+
+    def _draw_row(
+        self, comparison: Comparison, row: Sequence[str], inner: Viewport, chosen: str
+    ) -> list[Tile]:
+        """A tile for each pane of one row, which is `inner.height` tall with its frames."""
+        viewports = self._viewports(comparison, row, inner)
+        heads, head = self._heads(row, inner, _content_height(viewports))
+        height, width = max(inner.height - head - 2, 1), inner.width + FRAME
+        viewports = {group: viewport._replace(height=height) for group, viewport in viewports.items()}
+        self.scroll_groups += viewports.items()
+        windows = {
+            (group, position): window
+            for group, viewport in viewports.items()
+            for position, window in zip(viewport.panes, group.windows(viewport), strict=True)
+        }
+        options, tiles = comparison.options, []
+        together = (options.linked and not options.stacked) or len(self._panes.on_screen) > _NUMBERED
+        if comparison.table in viewports and inner.names_width:
+            blank = fit((), inner.names_width)
+            names = comparison.table.names(viewports[comparison.table])
+            rows = [*[blank] * (head + 1), *names, *[blank] * (height - len(names) + 1)]
+            tiles.append(Tile(rows, inner.names_width, on_scroll=partial(self._scroll, None)))
+        for at, (label, verdicts) in enumerate(zip(row, heads, strict=True)):
             place = comparison.places[label]
+            box = Box(
+                width, "chosen" if label == chosen else "focus" if label == self._panes.focus else "border"
+            )
+            number = self._panes.on_screen.index(label) + 1
             rows = [
-                box.top(*_title(at + 1, self._view.pane(label), label == chosen, width)),
-                *([*box.around(verdict_rows, verdict_height), box.divider()] if verdict_height else []),
-                *box.scrolled(windows[place], inner.height),
+                box.top(*_title(number, self._view.pane(label), label == chosen, width)),
+                *([*box.around(verdicts, head - 1), box.divider()] if head else []),
+                *box.scrolled(windows[place], height),
                 box.bottom(out_of_sight(windows[place])),
             ]
-            scroll = partial(self._scroll, None if comparison.options.linked else place[0])
+            scroll = partial(self._scroll, None if together else place[0])
             tiles.append(
-                Tile(rows, width, at * width, len(summary), scroll, partial(_toggle_focus, panes, label))
+                Tile(rows, width, inner.names_width + at * width, 0, scroll, partial(self._focus, label))
             )
-        return [*tiles, Tile(summary, viewport.width)] if summary else tiles
+        return tiles
 
     def _scroll(self, only: ScrollGroup | None, rows: int) -> None:
-        for scroll_group, viewport in self.scroll_groups:
-            if only in (None, scroll_group):
-                scroll_group.scroll(rows, viewport)
+        for group, viewport in self.scroll_groups:
+            if only in (None, group):
+                group.scroll(rows, viewport)
 
-    def _windows(
-        self, comparison: Comparison, panes: PaneState, viewport: Viewport
-    ) -> dict[tuple[ScrollGroup, int], Window]:
-        positions: dict[ScrollGroup, tuple[int, ...]] = {}
-        for scroll_group, position in map(comparison.places.__getitem__, panes.on_screen):
-            positions[scroll_group] = (*positions.get(scroll_group, ()), position)
-        self.scroll_groups = [
-            (
-                scroll_group,
-                viewport._replace(panes=own, peers=comparison.peers(scroll_group, panes.on_screen)),
-            )
-            for scroll_group, own in positions.items()
-        ]
-        return {
-            (scroll_group, position): window
-            for scroll_group, own in self.scroll_groups
-            for position, window in zip(own.panes, scroll_group.windows(own), strict=True)
-        }
+    def _focus(self, label: str, _x: int, _y: int) -> None:
+        panes = self._panes
+        panes.focus = None if label == panes.focus and not panes.zoomed else label
 
     def _verdict_rows(self, label: str, width: int, most: int) -> list[Row]:
         lines = (line for verdict in self._view.pane(label).verdicts for line in verdict_lines(verdict))
         rows = list(islice((row for line in lines for row in wrapped(line, width)), most + 1))
-        if len(rows) > most:
+        if len(rows) > most > 1:
             rows[most - 1 :] = [fit([("   … ", "muted"), *hint("output", "shows all")], width)]
-        return rows
+        return rows[:most]
 
 
-def _toggle_focus(panes: PaneState, label: str, _x: int, _y: int) -> None:
-    panes.focus = None if label == panes.focus and not panes.zoomed else label
+def _content_height(viewports: dict[ScrollGroup, Viewport]) -> int:
+    return max(1, *(group.height(viewport) for group, viewport in viewports.items()))
+
+
+def _merged(tiles: Sequence[Tile]) -> Tile:
+    """One tile for several that stand side by side."""
+
+    def click(x: int, y: int) -> None:
+        tile = next(tile for tile in reversed(tiles) if tile.x <= x)
+        if tile.on_click:
+            tile.on_click(x - tile.x, y)
+
+    rows = [list(chain.from_iterable(level)) for level in zip(*(tile.rows for tile in tiles), strict=True)]
+    return Tile(rows, sum(tile.width for tile in tiles), on_scroll=tiles[0].on_scroll, on_click=click)
 
 
 def _title(number: int, pane: Pane, chosen: bool, width: int) -> tuple[Row, Row]:
     marks = [mark for mark in (chosen and ("PICK", "chosen strong"), badge(pane)) if mark]
     right = joined(([mark] for mark in marks), (" · ", "faint"))
     name = f"Candidate {pane.label}"
-    if len(name) + sum(len(text) for text, _ in right) + 10 > width:
+    if width < _FULL_NAME_FROM or len(name) + width_of(right) + 10 > width:
         name = pane.label
+    if number > _NUMBERED:
+        return [(name, "strong")], right
     click = f"{CLICK_ROLE}pick-{number}"
     return [(f" {number} ", f"badge {click}"), (f" {name}", f"strong {click}")], right
-
-
-def _off_screen(panes: PaneState, width: int, turn_with: Sequence[str]) -> list[Row]:
-    """A row that says which panes are not on screen, and why. No row if all are."""
-    if len(panes.on_screen) == len(panes.labels):
-        return []
-    remaining, shown = panes.remaining, panes.on_screen
-    others = [label for label in remaining if label not in shown]
-    parts: list[Row] = []
-    if panes.pairwise:
-        words = f"Two at a time, {len(others)} to come" if others else "The last pair: pick one"
-        parts.append([(words, "strong")])
-    elif others:
-        parts.append(
-            plain_hint(" ".join(map(key_for, turn_with)), f"{len(shown)} of {len(remaining)} on screen")
-        )
-    unseen = [label for label in panes.unseen if label not in shown]
-    if unseen and not panes.pairwise:
-        parts.append([(f"unseen: {_named(unseen)}", "warn strong")])
-    for words, labels in (("failed, hidden", panes.hidden - set(shown)), ("struck out", panes.eliminated)):
-        if labels:
-            parts.append([(f"{words}: {_named([x for x in panes.labels if x in labels])}", "muted")])
-    back = [*hint("restore", "bring back"), (" ", "")] if panes.hidden or panes.eliminated else []
-    return [spread([(" ", ""), *joined(parts, ("   ", ""))], back, width)]
-
-
-def _named(labels: Sequence[str]) -> str:
-    return " ".join(labels) if len(labels) <= _MOST_NAMED else str(len(labels))

@@ -1,26 +1,26 @@
 """Which of a set's panes are in the running, and which of those are on screen."""
 
-from kbest_tui.model.blind import BlindSet, Pane
-from kbest_tui.model.errors import KbestError
-from kbest_tui.text.fields import leaves
+from collections.abc import Callable, Collection, Sequence
 
-_MOST_ON_SCREEN = 9
-"""One for each digit."""
-_NARROWEST, _READABLE = 26, 38
-_TRIMMINGS = 8
-"""What a pane spends on its frame, margin and line numbers."""
+from kbest_tui.model.blind import BlindSet
+from kbest_tui.model.errors import KbestError
+
+Capacity = Callable[[Sequence[str]], int]
+"""Says how many of some panes, from the first, fit on the screen."""
 
 
 class PaneState:
     """Which panes remain, which are on screen or have been, and the focus, zoom or pair that is in force."""
 
-    def __init__(self, view: BlindSet) -> None:
+    def __init__(self, view: BlindSet, empty: Collection[str] = ()) -> None:
         self.labels = tuple(pane.label for pane in view.panes)
         self.on_screen: tuple[str, ...] = ()
-        self.seen: set[str] = set()
+        self.empty = set(empty)
+        self.seen = set(empty)
+        """The screen names the empty panes, and there is no more to see of them."""
         self.eliminated: set[str] = set()
-        self.hidden: set[str] = set()
-        """Failed panes that are left off screen for lack of room."""
+        self.hidden = set(empty) if len(empty) < len(self.labels) else set()
+        """The panes that are left off screen: empty ones, and failed ones where room is short."""
         self.focus: str | None = None
         self.zoomed = False
         self.pair: tuple[str, ...] = ()
@@ -28,8 +28,8 @@ class PaneState:
         self._pair_picks: list[tuple[str, str]] = []
         self._first = 0
         self._wanted: str | None = None
-        self._least_width = max(map(_least_width, view.panes))
-        some_pass = any(pane.status == "pass" for pane in view.panes)
+        self._ends_before = 0
+        some_pass = any(pane.status == "pass" and pane.label not in self.hidden for pane in view.panes)
         self._hideable = {pane.label for pane in view.panes if some_pass and pane.status == "fail"}
 
     @property
@@ -56,10 +56,11 @@ class PaneState:
         last = [(winner, other) for other in self.pair if other != winner]
         return (*self._pair_picks, *(last if self.pairwise and winner in self.pair else ()))
 
-    def arrange(self, width: int) -> None:
-        """Choose the panes that are on a screen of this width."""
-        room = max(min(width // self._least_width, _MOST_ON_SCREEN), 1)
-        if len(self.labels) > room:
+    def arrange(self, capacity: Capacity) -> None:
+        """Choose the panes that are on screen."""
+        if not self.remaining:
+            self.hidden = set()
+        if self._hideable and capacity(self.remaining) < len(self.remaining):
             self.hidden |= self._hideable
         self._hideable = set()  # Only on first sight: a resize must not hide what is being read.
         if self.zoomed and self.focus:
@@ -67,13 +68,7 @@ class PaneState:
         elif self.pair:
             self.on_screen = self.pair
         else:
-            remaining = self.remaining
-            wanted, self._wanted = self._wanted or self.focus, None
-            if wanted in remaining:
-                at = remaining.index(wanted)
-                self._first = min(max(self._first, at - room + 1), at)
-            self._first = max(min(self._first, len(remaining) - room), 0)
-            self.on_screen = remaining[self._first : self._first + room]
+            self.on_screen = self._page(capacity)
 
     def move_focus(self, step: int) -> None:
         labels = self.compared
@@ -95,7 +90,11 @@ class PaneState:
         elif self.pair or self.zoomed or len(self.on_screen) == len(self.remaining):
             self.move_focus(step)
         else:
-            self._first, self.focus = self._first + step * len(self.on_screen), None
+            self.focus = None
+            if step > 0:
+                self._first += len(self.on_screen)
+            else:
+                self._ends_before = self._first
 
     def bring(self, label: str) -> None:
         """Have a pane on screen at the next `arrange`, even if it failed."""
@@ -140,12 +139,26 @@ class PaneState:
         else:
             self.pair, self.pairwise, self.focus = (), False, None
 
+    def _page(self, capacity: Capacity) -> tuple[str, ...]:
+        """The screenful that starts where the last one did, moved to hold the wanted pane and to be full."""
+        remaining = self.remaining
 
-def _least_width(pane: Pane) -> int:
-    """The width that a pane needs. Fields and short lines read well in less room than prose and code do."""
-    text = pane.content.text or pane.content.patch or ""
-    if pane.content.fields:
-        label = max(len(path) for path, _ in leaves(pane.content.fields))
-        return min(max(label + 2 * _TRIMMINGS + 1, _NARROWEST), _READABLE + 2)
-    longest = max(map(len, text[:2000].split("\n")))
-    return min(max(longest + _TRIMMINGS, _NARROWEST), _READABLE)
+        def end_of(first: int) -> int:
+            return first + capacity(remaining[first:])
+
+        def earliest_with(at: int) -> int:
+            first = at
+            while first and end_of(first - 1) > at:
+                first -= 1
+            return first
+
+        first = min(self._first, len(remaining) - 1)
+        if self._ends_before:
+            first = earliest_with(min(self._ends_before, len(remaining)) - 1)
+        wanted = self._wanted or self.focus
+        if wanted in remaining and not first <= (at := remaining.index(wanted)) < end_of(first):
+            first = at if at < first else earliest_with(at)
+        while first and end_of(first - 1) == len(remaining):
+            first -= 1
+        self._first, self._wanted, self._ends_before = first, None, 0
+        return remaining[first : end_of(first)]

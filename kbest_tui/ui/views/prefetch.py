@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import cache
 from typing import NamedTuple
 
+from kbest_tui.model.candidates import Base
 from kbest_tui.review.item import ReviewItem
 from kbest_tui.ui.views.background import in_background
 from kbest_tui.ui.views.notes import panels_for
@@ -16,9 +18,13 @@ class _Cached(NamedTuple):
 
 
 class SetCache:
-    """Gives the `SetView` of an item, reusing that of the next, the open or the previous set."""
+    """Gives the `SetView` of an item, reusing that of the next, the open or the previous set.
 
-    def __init__(self) -> None:
+    `local_base` finds a set's repository, from which its patches get context.
+    """
+
+    def __init__(self, local_base: Callable[[Base], Base | None]) -> None:
+        self._local_base = cache(local_base)
         self._next: Future[_Cached | None] | None = None
         self._open: _Cached | None = None
         self._previous: _Cached | None = None
@@ -28,7 +34,7 @@ class SetCache:
         if item is not (self._open and self._open.item):
             # If the work ahead failed, doing it again here raises the error where it can be shown.
             ready = self._next.result() if self._next and not self._next.exception() else None
-            cached = _with_view(item, welcome, ready, self._open, self._previous) if item else None
+            cached = self._with_view(item, welcome, ready, self._open, self._previous) if item else None
             self._next, self._previous, self._open = None, self._open, cached
         return self._open.set_view if self._open else None
 
@@ -44,7 +50,7 @@ class SetCache:
                 return None
             if previous and previous.item.view is item.view:
                 return previous
-            cached = _with_view(item, "")
+            cached = self._with_view(item, "")
             prerender(cached.set_view)
             return cached
 
@@ -55,10 +61,9 @@ class SetCache:
         if self._next:
             self._next.exception()
 
-
-def _with_view(item: ReviewItem, welcome: str, *reusable: _Cached | None) -> _Cached:
-    kept = next((cached for cached in reusable if cached and cached.item.view is item.view), None)
-    set_view = kept.set_view if kept else SetView(item.view)
-    if not kept or kept.item != item:
-        set_view.brief_panel.set_notes(panels_for(item, welcome))
-    return _Cached(item, set_view)
+    def _with_view(self, item: ReviewItem, welcome: str, *reusable: _Cached | None) -> _Cached:
+        kept = next((cached for cached in reusable if cached and cached.item.view is item.view), None)
+        set_view = kept.set_view if kept else SetView(item.view, item.base and self._local_base(item.base))
+        if not kept or kept.item != item:
+            set_view.brief_panel.set_notes(panels_for(item, welcome))
+        return _Cached(item, set_view)

@@ -10,11 +10,13 @@ from kbest_tui.layout.jumps import stops
 from kbest_tui.layout.pane_content import PaneContent
 from kbest_tui.layout.scroll_groups import Position, ScrollGroup, Viewport
 from kbest_tui.model.blind import BlindSet
-from kbest_tui.model.candidates import is_code
+from kbest_tui.model.candidates import Base, is_code
 from kbest_tui.ui.views.background import in_background
 from kbest_tui.ui.views.boxes import FRAME
 from kbest_tui.ui.views.brief_panel import BriefPanel
-from kbest_tui.ui.views.pane_grid import PaneGrid, pane_width
+from kbest_tui.ui.views.off_screen import off_screen
+from kbest_tui.ui.views.packing import Packing
+from kbest_tui.ui.views.pane_grid import PaneGrid
 from kbest_tui.ui.views.pane_state import PaneState
 from kbest_tui.ui.views.tile import Tile, bottom_of, moved_down
 
@@ -23,8 +25,6 @@ LONGEST_PROSE = 50_000
 
 _AT_ONCE: dict[View, int] = {"differences": 60_000, "rendered": 12_000}
 """With more characters than this, a view is worked out in the background while the full text shows."""
-_BRIEF_SHARE = 0.42
-"""Of the height, at most. The panes are what is being judged."""
 _ROOMY = 28
 """From this height there is room for a blank row above the panes."""
 
@@ -42,17 +42,27 @@ class PaneSubstitute(Protocol):
 class SetView:
     """Arranges one set into tiles. `turn_with` names the bindings that bring other panes on screen."""
 
-    def __init__(self, view: BlindSet, turn_with: tuple[str, ...] = ("turn-left", "turn-right")) -> None:
+    def __init__(
+        self,
+        view: BlindSet,
+        base: Base | None = None,
+        turn_with: tuple[str, ...] = ("turn-left", "turn-right"),
+    ) -> None:
         self.view = view
-        self.content = PaneContent(view)
-        self.pane_state = PaneState(view)
+        self.content = PaneContent(view, base)
+        empty = [pane.label for pane in view.panes if self.content.is_blank(pane)]
+        self.pane_state = PaneState(view, empty)
         self.brief_panel = BriefPanel(view, self.content.evidence)
         self.substitute: PaneSubstitute | None = None
         self.fold = True
         """Whether lines that all panes share are folded away."""
         self.comparison: Comparison | None = None
-        self._grid = PaneGrid(view, turn_with)
-        self._has_opened = False
+        self.context = 0
+        """The lines of context that were asked for around a patch's changes."""
+        self._turn_with = turn_with
+        self._packing = Packing(view, self.content)
+        self._grid = PaneGrid(view, self._packing, self.pane_state)
+        self._opened: set[str] = set()
         self._slow_options: ViewOptions | None = None
         self._job: Future[Comparison] | None = None
 
@@ -63,6 +73,10 @@ class SetView:
         return not is_code(self.view.language) and 0 < max(sizes, default=0) <= LONGEST_PROSE
 
     @property
+    def has_patches(self) -> bool:
+        return any(pane.content.patch for pane in self.view.panes)
+
+    @property
     def is_comparing(self) -> bool:
         """Whether the full text is standing in for a view that is still being worked out."""
         return self._slow_options is not None
@@ -71,26 +85,24 @@ class SetView:
         self, viewport: Viewport, view: View, linked: bool, chosen: str = "", *, ahead: bool = False
     ) -> list[Tile]:
         """The tiles that fill the viewport. Drawn `ahead`, no pane counts as seen and no work is put off."""
-        panes = self.pane_state
-        panes.arrange(viewport.width)
-        quoting = (panes.focus,) if panes.focus else panes.compared
-        above = self.brief_panel.draw(viewport.width, int(viewport.height * _BRIEF_SHARE), quoting)
-        top = bottom_of(above)
-        if above and viewport.height >= _ROOMY:
-            top += 1
-        room = viewport._replace(height=viewport.height - top)
+        panes, (width, height) = self.pane_state, viewport[:2]
+        taken = self.brief_panel.least_height(
+            width, height, (panes.focus,) if panes.focus else panes.compared
+        )
+        gap = 1 if taken and height >= _ROOMY else 0
+        room = viewport._replace(height=height - taken - gap)
+        panes.arrange(lambda labels: self._packing.capacity(labels, width, room.height - 1))
         if self.substitute:
-            return [*above, *moved_down(self.substitute.draw(room), top)]
-        if not ahead:
-            panes.seen.update(panes.on_screen)
-        width = pane_width(viewport.width, panes) - FRAME - 1 if view == "rendered" else 0
-        comparison = self._compare(ViewOptions(panes.compared, view, linked, self.fold, width), wait=ahead)
-        tiles = self._grid.draw(comparison, panes, room, chosen)
-        if comparison.options.view == "differences" and not self._has_opened:
-            self._has_opened = True
-            if self._scroll_to_first_difference():
-                tiles = self._grid.draw(comparison, panes, room, chosen)
-        return [*above, *moved_down(tiles, top)]
+            below = self.substitute.draw(room)
+        else:
+            summary = off_screen(panes, width, self._turn_with)
+            if summary and gap:  # The summary serves as the gap.
+                gap, room = 0, room._replace(height=room.height + 1)
+            room_left = room._replace(height=room.height - len(summary))
+            below = moved_down(self._draw_panes(room_left, view, linked, chosen, ahead=ahead), len(summary))
+            below += [Tile(summary, width)] if summary else []
+        above = self.brief_panel.draw(width, height, max(room.height - bottom_of(below), 0))
+        return [*above, *moved_down(below, bottom_of(above) + gap)]
 
     def scroll_groups(self, only: str = "") -> list[tuple[ScrollGroup, Viewport]]:
         """The scroll groups as last drawn, or only that of the pane with this label."""
@@ -105,6 +117,21 @@ class SetView:
         if options and not self._job:
             self._job = in_background(lambda: Comparison(self.content, self.view.panes, options))
             self._job.add_done_callback(lambda _: when_done())
+
+    def _draw_panes(
+        self, room: Viewport, view: View, linked: bool, chosen: str, *, ahead: bool
+    ) -> list[Tile]:
+        panes, columns = self.pane_state, self._grid.columns(room.width)
+        if not ahead:
+            panes.seen.update(panes.on_screen)
+        width = room.width // columns - FRAME - 1 if view == "rendered" else 0
+        stacked = columns < len(panes.on_screen)
+        options = ViewOptions(panes.compared, view, linked, self.fold, width, stacked, self.context)
+        comparison = self._compare(options, wait=ahead)
+        tiles = self._grid.draw(comparison, room, chosen)
+        if self._scroll_to_what_matters(comparison):
+            tiles = self._grid.draw(comparison, room, chosen)
+        return tiles
 
     def _compare(self, options: ViewOptions, *, wait: bool) -> Comparison:
         if self._job and self._job.done():
@@ -133,12 +160,23 @@ class SetView:
         self.comparison = comparison
         return comparison
 
-    def _scroll_to_first_difference(self) -> bool:
-        """Scroll if long common lines leave the first difference below the screen. Returns whether it did."""
-        moved = False
-        for panes, viewport in self._grid.scroll_groups:
-            stop = next(stops(panes, viewport, panes.differences()[:1], "highlight"), Position())
-            if len(panes.panes) > 1 and panes.position == Position() and not panes.is_in_view(stop, viewport):
-                panes.show(stop, viewport)
+    def _scroll_to_what_matters(self, comparison: Comparison) -> bool:
+        """Bring a patch's first change, or texts' first difference, into view when a pane is first drawn.
+
+        Returns whether anything was scrolled.
+        """
+        moved, drawn = False, dict(self._grid.scroll_groups)
+        for label in self.pane_state.on_screen:
+            group = comparison.places[label][0]
+            if label in self._opened or self.is_comparing or group.position != Position():
+                continue
+            self._opened.add(label)
+            viewport, target = drawn[group], Position()
+            if self.content.kind(self.view.pane(label)) == "patch":
+                target = group.first_with(("added", "removed"), viewport)
+            elif len(group.panes) > 1 and comparison.options.view == "differences":
+                target = next(stops(group, viewport, group.differences()[:1], "highlight"), target)
+            if not group.is_in_view(target, viewport):
+                group.show(target, viewport, lead=min(2, viewport.height // 2))
                 moved = True
         return moved

@@ -27,3 +27,12 @@ def moved_down(tiles: Iterable[Tile], rows: int) -> list[Tile]:
 def bottom_of(tiles: Iterable[Tile]) -> int:
     """The first row below all these tiles."""
     return max((tile.y + len(tile.rows) for tile in tiles), default=0)
+
+
+def divide_rows(needs: Sequence[int], room: int) -> list[int]:
+    """Divide rows among things that need some: the short get all they need, and the long share the rest."""
+    shares = [0] * len(needs)
+    for done, at in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
+        shares[at] = min(needs[at], room // (len(needs) - done))
+        room -= shares[at]
+    return shares

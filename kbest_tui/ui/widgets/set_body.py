@@ -17,11 +17,13 @@ from kbest_tui.ui.theme import strip
 from kbest_tui.ui.views.pane_state import PaneState
 from kbest_tui.ui.views.set_view import LONGEST_PROSE, SetView
 from kbest_tui.ui.views.tile import Tile
+from kbest_tui.ui.widgets.prompt import Prompt
 from kbest_tui.ui.widgets.scrolling import ScrollingBody
 from kbest_tui.ui.widgets.status_bar import KeyPrompt
 from kbest_tui.ui.widgets.tiles import Changed
 
 _VIEW_NAMES = {"differences": "differences", "full": "full text", "rendered": "Markdown"}
+_CONTEXT_STEPS = (10, 40)
 _FOCUS = "Put the next pane in focus, and highlight only its quotes"
 _DIFFERENCE = "Go to the next difference, or the one before"
 _QUOTE = "Go to the next quote in the source, or the one before"
@@ -49,6 +51,7 @@ class SetBody(ScrollingBody):
                 "view", "v", "switch_view", "Switch between the differences and the full text", label="view"
             ),
             bind("markdown", "m", "switch_markdown", "Switch between rendered Markdown and the raw text"),
+            bind("context", "C", "more_context", "Show more lines around a patch's changes, then few again"),
             bind("link", "L", "switch_link", "Scroll all panes together, or only the one in focus"),
             bind("copy", "y", "copy", "Copy the selected text, or else a candidate, as masked"),
         ),
@@ -139,6 +142,8 @@ class SetBody(ScrollingBody):
             parts.append(hint("next-difference", f"jump ({counted(comparison.differences, 'difference')})"))
         if set_view.is_prose:
             parts.append(hint("markdown", "raw text" if self._view == "rendered" else "Markdown"))
+        if set_view.has_patches:
+            parts.append(hint("context", "context"))
         if any(pane.verdicts for pane in set_view.view.panes):
             parts.append(hint("output", "output"))
         if not self._linked:
@@ -155,11 +160,24 @@ class SetBody(ScrollingBody):
         if panes.focus and not but:
             then(panes.focus)
             return
-        answers = dict(zip("123456789", panes.on_screen, strict=False))
-        if len(panes.labels[-1]) == 1:  # Past Z, the first letter of one label is another label.
-            labels = (label for label in panes.labels if label not in panes.eliminated)
-            answers |= {key: label for label in labels for key in (label, label.lower())}
-        self.bar.ask(KeyPrompt(title, {key: label for key, label in answers.items() if label != but}, then))
+        labels = {label for label in panes.labels if label not in panes.eliminated and label != but}
+
+        def by_label(typed: str) -> None:
+            if typed.strip().upper() not in labels:
+                raise KbestError(f"{typed!r} is not the label of a candidate that can be chosen here.")
+            then(typed.strip().upper())
+
+        def by_key(key: str) -> None:
+            if key.isdigit():
+                then(numbered[key])
+            elif len(panes.labels[-1]) == 1:
+                by_label(key)
+            else:  # Past Z, a letter may be only the start of a label.
+                self.bar.ask(Prompt(title, by_label, "choose", draft=key.upper()))
+
+        numbered = {n: label for n, label in zip("123456789", panes.on_screen, strict=False) if label != but}
+        letters = {key for label in labels for key in (label[0], label[0].lower())}
+        self.bar.ask(KeyPrompt(title, {*numbered, *letters}, by_key))
 
     def text_of(self, pane: Pane) -> str:
         """A candidate as it was written, but masked."""
@@ -210,6 +228,19 @@ class SetBody(ScrollingBody):
         if not self.set_view.is_prose:
             raise KbestError(f"Only prose, of up to {LONGEST_PROSE:,} characters, is rendered as Markdown.")
         self._view = self._raw_view if self._view == "rendered" else "rendered"
+
+    def action_more_context(self) -> None:
+        set_view = self.set_view
+        if not set_view.has_patches:
+            raise KbestError("Only patches have lines of context.")
+        steps = _CONTEXT_STEPS if set_view.content.has_base_files else _CONTEXT_STEPS[:1]
+        set_view.context = next((lines for lines in steps if lines > set_view.context), 0)
+        if not set_view.context:
+            self.bar.say("The usual context.")
+        elif set_view.content.has_base_files:
+            self.bar.say(f"{set_view.context} lines of context.")
+        else:
+            self.bar.say("All the context that the patches hold. More needs their repository.")
 
     def action_switch_link(self) -> None:
         self._linked = not self._linked

@@ -1,6 +1,6 @@
 """The bottom of a screen: its status, a notice, or a request for text or for one key."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from textual.app import ComposeResult
@@ -19,10 +19,10 @@ _LEAST_INPUT = 12
 
 @dataclass(frozen=True)
 class KeyPrompt:
-    """A request for one key. `answers` maps characters to what `submit` is given. Any other key cancels."""
+    """A request for one key. `submit` is given it if it is one of `answers`. Any other key cancels."""
 
     title: str
-    answers: Mapping[str, str]
+    answers: Collection[str]
     submit: Callable[[str], None]
 
 
