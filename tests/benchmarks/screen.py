@@ -1,0 +1,51 @@
+"""The review screen against 0.1.0's: Enter to the next set, launch to the first key answered, and memory."""
+
+from functools import partial
+from statistics import median
+
+from tests.benchmarks import released, table, timing, work
+from tests.benchmarks.bench import FIRST_SET
+from tests.benchmarks.deciding import on_screen
+from tests.support.cli import KBEST
+
+
+def measure(bench):
+    programs = {"kbest": KBEST, "0.1.0": released.kbest()}
+    inputs = {"prose": bench.file(work.prose, min(bench.sets, 1000))}
+    inputs |= {f"code of {lines:,} lines": bench.file(*bench.code(lines)) for lines in bench.code_lines}
+    sessions = {(name, program): bench.fresh() for name in inputs for program in programs}
+    for (name, program), folder in sessions.items():
+        timing.run(*programs[program], "add", inputs[name], "-s", folder)
+
+    def command(name, program):
+        return *programs[program], "review", sessions[name, program], "--reviewer", bench.fresh().name
+
+    def sitting(name, program, pause):
+        return on_screen(command(name, program), bench.decisions, pause)
+
+    def first_key(program):
+        with timing.Screen(*command("prose", program), first=FIRST_SET) as screen:
+            return screen.ready
+
+    paces = {"": bench.pause, ", no pause": 0}
+    trials = {
+        (name, pace, program): partial(sitting, name, program, pause)
+        for name in inputs
+        for pace, pause in paces.items()
+        for program in programs
+    }
+    sittings = timing.interleaved(trials, bench.rounds)
+    ready = timing.medians({program: partial(first_key, program) for program in programs}, 5 * bench.rounds)
+
+    table.head("measure", "kbest", "against", "ratio", "target", "met")
+    for name in inputs:
+        for pace in paces:
+            ours, theirs = (
+                median(took for one in sittings[name, pace, program] for took in one.times)
+                for program in programs
+            )
+            table.against(f"Enter to next set, {name}{pace}", ours, "0.1.0", theirs, most=1.25)
+    table.against("Launch to first key answered", ready["kbest"], "0.1.0", ready["0.1.0"], most=1)
+    for name in inputs:
+        ours, theirs = (max(one.mebibytes for one in sittings[name, "", program]) for program in programs)
+        table.against(f"Memory, {name}", ours, "0.1.0", theirs, under=100, unit="MiB")
