@@ -11,17 +11,19 @@ from pathlib import Path
 from kbest_tui.text.cells import visible
 
 Progress = Callable[[int, int], None]
-"""Told how much is done, and the total, or 0 if that is unknown."""
+"""A callback that takes how much is done, and the total, or 0 if that is unknown."""
 
 _PATIENCE = 0.4
 """Seconds of work before a bar is worth drawing."""
 
 
 def say(text: str) -> None:
+    """Prints a message for the user, with control characters made visible."""
     print(visible(text), file=sys.stderr)
 
 
 def emit(text: str) -> None:
+    """Prints a command's result, with control characters made visible."""
     print(visible(text))
 
 
@@ -33,6 +35,7 @@ def shell_path(path: Path) -> str:
 
 @contextmanager
 def progress(title: str) -> Iterator[Progress]:
+    """A progress bar that appears on a terminal once the work has taken a moment."""
     started = time.monotonic()
     with ExitStack() as stack:
         bar = cache(lambda: _bar(title, stack))

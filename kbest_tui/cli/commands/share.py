@@ -32,5 +32,5 @@ def command(folder: Path, out: Path, everything: bool, states: tuple[str, ...]) 
     with progress("Masking") as update:
         share(session, chosen, out, update)
     say(f"Wrote {counted(count, 'set')} to {shell_path(out)}.{note}")
-    say(f"The reviewer runs `kbest review {shell_path(out)}`, and sends back the file in its log/ folder.")
-    say(f"Put that file in {shell_path(folder / 'log')}/.")
+    say(f"The reviewer runs `kbest review {shell_path(out)}`, and sends back the files in its log/ folder.")
+    say(f"Put those files in {shell_path(folder / 'log')}/.")
