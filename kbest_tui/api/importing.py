@@ -12,7 +12,6 @@ from kbest_tui.git.repository import base_at, commit_of, describe
 from kbest_tui.intake.reader import Intake, Options, session_name
 from kbest_tui.model.candidates import CandidateSet, IncomingSet
 from kbest_tui.model.encoding import digest
-from kbest_tui.model.errors import KbestError
 from kbest_tui.model.settings import FORMAT, Settings
 from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.joining import join
@@ -40,10 +39,6 @@ def open_import(
     """The sets in the inputs. Files are read only as their sets are asked for."""
     if git.git:
         return _from_git(inputs, options, declared, git)
-    if git.exclude:
-        raise KbestError("--exclude goes with --git. A patch file is taken as it is.")
-    if not os.path.lexists(inputs[0]) and inputs[0] != "-" and commit_of(git.repo or ".", inputs[0]):
-        raise KbestError(f"{inputs[0]} is not a file. To compare branches and commits, add --git.")
     files = Intake(inputs, replace(options, trust=declared.trusted), progress)
 
     def summary(full: bool) -> list[str]:
@@ -78,7 +73,7 @@ def _blind_lines(candidate_set: CandidateSet, declared: SettingsUpdate) -> Itera
     settings = Settings(FORMAT, os.urandom(8).hex(), markers=declared.markers)
     keyed, _ = join(settings.seed, None, candidate_set)
     assert keyed
-    return transcript(blind(keyed, {}, settings, who=""))
+    return transcript(blind(keyed, {}, settings, who=""), fold=True)
 
 
 def _wants_checkout(inputs: Sequence[str], declared: SettingsUpdate) -> bool:

@@ -1,13 +1,17 @@
 """Adds inputs to a session for `add` and `review`, and says what was read."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+import click
 
 from kbest_tui.api.importing import dry_run, open_import
 from kbest_tui.cli.checking import check_declared, declare
 from kbest_tui.cli.options import open_session
 from kbest_tui.cli.output import progress, say
 from kbest_tui.git.options import GitOptions
+from kbest_tui.git.repository import commit_of
 from kbest_tui.intake.options import Options
 from kbest_tui.model.candidates import IncomingSet
 from kbest_tui.model.settings import Oracle
@@ -28,6 +32,7 @@ def import_inputs(
     skip_known: bool = False,
 ) -> Session:
     """Add the inputs' sets to the session, run the declared checks, and return the session open."""
+    _check_usage(inputs, git)
     with progress("Reading") as update:
         given = open_import(inputs, intake, declared, git, update)
         session, added = add_and_open(folder or HOME / given.name, given.sets, given.declared, skip_known)
@@ -39,6 +44,7 @@ def import_inputs(
 
 def dry_run_import(inputs: Sequence[str], intake: Options, declared: SettingsUpdate, git: GitOptions) -> None:
     """Say what the inputs hold, and add nothing."""
+    _check_usage(inputs, git)
     with progress("Reading") as update:
         lines = list(dry_run(open_import(inputs, intake, declared, git, update)))
     say("\n".join([*lines, "", "Nothing was added."]))
@@ -58,6 +64,15 @@ def add_and_open(
     with session:
         declare(session, declared, before)
     return open_session(folder), added
+
+
+def _check_usage(inputs: Sequence[str], git: GitOptions) -> None:
+    if git.git:
+        return
+    if git.exclude:
+        raise click.UsageError("--exclude goes with --git. A patch file is taken as it is.")
+    if not os.path.lexists(inputs[0]) and inputs[0] != "-" and commit_of(git.repo or ".", inputs[0]):
+        raise click.UsageError(f"{inputs[0]} is not a file. To compare branches and commits, add --git.")
 
 
 def _changes(added: Added) -> list[str]:

@@ -28,8 +28,8 @@ def divided(opening: Turns, candidates: Sequence[Candidate]) -> tuple[Turns, lis
 def plain_text(turns: Turns) -> str:
     """The turns as one text, without reasoning. If there are several, each follows its speaker's name."""
     if len(turns) == 1:
-        return _said(turns[0])
-    return "\n\n".join(f"[{turn.role}]\n{_said(turn)}" for turn in turns)
+        return turns[0].text
+    return "\n\n".join(f"[{turn.role}]\n{turn.text}" for turn in turns)
 
 
 def _shared_opening(threads: Sequence[Turns]) -> Turns:
@@ -67,8 +67,4 @@ def _answer(turns: Turns) -> str:
     if any(turn.role in ("system", "user") for turn in turns):
         return plain_text(turns)
     last = list(takewhile(lambda turn: turn.role != "tool", reversed(turns)))[::-1]
-    return "\n\n".join(filter(None, map(_said, last or [turn for turn in turns if turn.role != "tool"])))
-
-
-def _said(turn: Message) -> str:
-    return "\n".join(filter(None, [turn.content, *(call.text for call in turn.calls)]))
+    return "\n\n".join(turn.text for turn in last or turns if turn.text and turn.role != "tool")

@@ -1,8 +1,9 @@
 """What each pane holds, as sections that line up among panes of one kind."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property, partial
 
+from kbest_tui.layout.conversation import conversation_table, cut_off_marks, follow_ups, is_conversation
 from kbest_tui.layout.evidence import Evidence
 from kbest_tui.layout.fields import field_sections
 from kbest_tui.layout.lines import Line
@@ -33,10 +34,14 @@ class PaneContent:
         )
         return any(self._read_file(change.old_path) for change in changes)
 
+    @cached_property
+    def _follow_ups(self) -> list[str]:
+        return follow_ups(self._view)
+
     def is_blank(self, pane: Pane) -> bool:
         """Whether a pane has nothing to show."""
         content = pane.content
-        return self.kind(pane) == "empty" and not (content.answer or content.quotes or content.messages)
+        return self.kind(pane) == "empty" and not (content.answer or content.quotes or content.cut_off)
 
     def groups(self, panes: Sequence[Pane]) -> list[list[Pane]]:
         """Panes that can be compared with each other. An empty one would leave nothing in common."""
@@ -51,14 +56,14 @@ class PaneContent:
             return "fields"
         if content.patch and self._parse(content.patch):
             return "patch"
-        return "text" if (content.text or content.patch or "").strip() else "empty"
+        return "text" if content.messages or (content.text or content.patch or "").strip() else "empty"
 
     def table(
         self, group: Sequence[Pane], *, whole: bool = False, rendered_at: int = 0, context: int = 0
     ) -> Table:
         """`whole` leaves nothing out: not a patch's context, nor the text that fields were read from.
         `rendered_at` is a width for Markdown."""
-        table: Table = []
+        table = cut_off_marks([pane.content for pane in group])
         if any(pane.content.answer is not None for pane in group):
             answers = [
                 {} if pane.content.answer is None else {"answer": pane.content.answer} for pane in group
@@ -70,14 +75,14 @@ class PaneContent:
                 field_sections("fields", [dict(leaves(pane.content.fields or {})) for pane in group])
             )
             if whole and any(pane.content.text for pane in group):
-                table += [_blank(group), tuple(self._body(pane, 0) for pane in group)]
+                table += [_blank(group), *self._bodies(group, 0, fold=False)]
         elif kind == "patch":
             from kbest_tui.layout.patches import patch_table
 
             patches = [self._parse(pane.content.patch or "") or () for pane in group]
             table += patch_table(patches, self._read_file, compact=not whole, context=context)
         elif kind == "text":
-            table.append(tuple(self._body(pane, rendered_at) for pane in group))
+            table += self._bodies(group, rendered_at, fold=not whole or rendered_at > 0)
         else:
             table.append((Section.of("text", [Line("(empty)", roles="muted em")]),) * len(group))
         return [*table, tuple(self.evidence.quotes(pane) for pane in group)]
@@ -89,13 +94,25 @@ class PaneContent:
 
         return base_lines(self._base, path)
 
-    def _body(self, pane: Pane, rendered_at: int) -> Section:
-        text = pane.content.text or pane.content.patch or ""
+    def _bodies(self, group: Sequence[Pane], rendered_at: int, *, fold: bool) -> Table:
+        contents = [pane.content for pane in group]
+        if any(map(is_conversation, contents)):
+            reply = partial(self._body, language=self._language, rendered_at=rendered_at)
+            return conversation_table(contents, self._follow_ups, reply, fold=fold)
+        languages = ["diff" if content.patch else self._language for content in contents]
+        return [
+            tuple(
+                self._body(c.text or c.patch or "", language, rendered_at)
+                for c, language in zip(contents, languages, strict=True)
+            )
+        ]
+
+    def _body(self, text: str, language: str, rendered_at: int) -> Section:
         if rendered_at:
             from kbest_tui.layout.markdown import markdown_section
 
             return markdown_section(text, rendered_at)
-        return self._text(text, "diff" if pane.content.patch else self._language)
+        return self._text(text, language)
 
 
 def _blank(group: Sequence[Pane]) -> tuple[Section, ...]:

@@ -1,7 +1,10 @@
-"""The blind view as plain text, one candidate after another, with nothing wrapped or folded."""
+"""The blind view as plain text, one candidate after another, with nothing wrapped."""
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
+from kbest_tui.layout.conversation import follow_ups, split_at_follow_ups
 from kbest_tui.layout.pane_content import PaneContent
 from kbest_tui.layout.rows import plain
 from kbest_tui.layout.sections import Section
@@ -13,23 +16,35 @@ _INDENT = "    "
 """Sets outside text apart, so that no candidate can pass a line of its own for one of kbest's."""
 
 
-def transcript(view: BlindSet, status: str = "") -> Iterator[str]:
+def transcript(view: BlindSet, status: str = "", *, fold: bool = False) -> Iterator[str]:
+    """The lines of a set. A follow-up that all candidates share stands once, before their replies to it.
+
+    `fold` shortens what the screen would, such as reasoning.
+    """
     yield "   ".join(filter(None, (f"Set {one_line(view.title)}", f"view {view.token}", one_line(status))))
     for name, text in (("Brief", view.brief), ("Criteria", view.criteria), ("Source", view.source)):
         if text:
             yield from ("", name, *_indented(text))
     tables = PaneContent(view)
-    for pane in view.panes:
+    shared = follow_ups(view)
+    parts = [split_at_follow_ups(pane.content, len(shared)) for pane in view.panes]
+    for pane, (opening, *_) in zip(view.panes, parts, strict=True):
         yield from ("", f"Candidate {pane.label}")
         for verdict in pane.verdicts:
             first, *rest = verdict.detail.split("\n")
-            yield f"  {one_line(heading(verdict))}{': ' * bool(first)}{one_line(first)}"
+            yield f"  {one_line(heading(verdict))}{': ' if first else ''}{one_line(first)}"
             yield from (row for line in rest for row in _indented(line))
-        yield from _indented(pane_text(tables, pane))
+        yield from _indented(pane_text(tables, replace(pane, content=opening), fold=fold))
+    for number, asked in enumerate(shared, 1):
+        yield from ("", f"Follow-up {number}", *_indented(asked))
+        for pane, part in zip(view.panes, parts, strict=True):
+            text = pane_text(tables, replace(pane, content=part[number]), fold=fold)
+            yield from ("", f"Candidate {pane.label}, continued", *_indented(text))
 
 
-def pane_text(tables: PaneContent, pane: Pane) -> str:
-    sections = (section for (section,) in tables.table([pane], whole=True))
+def pane_text(tables: PaneContent, pane: Pane, *, fold: bool = False) -> str:
+    """All that a pane shows, as plain text."""
+    sections = (section for (section,) in tables.table([pane], whole=not fold))
     body = pane.content.text or pane.content.patch
     return "\n".join(body if s.name == "text" and body else _text(s) for s in sections if s.texts)
 

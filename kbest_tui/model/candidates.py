@@ -41,6 +41,11 @@ class Message(Struct, frozen=True, omit_defaults=True):
     """What a provider returned apart from the answer. Oracles and judges never read it."""
     calls: tuple[ToolCall, ...] = ()
 
+    @property
+    def text(self) -> str:
+        """The content, then each call on a line."""
+        return "\n".join(filter(None, [self.content, *(call.text for call in self.calls)]))
+
 
 class Content(Struct, frozen=True, omit_defaults=True):
     """What a candidate says, with nothing about who said it.

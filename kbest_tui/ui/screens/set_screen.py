@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from textual.binding import BindingType
 
+from kbest_tui.layout.conversation import whole_brief
 from kbest_tui.layout.rows import Row
 from kbest_tui.layout.sections import Passage
 from kbest_tui.layout.syntax import file_suffix
@@ -40,7 +41,7 @@ class SetScreen(BaseScreen):
         view = self.body.set_view.view
         if not (view.brief or view.criteria):
             raise KbestError("This set has no brief.")
-        text = "\n\n".join(filter(None, (view.brief, view.criteria and f"Criteria: {view.criteria}")))
+        text = "\n\n".join(filter(None, (whole_brief(view), view.criteria and f"Criteria: {view.criteria}")))
         self.app.push_screen(TextScreen("Brief", text))
 
     def action_open_source(self) -> None:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from kbest_tui.layout.conversation import brief_section
 from kbest_tui.layout.evidence import Evidence
 from kbest_tui.layout.jumps import jump
 from kbest_tui.layout.rows import Row, fit, styled
 from kbest_tui.layout.scroll_groups import Position, ScrollGroup, Viewport
 from kbest_tui.layout.sections import Passage, Section
 from kbest_tui.model.blind import BlindSet
-from kbest_tui.ui.keys import hint
+from kbest_tui.ui.keys import hint, key_for
 from kbest_tui.ui.views.tile import Tile, bottom_of, divide_rows
 
 _BLANK_LINES = re.compile(r"\n(?:[ \t\r]*\n)+")
@@ -35,7 +36,8 @@ class BriefPanel:
     def __init__(self, view: BlindSet, evidence: Evidence) -> None:
         self._view = view
         self._evidence = evidence
-        self._brief = _brief_panel("Brief", view.brief)
+        turns = brief_section(view, key_for("brief"))
+        self._brief = Panel("Brief", turns, "brief") if turns else _brief_panel("Brief", view.brief)
         self._criteria = _brief_panel("Criteria", view.criteria)
         self._source: Panel | None = None
         self._notes: Sequence[Panel] = ()
