@@ -4,6 +4,7 @@ import textwrap
 from contextlib import suppress
 from pathlib import Path
 
+from kbest_tui.agents.remainder import still_to_land
 from kbest_tui.git.landing import landing
 from kbest_tui.git.merging import presence
 from kbest_tui.git.patching import DoesNotApply
@@ -73,7 +74,7 @@ def apply(
         # On record first, so that no failure can leave a patch in the tree unrecorded.
         [event] = session.record(Apply(who=who, by="person", set=snapshot.set.id, winner=key))
         try:
-            tree.land(base, winner.patch, message)
+            tree.land(*still_to_land(base, winner.patch), message)
         except DoesNotApply as error:
             raise KbestError(f"the winner no longer fits {repo}, so nothing was changed:\n{error}") from error
         except OSError as error:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.checks import Check
 from kbest_tui.model.encoding import digest
-from kbest_tui.model.outputs import BASE, table_id
+from kbest_tui.model.outputs import BASE, FAILS, PASSES, table_id
 from kbest_tui.model.questions import UNKNOWN, OutputRow, OutputTable
 from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import Verdict
@@ -17,7 +17,7 @@ from kbest_tui.oracles.cross_tests.suites import CollectJob, Suite
 from kbest_tui.oracles.runner import Runner
 from kbest_tui.session.store import Session
 
-_OUTPUTS = ("passes", "fails")
+_OUTPUTS = (PASSES, FAILS)
 
 
 def cross_test(session: Session, runner: Runner, oracle: Oracle, patches: CandidateSet) -> Iterator[float]:

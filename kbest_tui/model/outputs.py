@@ -6,6 +6,8 @@ from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.settings import Oracle, Settings
 
+PASSES, FAILS = "passes", "fails"
+"""The outputs in a table of tests."""
 BASE = "base"
 """The key of the untouched base's column in a table of tests."""
 

@@ -8,7 +8,9 @@ from msgspec import Struct
 from kbest_tui.model.blind import BlindSet, label
 from kbest_tui.model.candidates import Base
 from kbest_tui.model.events import EQUAL, Decision
+from kbest_tui.model.grid import TestGrid
 from kbest_tui.review.decide import Job, job_of
+from kbest_tui.review.grid import grid_of
 from kbest_tui.session.snapshot import SetSnapshot
 
 
@@ -31,15 +33,16 @@ class ReviewItem(Struct, frozen=True):
     notes: tuple[Note, ...] = ()
     base: Base | None = None
     """What the set's patches apply to. It is the same for all of them, so it tells no author."""
+    tests: TestGrid | None = None
 
 
 def review_item(snapshot: SetSnapshot, view: BlindSet, who: str, job: Job) -> ReviewItem:
     """Only a resolver reads other people's notes. Judges' are advice, and stay hidden until the decision."""
     readable = [d for d in snapshot.decisions if d.by == "person" and (job == "resolve" or d.who == who)]
     notes = tuple(_note(decision, snapshot, view, who) for decision in readable if job != "audit")
-    return ReviewItem(
-        view, _status(snapshot, job), (*notes, *_undone(snapshot, view, who, job)), snapshot.set.base
-    )
+    notes = (*notes, *_undone(snapshot, view, who, job))
+    tests = None if job == "audit" else grid_of(snapshot, view)
+    return ReviewItem(view, _status(snapshot, job), notes, snapshot.set.base, tests)
 
 
 def did(decision: Decision, view: BlindSet) -> str:

@@ -1,3 +1,6 @@
+"""The `checkout` command."""
+
+import sys
 from pathlib import Path
 
 import click
@@ -10,27 +13,26 @@ from kbest_tui.cli.output import emit, say
 @click.command("checkout")
 @folder_argument
 @click.argument("names", metavar="[SET] LABEL", nargs=-1, required=True)
+@click.option("--run", "line", metavar="CMD", help="Run this there, such as a shell, then delete it.")
 @repo_option
 @reviewer_option
-def command(folder: Path, names: tuple[str, ...], repo: Path | None, who: str) -> None:
+def command(folder: Path, names: tuple[str, ...], line: str | None, repo: Path | None, who: str) -> None:
     """Print the path of a scratch checkout with one candidate applied.
 
     LABEL is the letter that the review screen and `kbest show` give you.
     """
     from kbest_tui.agents.apply import base_here, chosen_snapshot
-    from kbest_tui.agents.checkout import masked, patch_by_label, scratch_checkout
+    from kbest_tui.agents.checkout import patch_by_label, run_and_delete, scratch_checkout
 
     if len(names) > 2:
         raise click.UsageError("Name one candidate.")
     session = open_session(folder)
     snapshot = chosen_snapshot(session, names[0] if len(names) == 2 else None)
-    original = patch_by_label(snapshot, who, names[-1])
-    patch = (
-        original
-        if snapshot.standing.winner and snapshot.standing.by == "person"
-        else masked(snapshot, original)
-    )
-    emit(str(scratch_checkout(base_here(session, snapshot, repo), patch)))
-    if patch != original:
+    patch, is_masked = patch_by_label(snapshot, who, names[-1])
+    place = scratch_checkout(base_here(session, snapshot, repo), patch)
+    if is_masked:
         say("Names that would give its author away are masked there, as on the screen.")
+    if line:
+        sys.exit(run_and_delete(place, line))
+    emit(str(place.tree))
     say("`git diff` there shows the patch. Delete the folder when you are done.")

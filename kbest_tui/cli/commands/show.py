@@ -1,3 +1,4 @@
+import textwrap
 from pathlib import Path
 
 import click
@@ -15,6 +16,7 @@ from kbest_tui.model.standing import STATES
 @reviewer_option
 def command(folder: Path, set_id: str | None, states: tuple[str, ...], resolve: bool, who: str) -> None:
     """Print the blind view of one set, or of all, as plain text."""
+    from kbest_tui.layout.grid import grid_lines, plain_text
     from kbest_tui.layout.transcript import transcript
     from kbest_tui.review.decide import view_of
     from kbest_tui.review.item import review_item
@@ -27,4 +29,7 @@ def command(folder: Path, set_id: str | None, states: tuple[str, ...], resolve: 
     for snapshot in snapshots:
         item = review_item(snapshot, view_of(snapshot, who), who, "resolve" if resolve else "review")
         notes = [f"Note: {one_line(str(note))}" for note in item.notes]
-        emit("\n".join([*transcript(item.view, item.status), "", *notes, *[""] * bool(notes)]))
+        tests = (
+            ["Tests", textwrap.indent(plain_text(grid_lines(item.tests)), "    "), ""] if item.tests else []
+        )
+        emit("\n".join([*transcript(item.view, item.status), "", *tests, *notes, *[""] * bool(notes)]))

@@ -9,8 +9,10 @@ from typing import ClassVar
 from msgspec.structs import replace
 from textual.binding import BindingType
 
+from kbest_tui.layout.grid import grid_with_code, plain_text
 from kbest_tui.layout.lines import Line, wrapped
 from kbest_tui.layout.rows import Row, cells, fit, run, width_of
+from kbest_tui.layout.sections import Section
 from kbest_tui.model.errors import KbestError
 from kbest_tui.review.controller import ReviewController
 from kbest_tui.review.decide import Choice
@@ -76,6 +78,7 @@ class ReviewScreen(SetScreen):
         ),
         *group(
             "Session",
+            bind("tests", "X", "open_tests", "Open the patches' own tests, in full", label="tests"),
             bind("notes", "r", "open_notes", "Open the notes on this set large"),
             bind(
                 "authors",
@@ -220,6 +223,13 @@ class ReviewScreen(SetScreen):
         if len(panes.remaining) < 3:
             raise KbestError("Taking two at a time needs three or more candidates.")
         panes.pair_up(*panes.remaining[:2], pairwise=True)
+
+    def action_open_tests(self) -> None:
+        item = self.controller.item
+        if not item or not item.tests:
+            raise KbestError("No patch's tests have been run on its rivals here.")
+        lines = grid_with_code(item.tests)
+        self.app.push_screen(TextScreen("Tests", plain_text(lines), lambda _: Section.of("", lines)))
 
     def action_open_notes(self) -> None:
         item = self.controller.item

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from kbest_tui.layout.grid import grid_lines
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.sections import Passage, Section
 from kbest_tui.review.item import Note, ReviewItem
+from kbest_tui.ui.keys import hint
 from kbest_tui.ui.views.brief_panel import Panel
 
 _HEADLINE = 38
@@ -19,8 +21,10 @@ def headline(item: ReviewItem) -> str:
 def panels_for(item: ReviewItem, welcome: str = "") -> list[Panel]:
     """The panels that stand below the brief and the source."""
     why = item.status.removeprefix(headline(item)).lstrip(": ")
+    tests = grid_lines(item.tests, hint("tests", "code")) if item.tests else []
     panels = (
         Panel("Why", Section.of("", [Line(why, roles="warn")] if why else [])),
+        Panel("Tests", Section.of("", tests), "tests"),
         Panel("Notes", notes_section(item), "notes"),
         Panel("Demo", Section.of("", [Line(welcome, roles="accent")] if welcome else [])),
     )
