@@ -21,7 +21,12 @@ class _Options(TypedDict, total=False):
     session: str | PathLike[str] | None
     resume: bool
     on_tie: Ties | None
+    version: str | int | None
     agree: int | None
+    derived: Sequence[str] | None
+    ignore: Sequence[str] | None
+    unordered: Sequence[str] | None
+    quote_keys: Sequence[str] | None
     min_score: float | None
     stop_at: float | None
     parallel: bool
@@ -63,6 +68,10 @@ def k_best_guess(k: int = 3, *, return_metadata: bool = False, **options: Unpack
     task: takes the call's arguments and gives a Task. Its source turns on the source check.
     session: the folder in which every call is recorded, for `kbest resolve` and `open_session`.
     resume: a task that the session already has is generated again only if all its candidates lost.
+    version: names the prompt. A new one starts each task afresh, unless people have picked its winner.
+    derived, ignore, unordered: dotted paths of values that need no quote, of values that are no part of
+        the answer, and of lists whose order does not count.
+    quote_keys: more names of fields that hold quotes.
     on_tie: "defer" (the default with a session) raises Deferred, "ask" opens the review screen, and
         "first" (the default without one) takes the lowest index.
     agree: an answer wins if this many results give it, and no other is given as often. It needs no
@@ -73,13 +82,13 @@ def k_best_guess(k: int = 3, *, return_metadata: bool = False, **options: Unpack
     timeout: the seconds that one call and its check may take together.
     return_metadata: gives a Result, and never raises NoWinner or Deferred.
     """
-    plan = CallOptions.of(k, return_metadata, options)
-    if plan.session is None and plan.on_tie != "ask":
-        return lambda function: decorate(function, plan, None)
+    call_options = CallOptions.of(k, return_metadata, options)
+    if call_options.session is None and call_options.on_tie != "ask":
+        return lambda function: decorate(function, call_options, None)
 
     from kbest_tui.decorator.recorder import SessionRecorder
 
-    return lambda function: decorate(function, plan, SessionRecorder(plan, _review))
+    return lambda function: decorate(function, call_options, SessionRecorder(call_options, _review))
 
 
 def _review(session: "Session", who: str, set_ids: Sequence[str]) -> None:

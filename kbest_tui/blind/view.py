@@ -11,7 +11,7 @@ from kbest_tui.blind.masker import Masker, hide
 from kbest_tui.blind.order import shuffled, shuffled_panes
 from kbest_tui.blind.scores import output_without_score
 from kbest_tui.model.blind import BlindSet, Pane, label
-from kbest_tui.model.calls import declarations_for
+from kbest_tui.model.calls import brief_of, declarations_for
 from kbest_tui.model.candidates import CandidateSet, Content, Message, ToolCall, is_code
 from kbest_tui.model.events import RULE, Decision, Mask
 from kbest_tui.model.settings import Settings
@@ -82,7 +82,7 @@ def _view(
     return BlindSet(
         id=s.id,
         title=veil.text("id", s.id),
-        brief=veil.text("brief", s.brief),
+        brief=veil.text("brief", brief_of(s)),
         source=veil.text("source", s.source),
         criteria=veil.text("criteria", criteria),
         language=s.language,

@@ -38,7 +38,7 @@ def purpose(function: Function) -> str:
 
 
 def arguments(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> str:
-    """Only plain data is told: never a client, a secret, or the model that would give the author away."""
+    """The call's arguments as lines of text: never a client, a secret, or a model, which is an author."""
     names = [p.name for p in signature_of(function).parameters.values() if p.kind <= p.POSITIONAL_OR_KEYWORD]
     names += [f"argument {number + 1}" for number in range(len(names), len(args))]
     lines = []
@@ -51,7 +51,7 @@ def arguments(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any]
 
 
 def scrubbed(text: str) -> str:
-    """Without what looks like a key, or is the value of a secret in the environment."""
+    """The text without what looks like a key, or is the value of a secret in the environment."""
     for name, value in os.environ.items():
         is_token = len(value) >= _SHORTEST_SECRET and not value.startswith("/")  # PWD is no password.
         if is_token and value in text and _SECRET_NAME.search(name.lower()):
@@ -60,7 +60,7 @@ def scrubbed(text: str) -> str:
 
 
 def _public(value: Any, depth: int) -> Any:
-    """None if there is nothing to tell."""
+    """The plain data in a value that may be shown, or None if there is none."""
     if depth > _MAX_DEPTH:
         return None
     if isinstance(value, Enum):

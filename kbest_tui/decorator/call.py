@@ -2,150 +2,203 @@
 
 import os
 import shlex
-import typing
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import warnings
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from kbest_tui.decorator import brief, signatures
-from kbest_tui.decorator.content import Returned, rebuilt
-from kbest_tui.decorator.options import CallOptions
-from kbest_tui.decorator.recording import CallInfo, Recorder, Settled
-from kbest_tui.decorator.results import Attempt, Deferred, NoWinner, Result, Task
-from kbest_tui.decorator.running_call import FinishedCall, Work, no_answer
-from kbest_tui.decorator.scheduler import Scheduler, best, said
+from kbest_tui.decorator import brief
+from kbest_tui.decorator.content import Returned, candidate_of
+from kbest_tui.decorator.function import DecoratedFunction
+from kbest_tui.decorator.judging import CallJudge
+from kbest_tui.decorator.recording import CallInfo, Outcome, TaskHistory
+from kbest_tui.decorator.results import Attempt, Deferred, NotRecorded, NoWinner, Result, Task
+from kbest_tui.decorator.running_call import FinishedCall, Work, best_of, candidate_index, no_answer
+from kbest_tui.decorator.scheduler import Scheduler
 from kbest_tui.intake import values
+from kbest_tui.model.calls import UNCHECKED, notes_on, verdict_key
 from kbest_tui.model.candidates import Candidate
-from kbest_tui.model.checks import SOURCE
+from kbest_tui.model.declarations import Declarations
 from kbest_tui.model.errors import KbestError, Misuse
 from kbest_tui.model.events import EQUAL
 from kbest_tui.model.standing import State
 from kbest_tui.model.verdicts import Verdict, Verdicts
-from kbest_tui.rules.answers import is_empty
+from kbest_tui.rules.answers import answer_key, is_empty
 from kbest_tui.rules.rule import apply_rule
 from kbest_tui.text.cells import one_line
 
 _MAX_CAUSE = 300
-_BUILT_IN = {kind.__name__: kind for kind in (bytes, tuple, set)}
-
-
-class Decorated:
-    """What is worked out once, when the function is decorated."""
-
-    def __init__(self, function: signatures.Function, plan: CallOptions, recorder: Recorder | None) -> None:
-        self.function = function
-        self.plan = plan
-        self.recorder = recorder
-        self.name = signatures.name_of(function) or "call"
-        self.check = plan.check and signatures.check_caller(plan.check, has_task=plan.task is not None)
-        self.task = plan.task and signatures.task_caller(plan.task, function)
-        named = (signatures.name_of(plan.check) or "check") if plan.check else "call"
-        self.oracle = "check" if named == SOURCE.name else named
-        self.signature = signatures.signature_of(function, follow_wrapped=False)
-        self.yes_or_no = signatures.signature_of(function).return_annotation in (bool, "bool")
-        self.classes: dict[str, type] = {}
-        """Those that it has returned, by name."""
-        limits = {name: getattr(plan, name) for name in ("k", "agree", "min_score", "stop_at", "timeout")}
-        self.policy: dict[str, object] = {
-            "function": self.name,
-            "check": signatures.fingerprint(plan.check, plan.min_score),
-            "on_tie": plan.tie_break,
-            **{name: limit for name, limit in limits.items() if limit is not None},
-        }
-
-    def rebuild(self, candidate: Candidate) -> object:
-        *_, inner = signatures.layers(self.function)
-        annotation = None
-        with suppress(Exception):  # An annotation is any expression, and may name what is out of scope.
-            annotation = typing.get_type_hints(inner, localns=self.classes).get("return")
-        return rebuilt(candidate, annotation, [self.classes, getattr(inner, "__globals__", {}), _BUILT_IN])
+_OTHER_SHAPE = Verdict("fail", "made when the function's result had other fields", retired=True)
 
 
 class Call:
-    """`begin`, `settle` and `ask` block where there is a session or a screen."""
+    """The steps of one call. `rounds` and `ask` block where there is a session or a screen."""
 
-    def __init__(self, decorated: Decorated, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+    def __init__(self, decorated: DecoratedFunction, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         decorated.signature.bind(*args, **kwargs)  # The caller's mistake is no candidate's failure.
         self._decorated = decorated
-        self._plan = decorated.plan
+        self._options = decorated.options
         self._call = partial(decorated.function, *args, **kwargs)
         self._task = _checked(decorated.task(args, kwargs)) if decorated.task else None
         self._source = self._task.source if self._task else ""
         self._recorder = decorated.recorder
         if self._recorder:
-            self._heading = self._headed(args, kwargs)
-        self._entries: Sequence[FinishedCall] = ()
+            self._info = self._described(args, kwargs)
+        self._history = TaskHistory(self._options.declared.for_source(self._source))
+        self._finished: Sequence[FinishedCall] = ()
         self._verdicts: Verdicts = {}
-        self._settled = Settled("open")
+        self._outcome = Outcome("open")
         self._winner: FinishedCall | None = None
         self._unasked = ""
 
-    def begin(self) -> Scheduler | None:
-        """None if the session's decision is to stand, which new candidates would undo."""
-        rejected: frozenset[str] = frozenset()
-        if self._recorder and self._plan.session:
-            decided, rejected = self._recorder.look(self._heading)
-            if decided:
-                self._settled = decided
-                return None
-        chooses = self._plan.check or self._plan.agree or self._source
-        if not (chooses or (self._recorder and self._plan.on_tie != "first")):
+    def rounds(self) -> Iterator[Scheduler]:
+        """Yields each batch of the user's code to run. When it ends, the call has its outcome."""
+        if self._recorder and self._options.session:
+            self._history = self._recorder.look(self._info)
+        history = self._history
+        if history.outcome and (history.outcome.by == "person" or self._can_return(history.outcome)):
+            self._outcome = history.outcome
+            return
+        if history.resumes:
+            self._record((yield from self._judge(history.earlier)))
+            if self._outcome.state != "none" and self._outcome.reason != "none-pass":
+                return
+        judge = CallJudge(self._source, self._decorated.policy, history)
+        yield from self._generate(judge)
+        if not self._options.session:
+            self._decide_alone(judge)
+            return
+        fresh = {verdict_key(call.candidate) for call in self._finished}
+        unjudged = [] if history.resumes else [c for c in history.earlier if verdict_key(c) not in fresh]
+        judged = yield from self._judge(unjudged)
+        try:
+            self._record(judged)
+        except Exception as error:  # The calls are paid for, so the caller still gets their results.
+            self._decide_alone(judge)
+            result = replace(self._result(), set=None, session=None)
+            raise NotRecorded(
+                f"the call was not recorded, and its results are on this error: {error}", result
+            ) from error
+
+    def _generate(self, judge: CallJudge) -> Iterator[Scheduler]:
+        options = self._options
+        chooses = options.check or options.agree or self._source
+        if not (chooses or (self._recorder and options.on_tie != "first")):
             raise Misuse("the Task has no source and there is no `check`, so nothing would choose.")
         work = Work(self._call, self._check, self._decorated.oracle, self._admit)
-        return Scheduler(self._plan, work, self._source, rejected)
+        yield (scheduler := Scheduler(options, work, judge.last_passes))
+        self._finished = scheduler.finished
+        self._verdicts = judge.verdicts(self._finished)
+        answered = any(not is_empty(call.candidate) for call in self._finished)
+        if self._source and answered and not judge.checks_source(self._finished):
+            warnings.warn(
+                f"{self._decorated.name}() has a source, but no result quotes it, so the source check"
+                " did not run. Return fields with a `quote`, or name their key with quote_keys=[...].",
+                stacklevel=1,
+            )
 
-    def settle(self, scheduler: Scheduler) -> None:
-        self._entries = scheduler.entries
-        candidates, self._verdicts = scheduler.judged()
-        if self._recorder and self._plan.session:
-            self._adopt(self._recorder.record(self._heading, self._entries))
-        elif ruling := apply_rule(
-            candidates, self._verdicts, self._plan.tie_break, agree=self._plan.agree or 0
+    def _judge(self, earlier: Sequence[Candidate]) -> Generator[Scheduler, None, dict[str, Verdict]]:
+        """Puts earlier candidates to the present check, and returns their verdicts by `verdict_key`."""
+        verdicts: dict[str, Verdict] = {}
+        results: dict[str, object] = {}
+        for key, candidate in {verdict_key(candidate): candidate for candidate in earlier}.items():
+            try:
+                result = self._decorated.rebuild(candidate)
+            except KbestError:
+                verdicts[key] = _OTHER_SHAPE
+                continue
+            if self._has_changed_shape(candidate, result):
+                verdicts[key] = _OTHER_SHAPE
+            else:
+                results[key] = result
+        if not (self._options.check and results):
+            return verdicts | dict.fromkeys(results, UNCHECKED)
+        stored = list(results.values())
+
+        async def awaited() -> object:
+            return stored[candidate_index()]
+
+        give = awaited if self._decorated.is_async else lambda: stored[candidate_index()]
+        work = Work(give, self._check, self._decorated.oracle, self._returned)
+        limits = replace(
+            self._options, k=len(stored), stop_at=None, agree=None, max_workers=self._options.width
+        )
+        yield (scheduler := Scheduler(limits, work))
+        return verdicts | dict(zip(results, (call.verdict for call in scheduler.finished), strict=True))
+
+    def _has_changed_shape(self, candidate: Candidate, result: object) -> bool:
+        """Whether a result's class has gained a field whose default would make it another answer."""
+        declared = self._history.declared
+        again = candidate_of(result, declared, None) if "type" in notes_on(candidate) else candidate
+        return answer_key(again, declared) != answer_key(candidate, declared)
+
+    def _can_return(self, outcome: Outcome) -> bool:
+        try:
+            return not outcome.winner or self._decorated.rebuild(outcome.winner) is not None
+        except KbestError:
+            return False
+
+    def _record(self, judged: Mapping[str, Verdict]) -> None:
+        assert self._recorder
+        self._adopt(self._recorder.record(self._info, self._finished, judged))
+
+    def _decide_alone(self, judge: CallJudge) -> None:
+        """Has the rule choose among this call's own results."""
+        options, candidates = self._options, judge.as_set(self._finished)
+        declared = self._history.declared
+        if ruling := apply_rule(
+            candidates, self._verdicts, options.tie_break, declared, agree=options.agree or 0
         ):
-            self._winner = self._entries[int(ruling.winner)] if ruling.winner else None
+            self._winner = self._finished[int(ruling.winner)] if ruling.winner else None
             state: State = "picked" if ruling.winner else "deferred"
-            self._settled = Settled(state, "rule", ruling.reason or None, ruling.why, tied=ruling.tied)
+            self._outcome = Outcome(state, "rule", ruling.reason or None, ruling.why, tied=ruling.tied)
 
     @property
     def wants_person(self) -> bool:
-        waits = self._settled.state not in ("picked", "none")
-        return self._plan.on_tie == "ask" and waits and self._settled.reason not in ("none-pass", EQUAL)
+        waits = self._outcome.state not in ("picked", "none")
+        return self._options.on_tie == "ask" and waits and self._outcome.reason not in ("none-pass", EQUAL)
 
     def ask(self) -> None:
+        """Opens the review screen on the call's set."""
         try:
             if self._recorder:
-                self._adopt(self._recorder.ask(self._heading, self._entries))
+                self._adopt(self._recorder.ask(self._info, self._finished))
         except KbestError as error:  # The calls are paid for, so the caller still gets their results.
             self._unasked = f"Nobody could be asked: {error}"
 
     def answer(self) -> object:
-        if self._winner and self._winner.returned and not self._plan.return_metadata:
+        """Returns the winner or the Result, or raises NoWinner or Deferred."""
+        if self._winner and self._winner.returned and not self._options.return_metadata:
             return self._winner.returned.result
         result = self._result()
-        if self._plan.return_metadata:
+        if self._options.return_metadata:
             return result
-        if result.state == "picked":
+        if self._outcome.winner:
             return result.winner
         if result.state == "none" or result.reason == "none-pass":
             cause = next((attempt.exception for attempt in result.candidates if attempt.exception), None)
-            raise NoWinner(self._told("has no winner", result), result) from cause
-        raise Deferred(self._told("is deferred", result), result)
+            raise NoWinner(self._message("has no winner", result), result) from cause
+        raise Deferred(self._message("is deferred", result), result)
 
-    def _headed(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> CallInfo:
+    def _described(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> CallInfo:
         decorated = self._decorated
         task = self._task or Task(f"{decorated.name}-{os.urandom(6).hex()}")
-        told = "" if task.brief or task.source else brief.arguments(decorated.function, args, kwargs)
-        derived = "" if task.brief else f"{brief.purpose(decorated.function)}\n{told}".strip()
-        return CallInfo(task, derived, decorated.oracle, decorated.policy)
+        arguments = "" if task.brief or task.source else brief.arguments(decorated.function, args, kwargs)
+        default_brief = "" if task.brief else f"{brief.purpose(decorated.function)}\n{arguments}".strip()
+        return CallInfo(task, default_brief, decorated.oracle, decorated.policy)
 
     def _check(self, result: object) -> object:
         return self._decorated.check and self._decorated.check(result, self._task)
 
+    def _returned(self, result: object) -> Returned:
+        return Returned(result, self._history.declared, self._options.version)
+
     def _admit(self, result: object) -> Returned | str:
+        """The result as a candidate, or the reason why it cannot be one."""
         if cause := no_answer(result, yes_or_no=self._decorated.yes_or_no):
             return cause
-        returned = Returned(result, quoting=bool(self._source))
+        returned = self._returned(result)
         if self._recorder:
             self._decorated.classes[type(result).__name__] = type(result)
             try:
@@ -155,31 +208,36 @@ class Call:
                 return str(refusal).replace("`", "")
         return returned
 
-    def _adopt(self, settled: Settled) -> None:
-        self._settled = settled
-        won = said(settled.winner) if settled.winner else None
-        alike = [entry for entry in self._entries if entry.returned and said(entry.candidate) == won]
-        self._winner = best(alike) if alike else None
+    def _adopt(self, outcome: Outcome) -> None:
+        """Takes the session's outcome, and finds its winner among this call's own results."""
+        self._outcome = outcome
+        won = verdict_key(outcome.winner) if outcome.winner else None
+        alike = [call for call in self._finished if call.returned and verdict_key(call.candidate) == won]
+        self._winner = best_of(alike) if alike else None
 
     def _result(self) -> Result[Any]:
-        settled, session = self._settled, self._plan.session
-        attempts = tuple(_attempt(entry, self._verdicts[str(entry.number)]) for entry in self._entries)
+        outcome, session = self._outcome, self._options.session
+        declared = self._history.declared
+        attempts = tuple(
+            _attempt(call, self._verdicts[str(call.number)], declared) for call in self._finished
+        )
         won = self._winner and attempts[self._winner.number]
         return Result(
-            state=settled.state,
-            winner=won.result if won else settled.winner and self._decorated.rebuild(settled.winner),
-            winner_score=won.score if won else settled.score,
+            state=outcome.state,
+            winner=won.result if won else outcome.winner and self._decorated.rebuild(outcome.winner),
+            winner_score=won.score if won else outcome.score,
             winner_index=won.index if won else None,
-            tied=settled.tied,
+            tied=outcome.tied,
             candidates=attempts,
-            by=settled.by,
-            reason=settled.reason,
-            rationale=settled.rationale,
-            set=values.name(self._heading.task.id, "id") if session else None,
+            by=outcome.by,
+            reason=outcome.reason,
+            rationale=outcome.rationale,
+            set=values.name(self._info.task.id, "id") if session else None,
             session=session,
         )
 
-    def _told(self, what: str, result: Result[Any]) -> str:
+    def _message(self, what: str, result: Result[Any]) -> str:
+        """The text of NoWinner or Deferred: why, each candidate's fault, and what to run."""
         subject = f"set {result.set!r}" if result.set else f"{self._decorated.name}()"
         why = {
             "none": f"a reviewer found none right ({result.rationale})",
@@ -190,7 +248,7 @@ class Call:
         lines += [f"  candidate {a.index}: {a.error[:_MAX_CAUSE]}" for a in result.candidates if a.error]
         if self._unasked:
             lines.append(self._unasked)
-        all_failed = bool(self._entries) and not any(entry.returned for entry in self._entries)
+        all_failed = bool(self._finished) and not any(call.returned for call in self._finished)
         if result.session and result.state != "none" and result.reason != EQUAL and not all_failed:
             command = "check" if result.state == "open" else "resolve"
             lines.append(f"Run `kbest {command} {shlex.quote(str(result.session))}`.")
@@ -203,9 +261,9 @@ def _checked(task: object) -> Task:
     return task
 
 
-def _attempt(entry: FinishedCall, verdicts: Sequence[Verdict]) -> Attempt[Any]:
+def _attempt(call: FinishedCall, verdicts: Sequence[Verdict], declared: Declarations) -> Attempt[Any]:
     error = next((verdict.detail for verdict in verdicts if verdict.status != "pass"), None)
-    if error is None and is_empty(entry.candidate):
+    if error is None and is_empty(call.candidate, declared):
         error = "the result is empty"
-    result = entry.returned.result if entry.returned else None
-    return Attempt(result, entry.verdict.score, entry.number, error, entry.exception)
+    result = call.returned.result if call.returned else None
+    return Attempt(result, call.verdict.score, call.number, error, call.exception)

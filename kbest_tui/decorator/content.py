@@ -1,4 +1,4 @@
-"""A returned Python value as a candidate, and a stored candidate as a Python value again."""
+"""A returned Python value as a candidate."""
 
 import copy
 import hashlib
@@ -6,18 +6,18 @@ import json
 import os
 import pickle
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import PurePath
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from kbest_tui.model.calls import CALL, as_given, notes_on
-from kbest_tui.model.candidates import Candidate
-from kbest_tui.model.errors import KbestError
+from kbest_tui.model.candidates import Candidate, Content
+from kbest_tui.model.declarations import Declarations
+from kbest_tui.model.values import ITEMS, Values
 
-_QUOTE_KEYS = ("quotes", "quote")
 _MAX_ARRAY = 10_000
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
@@ -25,10 +25,10 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 class Returned:
     """A result as it was when the call gave it, whatever the check or a later call does to it."""
 
-    def __init__(self, result: object, *, quoting: bool) -> None:
+    def __init__(self, result: object, declared: Declarations, version: str | None) -> None:
         self._result = self._copy = result
-        self._quoting = quoting
-        self.candidate = candidate_of(result, quoting=quoting)
+        self._as_candidate = partial(candidate_of, declared=declared, version=version)
+        self.candidate = self._as_candidate(result)
         form = notes_on(self.candidate)
         if isinstance(result, dict | list) and "type" not in form:
             self._copy = as_given(self.candidate)  # Plain data has just been copied.
@@ -38,40 +38,35 @@ class Returned:
 
     @property
     def result(self) -> object:
-        """The very object, unless it has changed."""
+        """The returned object itself or, if something has changed it since, a copy from before."""
         if self._copy is self._result or _equal(self._result, self._copy):
             return self._result
         # Not every class can say whether it is equal.
-        intact = candidate_of(self._result, quoting=self._quoting) == self.candidate
+        intact = self._as_candidate(self._result) == self.candidate
         return self._result if intact else self._copy
 
 
-def candidate_of(result: object, *, quoting: bool) -> Candidate:
-    """Its `meta` notes what it takes to undo this. Quotes are only fields until there is a source."""
-    if type(result) is str:
-        return Candidate(result)
-    form: dict[str, Any] = {}
-    data = as_data(result, form)
+def candidate_of(result: object, declared: Declarations, version: str | None) -> Candidate:
+    """A result as a candidate, whose `meta` notes its version and what it takes to rebuild it."""
+    form: dict[str, Any] = {} if version is None else {"version": version}
+    data = result if type(result) is str else as_data(result, form)
     if not _equal(result, data):
         form["type"] = type(result).__name__
         if type(result) in (dict, list, tuple, set) and not _equal([*result], data):  # type: ignore[misc]
             form["nested"] = True  # Its class does not say what is inside.
-    quotes: list[str] = []
-    rest = _without_quotes(data, quotes) if quoting else data
-    if isinstance(rest, dict) or quotes:
-        fields = rest if isinstance(rest, dict) else {"items": rest}
-        if fields != data:
-            form["whole"] = data
-        return Candidate(
-            fields=fields, quotes=tuple(dict.fromkeys(quotes)), meta={CALL: form} if form else {}
-        )
+    # A list is shown as JSON, unless a quote or a declaration needs its items as fields.
+    if isinstance(data, list) and (declared or Values(Content(fields={ITEMS: data}), declared).quotes):
+        return Candidate(fields={ITEMS: data}, meta={CALL: form | {"list": True}})
+    meta = {CALL: form} if form else {}
+    if isinstance(data, dict):
+        return Candidate(fields=data, meta=meta)
     if isinstance(data, str):
-        return Candidate(data, meta={CALL: form})
+        return Candidate(data, meta=meta)
     return Candidate(json.dumps(data, indent=2, ensure_ascii=False), meta={CALL: form | {"json": True}})
 
 
 def as_data(value: object, form: dict[str, Any]) -> Any:
-    """Only what JSON can hold. `form` is marked `opaque` if some part could only be described."""
+    """A value as data that JSON can hold. `form` is marked `opaque` if some part could only be described."""
 
     def convert(part: Any) -> Any:
         if hasattr(part, "model_dump"):
@@ -95,27 +90,6 @@ def as_data(value: object, form: dict[str, Any]) -> Any:
         return _described(value)
 
 
-def rebuilt(candidate: Candidate, annotation: object, names: Iterable[Mapping[str, object]]) -> object:
-    """As the function's return type, or else as the class of that name in one of the scopes `names`."""
-    form, data = notes_on(candidate), as_given(candidate)
-    if form and "type" not in form:
-        return data
-    name = form.get("type", "")
-    kinds = [annotation, *(scope.get(name) for scope in names if not form.get("nested"))]
-    for kind in kinds if not form.get("opaque") else ():
-        with suppress(Exception):
-            value = msgspec.convert(data, kind, str_keys=True, dec_hook=_construct)
-            # A conversion that fills in a default or drops a field would edit the winner.
-            if name in ("", type(value).__name__) and _same(value, data):
-                return value
-    if not name:
-        return data
-    raise KbestError(
-        f"the winner is a {name} from an earlier call, and cannot be made again from what the session holds."
-        " Give the function a return annotation that fits it, or read it with open_session()."
-    )
-
-
 def _equal(value: object, data: object) -> bool:
     try:
         return type(value) is type(data) and value == data
@@ -123,41 +97,8 @@ def _equal(value: object, data: object) -> bool:
         return False
 
 
-def _same(value: object, data: object) -> bool:
-    return json.dumps(as_data(value, {}), sort_keys=True) == json.dumps(data, sort_keys=True)
-
-
-def _construct(kind: Any, data: Any) -> Any:
-    if hasattr(kind, "model_validate_json"):
-        return kind.model_validate_json(json.dumps(data))
-    if issubclass(kind, PurePath | str | int | float):
-        return kind(data)
-    raise NotImplementedError
-
-
-def _without_quotes(data: Any, quotes: list[str]) -> Any:
-    """Moves them to `quotes` from any depth, since an extraction often has one for each item or field."""
-    if isinstance(data, list):
-        return [_without_quotes(item, quotes) for item in data]
-    if not isinstance(data, dict):
-        return data
-    rest = {}
-    for name, value in data.items():
-        if name in _QUOTE_KEYS and _is_quotes(value):
-            quotes += [value] if isinstance(value, str) else value or ()
-        else:
-            rest[name] = _without_quotes(value, quotes)
-    return rest or data  # A quote that stands alone is the answer too.
-
-
-def _is_quotes(value: object) -> bool:
-    if isinstance(value, list):
-        return all(isinstance(item, str) for item in value)
-    return value is None or isinstance(value, str)
-
-
 def _described(value: object) -> str:
-    """A repr such as `<Response [200]>` hides what differs, so a digest of the state goes with it."""
+    """An object's repr with a digest of its state, as a repr like `<Response [200]>` hides what differs."""
     shown, state = f"<{type(value).__name__}>", f"{os.getpid()} {id(value)}".encode()
     with suppress(Exception):
         shown = _ADDRESS.sub("", repr(value))

@@ -10,6 +10,8 @@ from typing import Any, Literal, Self, get_args
 
 from kbest_tui.decorator.results import Task
 from kbest_tui.model.candidates import MAX_CANDIDATES
+from kbest_tui.model.declarations import KINDS, Declarations, tidy_paths
+from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import Misuse
 from kbest_tui.model.settings import TieBreak
 
@@ -18,6 +20,8 @@ Ties = Literal["defer", "ask", "first"]
 
 @dataclass(frozen=True)
 class CallOptions:
+    """The validated arguments of `k_best_guess`."""
+
     k: int
     return_metadata: bool
     on_tie: Ties
@@ -25,7 +29,12 @@ class CallOptions:
     task: Callable[..., Task] | None = None
     session: Path | None = None
     resume: bool = False
+    version: str | None = None
     agree: int | None = None
+    derived: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    unordered: tuple[str, ...] = ()
+    quote_keys: tuple[str, ...] = ()
     min_score: float | None = None
     stop_at: float | None = None
     parallel: bool = True
@@ -42,10 +51,13 @@ class CallOptions:
         given = {name: value for name, value in options.items() if value is not None}
         given |= {"k": k, "return_metadata": return_metadata}
         for name, value in given.items():
-            wanted, fits = _KINDS[name]
+            wanted, fits = _ACCEPTED[name]
             if not fits(value):
                 raise Misuse(f"`{name}` is {value!r}. Give {wanted}.")
         given |= {name: float(given[name]) for name in ("min_score", "stop_at", "timeout") if name in given}
+        given |= {kind: tidy_paths(given[kind]) for kind in KINDS if kind in given}
+        if "version" in given:
+            given["version"] = encodable(str(given["version"]))
         if "session" in given:
             given["session"] = Path(given["session"]).expanduser().absolute()
         given.setdefault("on_tie", "defer" if given.keys() & {"session", "agree"} else "first")
@@ -69,13 +81,17 @@ class CallOptions:
             )
 
     @property
+    def declared(self) -> Declarations:
+        return Declarations(self.derived, self.ignore, self.unordered, self.quote_keys)
+
+    @property
     def width(self) -> int:
         """How many calls run at once."""
         return (self.max_workers or self.k) if self.parallel else 1
 
     @property
     def threaded(self) -> bool:
-        """Off, the user's code stays in the caller's thread, with its connections and thread-locals."""
+        """Whether the user's code leaves the caller's thread, and its connections and thread-locals."""
         return self.parallel or self.timeout is not None
 
     @property
@@ -91,13 +107,19 @@ def _is_count(value: Any) -> bool:
     return type(value) is int and value > 0
 
 
-_KINDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
+def _is_paths(value: Any) -> bool:
+    return isinstance(value, str | list | tuple | set) and all(isinstance(path, str) for path in value)
+
+
+_ACCEPTED: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "k": (f"a whole number from 1 to {MAX_CANDIDATES:,}", lambda k: _is_count(k) and k <= MAX_CANDIDATES),
     **dict.fromkeys(("max_workers", "agree"), ("a whole number from 1 up", _is_count)),
     "check": ("a function of the result", callable),
     "task": ("a function of the call's arguments, such as lambda doc: Task(doc.id, ...)", callable),
     "session": ("the path of a folder", lambda path: isinstance(path, str | os.PathLike) and path != ""),
     "on_tie": ('"defer", "ask" or "first"', lambda name: name in get_args(Ties)),
+    "version": ("a text or a whole number", lambda name: type(name) in (str, int)),
+    **dict.fromkeys(KINDS, ('a list of names or dotted paths, such as ["lines.amount"]', _is_paths)),
     "timeout": ("a number of seconds above 0", lambda seconds: _is_number(seconds) and seconds > 0),
     **dict.fromkeys(("min_score", "stop_at"), ("a finite number", _is_number)),
     **dict.fromkeys(

@@ -1,31 +1,29 @@
 """Records a decorated function's calls in a session, whose standing is then the call's outcome."""
 
-import getpass
-import os
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
+from kbest_tui.check.recorded import record, recorded_verdicts, rejected, unrecorded
 from kbest_tui.check.run import check
 from kbest_tui.decorator.brief import scrubbed
 from kbest_tui.decorator.options import CallOptions
-from kbest_tui.decorator.recording import CallInfo, Settled
-from kbest_tui.decorator.running_call import FinishedCall
-from kbest_tui.decorator.scheduler import REJECTED, best, said
+from kbest_tui.decorator.recording import CallInfo, Outcome, TaskHistory
+from kbest_tui.decorator.running_call import FinishedCall, best_of
 from kbest_tui.intake.native import arrival
-from kbest_tui.model.calls import CALL, call_policy
-from kbest_tui.model.candidates import Candidate, CandidateSet, IncomingSet
-from kbest_tui.model.encoding import encodable
+from kbest_tui.model.calls import CALL, brief_of, call_policy, declarations_for, verdict_key
+from kbest_tui.model.candidates import CandidateSet
+from kbest_tui.model.declarations import KINDS
 from kbest_tui.model.errors import KbestError
-from kbest_tui.model.events import UnseenPick
+from kbest_tui.model.events import EQUAL, UnseenPick
 from kbest_tui.model.settings import Oracle, Settings
-from kbest_tui.model.verdicts import Verdict
-from kbest_tui.report.export import winner_of
+from kbest_tui.model.verdicts import RULE_VERSION, Verdict
+from kbest_tui.review.chosen import chosen
+from kbest_tui.review.reviewer import reviewer_name
 from kbest_tui.rules.answers import answer_key, is_empty
 from kbest_tui.rules.rule import apply_rule, tie_break
 from kbest_tui.session.declare import SettingsUpdate
@@ -40,46 +38,61 @@ ORACLE = Oracle("k_best_guess", "recorded")
 """Stands for every decorated function's check. Which check it was is in each set's own policy, so that
 changing one, or adding another function, makes no other set's verdicts stale."""
 
-_OUTDATED = Verdict("fail", "made before the present check, which has not seen it")
+_EARLIER_VERSION = Verdict("fail", "made by an earlier version of the function", retired=True)
 _MAX_DETAIL = 2_000
 _screen = threading.Lock()
 
 
 class SessionRecorder:
-    """If the plan names no session, one lasts only while a person is asked."""
+    """Records calls in the options' session, or else in one that lasts while a person is asked."""
 
-    def __init__(self, plan: CallOptions, review: Review) -> None:
-        self._path = plan.session
-        self._resume = plan.resume
+    def __init__(self, options: CallOptions, review: Review) -> None:
+        self._path = options.session
+        self._resume = options.resume
         self._review = review
 
-    def look(self, heading: CallInfo) -> tuple[Settled | None, frozenset[str]]:
+    def look(self, info: CallInfo) -> TaskHistory:
         with locked_session(self._folder, create=True) as session:
-            _, known = _find(session, heading)
-        if known is None:
-            return None, frozenset()
-        stands = _outranks_rule(known) or (self._resume and _is_resumable(known, heading))
-        return _settled(known) if stands else None, _rejected(known)
+            new, known = _find(session, info)
+            declared = declarations_for(new, session.settings)
+            if known is None:
+                return TaskHistory(declared)
+            if known.ruling and known.ruling.rule_version < RULE_VERSION:
+                check(session, [new.id], may_run=())
+                known = session.snapshot(new.id)
+        wrong = frozenset(answer_key(candidate, declared) for candidate in rejected(known))
+        if _outranks_rule(known, new):
+            return TaskHistory(declared, _outcome(known))
+        if _differs(known, new, "version"):
+            return TaskHistory(declared, rejected=wrong)
+        verdicts = recorded_verdicts(known)
+        retired = {key for key, verdict in verdicts.items() if verdict.retired}
+        earlier = [c for c in known.set.candidates if verdict_key(c) not in retired and c.text != ""]
+        resumes = self._resume and not _differs(known, new, "check", "on_tie", "agree")
+        if resumes and not (unrecorded(known) or _differs(known, new, "again", *KINDS)):
+            all_lost = known.standing.state == "none" or known.standing.reason == "none-pass"
+            return TaskHistory(declared, None if all_lost else _outcome(known), earlier, rejected=wrong)
+        return TaskHistory(declared, None, earlier, resumes, wrong)
 
-    def record(self, heading: CallInfo, entries: Sequence[FinishedCall]) -> Settled:
+    def record(self, info: CallInfo, calls: Sequence[FinishedCall], judged: Mapping[str, Verdict]) -> Outcome:
         with locked_session(self._folder) as session:
-            return _settled(_record(session, heading, entries))
+            return _outcome(_record(session, info, calls, judged))
 
-    def ask(self, heading: CallInfo, entries: Sequence[FinishedCall]) -> Settled:
-        who = encodable(os.environ.get("KBEST_REVIEWER", "").strip() or getpass.getuser())
+    def ask(self, info: CallInfo, calls: Sequence[FinishedCall]) -> Outcome:
+        who = reviewer_name()
         with (
             _screen,
             tempfile.TemporaryDirectory(prefix="kbest-") as scratch,
-            Session(self._path or Path(scratch, str(heading.policy["function"])), create=True) as session,
+            Session(self._path or Path(scratch, str(info.policy["function"])), create=True) as session,
         ):
             if self._path is None:  # No rationale would be kept.
                 session.configure(SettingsUpdate(require_rationale=False).apply)
-            snapshot = _find(session, heading)[1] or _record(session, heading, entries)
+            snapshot = _find(session, info)[1] or _record(session, info, calls, {})
             # Someone may have decided it while this call waited for the screen.
             if snapshot.standing.state not in ("picked", "none"):
                 self._review(session, who, [snapshot.set.id])
                 session.refresh()
-            return _settled(session.snapshot(snapshot.set.id))
+            return _outcome(session.snapshot(snapshot.set.id))
 
     @property
     def _folder(self) -> Path:
@@ -87,53 +100,93 @@ class SessionRecorder:
         return self._path
 
 
-def _find(session: Session, heading: CallInfo) -> tuple[CandidateSet, SetSnapshot | None]:
-    """The task as a set with no candidates, and what the session has of it. A clash is refused here."""
+def _find(session: Session, info: CallInfo) -> tuple[CandidateSet, SetSnapshot | None]:
+    """The task as a set with the call's policy and no candidates, and what the session has of it."""
     if session.settings.shared:
         raise KbestError(f"{session.path} is a blind copy. Record calls in the original.")
-    task = heading.task
-    given = {name: getattr(task, name) for name in ("id", "brief", "source", "criteria", "language")}
-    new = replace(arrival({**given, "meta": dict(task.meta or {}), "candidates": [""]}).set, candidates=())
+    given = {name: getattr(info.task, name) for name in ("id", "brief", "source", "criteria", "language")}
+    new = replace(
+        arrival({**given, "meta": dict(info.task.meta or {}), "candidates": [""]}).set, candidates=()
+    )
+    policy = dict(info.policy)
+    if again := sum(oracle.revision for oracle in session.settings.oracle if oracle.kind == "recorded"):
+        policy["again"] = again
     if not session.sets.among([new.id]).count():
-        return replace(new, brief=new.brief or heading.derived), None
+        return replace(new, brief=new.brief or info.default_brief, meta=new.meta | {CALL: policy}), None
     known = session.snapshot(new.id)
-    join(session.settings.seed, known.set, new)
-    maker = call_policy(known.set).get("function", heading.policy["function"])
-    if not new.brief and maker != heading.policy["function"]:
+    _refuse_another_task(known.set, new, info)
+    join(session.settings.seed, known.set, replace(new, brief=""))
+    # A set keeps its first brief, which its candidates' keys cover. A later version's goes in the policy.
+    if (brief := new.brief or brief_of(known.set)) != known.set.brief:
+        policy["brief"] = brief
+    meta = (new.meta or known.set.meta) | {CALL: policy}
+    return replace(new, brief=known.set.brief, source=known.set.source, meta=meta), known
+
+
+def _refuse_another_task(known: CandidateSet, new: CandidateSet, info: CallInfo) -> None:
+    before = call_policy(known)
+    maker = before.get("function", info.policy["function"])
+    if not new.brief and maker != info.policy["function"]:
         raise KbestError(
             f"set {new.id!r} was made by {maker}(). Give this Task another id, or the same brief."
         )
-    return replace(new, meta=new.meta or known.set.meta), known
-
-
-def _record(session: Session, heading: CallInfo, entries: Sequence[FinishedCall]) -> SetSnapshot:
-    new, known = _find(session, heading)
-    rejected = _rejected(known) if known else frozenset()
-    nothing_new = known and known.standing.state == "none" and not _offers(entries, rejected)
-    if known and (nothing_new or _outranks_rule(known)):
-        return known
-    earlier = _recorded(known) if known else {}
-    before = call_policy(known.set) if known else {}
-    found = _findings(entries)
-    if before.get("check") == heading.policy["check"]:
-        found = earlier | found
-
-    def verdict_on(candidate: Candidate) -> Verdict:
-        wrong = rejected and answer_key(candidate) in rejected
-        return replace(
-            REJECTED if wrong else found.get(said(candidate), _OUTDATED), oracle=heading.oracle, id=""
+    same_version = before.get("version") == info.policy.get("version")
+    if new.brief and new.brief != brief_of(known) and same_version:
+        raise KbestError(
+            f"set {new.id!r} is known with another brief."
+            " Give the decorator a new `version`, or the Task a new id."
         )
 
-    # A verdict's id covers the set's meta, so a new revision leaves the log's earlier verdicts as they were.
-    revised = known and any(earlier.get(said(c)) != verdict_on(c) for c in known.set.candidates)
-    policy: dict[str, Any] = {**heading.policy, "revision": before.get("revision", 1) + bool(revised)}
-    candidates = tuple(entry.candidate for entry in entries)
+
+def _record(
+    session: Session, info: CallInfo, calls: Sequence[FinishedCall], judged: Mapping[str, Verdict]
+) -> SetSnapshot:
+    new, known = _find(session, info)
+    if known and (_outranks_rule(known, new) or _adds_nothing(known, calls)):
+        return known
+    found = _still_holding(known, new) if known else {}
+    found |= {key: _storable(verdict, [verdict]) for key, verdict in judged.items()} | _findings(calls)
     session.configure(_with_oracle)
-    session.add([IncomingSet(replace(new, meta=new.meta | {CALL: policy}, candidates=candidates))])
-    owed = {c.id: c.candidate for c in session.snapshot(new.id).missing if c.oracle.kind == "recorded"}
-    session.record_verdicts([replace(verdict_on(candidate), id=name) for name, candidate in owed.items()])
+    record(
+        session, known, replace(new, candidates=tuple(call.candidate for call in calls)), found, info.oracle
+    )
     check(session, [new.id], may_run=())
     return session.snapshot(new.id)
+
+
+def _still_holding(known: SetSnapshot, new: CandidateSet) -> dict[str, Verdict]:
+    """The verdicts on earlier candidates that hold unless this call has newer ones."""
+    if _differs(known, new, "version"):
+        return {verdict_key(candidate): _EARLIER_VERSION for candidate in known.set.candidates}
+    same_check = not _differs(known, new, "check")
+    return {
+        key: verdict for key, verdict in recorded_verdicts(known).items() if same_check or verdict.retired
+    }
+
+
+def _differs(known: SetSnapshot, new: CandidateSet, *names: str) -> bool:
+    """Whether any of these parts of the policy has changed since the set's last call."""
+    before, now = call_policy(known.set), call_policy(new)
+    return any(before.get(name) != now.get(name) for name in names)
+
+
+def _outranks_rule(known: SetSnapshot, new: CandidateSet) -> bool:
+    """Whether a decision stands that new candidates would undo. Only people's picks outlast a version."""
+    standing = known.standing
+    if _differs(known, new, "version"):
+        return standing.by == "person" and (
+            standing.state in ("picked", "disputed") or standing.reason == EQUAL
+        )
+    decided = standing.by in ("person", "judge") and standing.state != "none"
+    return decided or isinstance(standing.decision, UnseenPick)
+
+
+def _adds_nothing(known: SetSnapshot, calls: Sequence[FinishedCall]) -> bool:
+    """Whether a person has found none right, and the calls only repeat those answers."""
+    if known.standing.state != "none":
+        return False
+    wrong = {answer_key(candidate, known.declared) for candidate in rejected(known)}
+    return all(is_empty(c.candidate) or answer_key(c.candidate, known.declared) in wrong for c in calls)
 
 
 def _with_oracle(settings: Settings) -> Settings:
@@ -142,66 +195,43 @@ def _with_oracle(settings: Settings) -> Settings:
     return replace(settings, oracle=(*settings.oracle, ORACLE))
 
 
-def _findings(entries: Sequence[FinishedCall]) -> dict[str, Verdict]:
-    """A session holds one verdict for each distinct content, and calls that failed all have the same."""
+def _findings(calls: Sequence[FinishedCall]) -> dict[str, Verdict]:
+    """One verdict for each distinct result, as a session holds them. Calls that failed all share one."""
     alike = defaultdict(list)
-    for entry in entries:
-        alike[said(entry.candidate)].append(entry)
-    found = {}
-    for content, group in alike.items():
-        verdict = best(group).verdict
-        details = (entry.verdict.detail for entry in group if entry.verdict.status == verdict.status)
-        told = "\n".join(scrubbed(detail)[:_MAX_DETAIL] for detail in dict.fromkeys(details))
-        found[content] = replace(verdict, detail=told)
-    return found
+    for call in calls:
+        alike[verdict_key(call.candidate)].append(call)
+    return {
+        key: _storable(best_of(group).verdict, [c.verdict for c in group]) for key, group in alike.items()
+    }
 
 
-def _recorded(snapshot: SetSnapshot) -> dict[str, Verdict]:
-    contents = {c.id: said(c.candidate) for c in snapshot.checks if c.oracle.kind == "recorded"}
-    verdicts = (verdict for verdicts in snapshot.verdicts.values() for verdict in verdicts)
-    return {contents[verdict.id]: replace(verdict, id="") for verdict in verdicts if verdict.id in contents}
+def _storable(verdict: Verdict, alike: Sequence[Verdict]) -> Verdict:
+    """The verdict with the details of all that share its status, shortened and without secrets."""
+    details = dict.fromkeys(other.detail for other in alike if other.status == verdict.status)
+    return replace(verdict, detail="\n".join(scrubbed(detail)[:_MAX_DETAIL] for detail in details))
 
 
-def _outranks_rule(snapshot: SetSnapshot) -> bool:
-    standing = snapshot.standing
-    decided = standing.by in ("person", "judge") and standing.state != "none"
-    return decided or isinstance(standing.decision, UnseenPick)
-
-
-def _is_resumable(snapshot: SetSnapshot, heading: CallInfo) -> bool:
-    """The present check has seen its candidates, and some are still in the running."""
-    policy = call_policy(snapshot.set)
-    same = all(policy.get(name) == heading.policy.get(name) for name in ("check", "on_tie", "agree"))
-    unseen = any(owed.oracle.kind == "recorded" for owed in snapshot.missing)
-    return (
-        same and not unseen and snapshot.standing.state != "none" and snapshot.standing.reason != "none-pass"
-    )
-
-
-def _rejected(snapshot: SetSnapshot) -> frozenset[str]:
-    """The answers of which a person has said that none is right, however the set has grown since."""
-    superseded = {target for decision in snapshot.decisions for target in decision.supersedes}
-    nones = [d for d in snapshot.decisions if d.outcome == "none" and d.id not in superseded]
-    keys = {key for decision in nones for pane in decision.shown for key in pane.keys}
-    return frozenset(answer_key(c) for c in snapshot.set.candidates if c.key in keys and not is_empty(c))
-
-
-def _offers(entries: Sequence[FinishedCall], rejected: frozenset[str]) -> bool:
-    return any(not is_empty(e.candidate) and answer_key(e.candidate) not in rejected for e in entries)
-
-
-def _settled(snapshot: SetSnapshot) -> Settled:
-    standing, winner = snapshot.standing, winner_of(snapshot)
-    verdict = _recorded(snapshot).get(said(winner)) if winner else None
-    ruling = snapshot.ruling and apply_rule(
-        snapshot.set, snapshot.verdicts, tie_break(snapshot.set, snapshot.settings.policy)
-    )
-    return Settled(
+def _outcome(snapshot: SetSnapshot) -> Outcome:
+    standing, winner = snapshot.standing, chosen(snapshot)
+    verdict = recorded_verdicts(snapshot).get(verdict_key(winner)) if winner else None
+    return Outcome(
         standing.state,
         standing.by,
         standing.reason,
         standing.decision.rationale if standing.decision else None,
         winner,
         verdict.score if verdict else None,
-        bool(ruling and ruling.tied and not (snapshot.ruling and snapshot.ruling.agree)),
+        _was_tied(snapshot),
     )
+
+
+def _was_tied(snapshot: SetSnapshot) -> bool:
+    """Whether different answers shared the top of the rule's ranking."""
+    logged = snapshot.ruling
+    if not logged or logged.agree:
+        return False
+    on_tie = tie_break(snapshot.set, snapshot.settings.policy)
+    if on_tie != "first":  # Any other policy defers a tie.
+        return logged.reason == "several-pass"
+    ruling = apply_rule(snapshot.set, snapshot.verdicts, on_tie, snapshot.declared)
+    return bool(ruling and ruling.tied)

@@ -1,26 +1,29 @@
-"""What the decorator needs of a session, which lies above it and is handed in."""
+"""What a decorated call asks of a session. A call that has none loads only this."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from kbest_tui.decorator.results import Task
 from kbest_tui.decorator.running_call import FinishedCall
 from kbest_tui.model.candidates import Candidate
+from kbest_tui.model.declarations import Declarations
 from kbest_tui.model.events import By
 from kbest_tui.model.standing import State
+from kbest_tui.model.verdicts import Verdict
 
 
 class CallInfo(NamedTuple):
     """All that is known of a call before it has candidates."""
 
     task: Task
-    derived: str
+    default_brief: str
     """The brief of a new set whose task gives none."""
     oracle: str
+    """The name that the check's verdicts are shown under."""
     policy: dict[str, object]
 
 
-class Settled(NamedTuple):
+class Outcome(NamedTuple):
     """Where a call's set stands."""
 
     state: State
@@ -28,17 +31,34 @@ class Settled(NamedTuple):
     reason: str | None = None
     rationale: str | None = None
     winner: Candidate | None = None
+    """The pick or, if the candidates are equally good, one of them."""
     score: float | None = None
     tied: bool = False
 
 
+class TaskHistory(NamedTuple):
+    """What a session already has of a call's task."""
+
+    declared: Declarations
+    """The call's declarations, joined with the session's."""
+    outcome: Outcome | None = None
+    """One that the call may return as it is."""
+    earlier: Sequence[Candidate] = ()
+    """The candidates that still compete, for the present check to judge."""
+    resumes: bool = False
+    """New candidates are needed only if all the earlier ones lose."""
+    rejected: frozenset[str] = frozenset()
+    """The keys of the answers that a person has found wrong."""
+
+
 class Recorder(Protocol):
-    """Each method blocks."""
+    """Reads and writes the session of a decorated function. Each method blocks."""
 
-    def look(self, heading: CallInfo) -> tuple[Settled | None, frozenset[str]]:
-        """A decision that makes more candidates pointless, and the keys of answers already found wrong."""
+    def look(self, info: CallInfo) -> TaskHistory:
+        """Reads what the session has of the task, and refuses a task that clashes with it."""
 
-    def record(self, heading: CallInfo, entries: Sequence[FinishedCall]) -> Settled: ...
+    def record(self, info: CallInfo, calls: Sequence[FinishedCall], judged: Mapping[str, Verdict]) -> Outcome:
+        """Adds the calls' results and has the rule decide. `judged` has verdicts on earlier ones."""
 
-    def ask(self, heading: CallInfo, entries: Sequence[FinishedCall]) -> Settled:
+    def ask(self, info: CallInfo, calls: Sequence[FinishedCall]) -> Outcome:
         """Has a person decide now."""

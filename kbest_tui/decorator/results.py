@@ -43,7 +43,7 @@ class Attempt(Generic[R]):
     exception: BaseException | None = field(default=None, repr=False, compare=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A client's exception often cannot be unpickled, which would hang the pool that it crosses."""
+        """Leaves out what cannot be unpickled, such as a client's exception, which would hang a pool."""
         return Attempt, (
             _portable(self.result),
             self.score,
@@ -55,7 +55,7 @@ class Attempt(Generic[R]):
 
 @dataclass(frozen=True, kw_only=True)
 class Result(Generic[R]):
-    """`state`, `by`, `reason` and `rationale` are those of `kbest export`."""
+    """The outcome of a call. `state`, `by`, `reason` and `rationale` are those of `kbest export`."""
 
     state: State
     winner: R | None = None
@@ -72,7 +72,9 @@ class Result(Generic[R]):
     session: Path | None = None
 
 
-class _Unpicked(KbestError):
+class _WithResult(KbestError):
+    """An error that hands over all that the call made."""
+
     def __init__(self, message: str, result: Result[Any]) -> None:
         super().__init__(message, result)
         self.result = result
@@ -84,15 +86,20 @@ class _Unpicked(KbestError):
         return str(self.args[0])
 
 
-class NoWinner(_Unpicked):
+class NoWinner(_WithResult):
     """Every candidate lost, or a person found none of them right."""
 
 
-class Deferred(_Unpicked):
+class Deferred(_WithResult):
     """The evidence singles out no candidate, and the choice waits for a person."""
 
 
+class NotRecorded(_WithResult):
+    """The session could not store the call. `result` is what the rule makes of its results alone."""
+
+
 def _portable(value: object) -> object:
+    """The value if it survives pickling, and otherwise None."""
     try:
         pickle.loads(pickle.dumps(value))
     except Exception:  # noqa: BLE001 - the user's classes may raise anything

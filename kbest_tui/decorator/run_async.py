@@ -1,4 +1,4 @@
-"""Runs a contest on the caller's event loop. A call that no longer counts is cancelled."""
+"""Runs the k calls on the caller's event loop. A call that no longer counts is cancelled."""
 
 import asyncio
 import inspect
@@ -17,21 +17,22 @@ _GRACE = 0.25
 
 
 async def run(scheduler: Scheduler, *, threaded_check: bool) -> None:
+    """Runs the scheduler's calls until it is over."""
     running: dict[asyncio.Task[FinishedCall], RunningCall] = {}
     try:
         while not scheduler.over:
-            for trial in scheduler.due():
-                play = _play(trial, scheduler.work, threaded_check)
-                running[asyncio.create_task(play, context=trial.context)] = trial
-            done, _ = await asyncio.wait(running, timeout=scheduler.patience, return_when="FIRST_COMPLETED")
+            for call in scheduler.due():
+                run_one = _run_one(call, scheduler.work, threaded_check)
+                running[asyncio.create_task(run_one, context=call.context)] = call
+            done, _ = await asyncio.wait(
+                running, timeout=scheduler.seconds_to_timeout, return_when="FIRST_COMPLETED"
+            )
             for task in done:
-                trial = running.pop(task)
-                scheduler.finish(
-                    trial.raised(asyncio.CancelledError()) if task.cancelled() else task.result()
-                )
+                call = running.pop(task)
+                scheduler.finish(call.raised(asyncio.CancelledError()) if task.cancelled() else task.result())
             late = scheduler.expire()
-            for task, trial in running.items():
-                if trial in late:
+            for task, call in running.items():
+                if call in late:
                     task.cancel()
     finally:
         scheduler.abandon()
@@ -43,7 +44,7 @@ async def run(scheduler: Scheduler, *, threaded_check: bool) -> None:
 
 
 async def in_thread(work: Callable[[], object]) -> Any:
-    """Unlike `asyncio.to_thread`, work that hangs does not keep the loop from closing."""
+    """Runs work in a thread. Unlike with `asyncio.to_thread`, the loop can close while it hangs."""
     loop = asyncio.get_running_loop()
     future: asyncio.Future[Done] = loop.create_future()
 
@@ -59,12 +60,12 @@ async def in_thread(work: Callable[[], object]) -> Any:
     return (await future).get()
 
 
-async def _play(trial: RunningCall, work: Work, threaded_check: bool) -> FinishedCall:
+async def _run_one(call: RunningCall, work: Work, threaded_check: bool) -> FinishedCall:
     try:
         result = await work.call()
-        if entry := trial.took(result):
-            return entry
+        if finished := call.took(result):
+            return finished
         value = await in_thread(partial(work.check, result)) if threaded_check else work.check(result)
-        return trial.checked(await value if inspect.isawaitable(value) else value)
+        return call.checked(await value if inspect.isawaitable(value) else value)
     except Exception as error:  # noqa: BLE001 - whatever the user's code raises, its candidate loses
-        return trial.raised(error)
+        return call.raised(error)

@@ -1,4 +1,4 @@
-"""Runs a contest for a plain function: in threads, or in the caller's own."""
+"""Runs the k calls for a plain function: in threads, or in the caller's own."""
 
 import inspect
 from collections.abc import Awaitable
@@ -12,36 +12,37 @@ from kbest_tui.decorator.threads import Done, spawn
 
 
 def run(scheduler: Scheduler) -> None:
+    """Runs the scheduler's calls until it is over."""
     finished: SimpleQueue[Done] = SimpleQueue()
     try:
         while not scheduler.over:
-            for trial in scheduler.due():
-                play = partial(_play, trial, scheduler.work)
-                if scheduler.plan.threaded:
-                    spawn(trial.context, play, finished.put)
+            for call in scheduler.due():
+                run_one = partial(_run_one, call, scheduler.work)
+                if scheduler.options.threaded:
+                    spawn(call.context, run_one, finished.put)
                 else:
-                    finished.put(Done(trial.context.run(play), None))
+                    finished.put(Done(call.context.run(run_one), None))
             try:
-                scheduler.finish(finished.get(timeout=scheduler.patience).get())
+                scheduler.finish(finished.get(timeout=scheduler.seconds_to_timeout).get())
             except Empty:
                 scheduler.expire()
     finally:
         scheduler.abandon()
 
 
-def _play(trial: RunningCall, work: Work) -> FinishedCall:
+def _run_one(call: RunningCall, work: Work) -> FinishedCall:
     try:
         result = work.call()
-        if entry := trial.took(result):
-            return entry
+        if ended := call.took(result):
+            return ended
         value = work.check(result)
-        return trial.checked(_awaited(value) if inspect.isawaitable(value) else value)
+        return call.checked(_awaited(value) if inspect.isawaitable(value) else value)
     except Exception as error:  # noqa: BLE001 - whatever the user's code raises, its candidate loses
-        return trial.raised(error)
+        return call.raised(error)
 
 
 def _awaited(value: Awaitable[object]) -> object:
-    """In a thread of its own, since this one may already be running a loop."""
+    """Awaits a value in a thread of its own, since this one may already be running a loop."""
     import asyncio
 
     async def wait() -> object:

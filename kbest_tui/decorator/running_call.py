@@ -3,7 +3,7 @@
 import inspect
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar, copy_context
 from typing import Any, NamedTuple
 
@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from kbest_tui.decorator.content import Returned
 from kbest_tui.decorator.options import CallOptions
+from kbest_tui.model.calls import UNCHECKED
 from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.errors import Misuse
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.return_values import verdict_of
 
-_UNCHECKED = Verdict("pass", "gave a result", bare=True)
 _index: ContextVar[int] = ContextVar("index")
 
 
@@ -51,57 +51,62 @@ class FinishedCall(NamedTuple):
         return self.returned.candidate if self.returned else Candidate("")
 
 
+def best_of(calls: Sequence[FinishedCall]) -> FinishedCall:
+    """Of calls with the same result, the one with the best verdict: a check need not agree with itself."""
+    return max(calls, key=lambda call: (call.verdict.status == "pass", call.verdict.score or 0, -call.number))
+
+
 class RunningCall:
     """A call in flight. Whoever runs it reports to `took`, then to `checked` or `raised`."""
 
-    def __init__(self, number: int, plan: CallOptions, work: Work) -> None:
+    def __init__(self, number: int, options: CallOptions, work: Work) -> None:
         self.number = number
-        self.deadline = time.monotonic() + plan.timeout if plan.timeout else math.inf
+        self.deadline = time.monotonic() + options.timeout if options.timeout else math.inf
         self.abandoned = False
         self.context = copy_context()
         self.context.run(_index.set, number)
-        self._plan = plan
+        self._options = options
         self._work = work
         self._returned: Returned | None = None
 
     def took(self, result: object) -> FinishedCall | None:
-        """None if the check is to be run."""
+        """Takes the function's result, and ends the call unless the check is to be run."""
         admitted = self._work.admit(result)
         if isinstance(admitted, str):
-            return self._entry(Verdict("fail", admitted))
+            return self._finished(Verdict("fail", admitted))
         self._returned = admitted
-        return None if self._plan.check and not self.abandoned else self._entry(_UNCHECKED)
+        return None if self._options.check and not self.abandoned else self._finished(UNCHECKED)
 
     def checked(self, value: object) -> FinishedCall:
-        verdict = verdict_of(value, self._plan.min_score)
+        verdict = verdict_of(value, self._options.min_score)
         if verdict.status == "error":  # Nothing can run this check again later.
-            return self._entry(replace(verdict, status="fail"))
+            return self._finished(replace(verdict, status="fail"))
         # True ranks as 1, so that a check may mix it with numbers and `stop_at` can see it.
-        return self._entry(replace(verdict, score=1.0) if verdict == Verdict("pass") else verdict)
+        return self._finished(replace(verdict, score=1.0) if verdict == Verdict("pass") else verdict)
 
     def raised(self, error: BaseException) -> FinishedCall:
         try:
-            told = f"{type(error).__name__}: {error}".removesuffix(": ")
+            detail = f"{type(error).__name__}: {error}".removesuffix(": ")
         except Exception:  # noqa: BLE001 - a broken __str__ is no reason to lose the other calls
-            told = type(error).__name__
-        return self._entry(Verdict("fail", f"{self._step} raised {told}"), error)
+            detail = type(error).__name__
+        return self._finished(Verdict("fail", f"{self._step} raised {detail}"), error)
 
     def timed_out(self) -> FinishedCall:
-        told = f"{self._step} timed out after {self._plan.timeout:g} s"
-        return FinishedCall(self.number, self._returned, Verdict("fail", told), TimeoutError(told))
+        detail = f"{self._step} timed out after {self._options.timeout:g} s"
+        return FinishedCall(self.number, self._returned, Verdict("fail", detail), TimeoutError(detail))
 
     @property
     def _step(self) -> str:
-        return "the check" if self._returned and self._plan.check else "the call"
+        return "the check" if self._returned and self._options.check else "the call"
 
-    def _entry(self, verdict: Verdict, error: BaseException | None = None) -> FinishedCall:
+    def _finished(self, verdict: Verdict, error: BaseException | None = None) -> FinishedCall:
         if time.monotonic() > self.deadline:
             return self.timed_out()
         return FinishedCall(self.number, self._returned, verdict, error)
 
 
 def no_answer(result: object, *, yes_or_no: bool) -> str:
-    """Why a call that gave this loses, or nothing."""
+    """The reason why a call that gave this result loses, or nothing."""
     if result is None or (result is False and not yes_or_no):
         return f"the call returned {result}"
     if isinstance(result, float) and not math.isfinite(result):

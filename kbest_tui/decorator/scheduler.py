@@ -4,113 +4,79 @@ It runs nothing itself, so threads and an event loop follow the same rules.
 """
 
 import time
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from kbest_tui.decorator.options import CallOptions
 from kbest_tui.decorator.running_call import FinishedCall, RunningCall, Work
-from kbest_tui.model.candidates import Candidate, CandidateSet
-from kbest_tui.model.checks import SOURCE, is_quoted
-from kbest_tui.model.declarations import Declarations
-from kbest_tui.model.encoding import digest
-from kbest_tui.model.verdicts import Verdict, Verdicts, overall
-from kbest_tui.rules.answers import answer_key, is_empty
-from kbest_tui.rules.source import check_source
-from kbest_tui.text.matching import Haystack
-
-REJECTED = Verdict("fail", "a reviewer found this answer wrong")
+from kbest_tui.rules.answers import is_empty
 
 
 class Scheduler:
-    """Entries count in index order, so the outcome is that of calls made one after another."""
+    """Starts calls and collects them in index order, so the outcome is that of calls made one after another.
 
-    def __init__(self, plan: CallOptions, work: Work, source: str, rejected: frozenset[str]) -> None:
-        self.plan = plan
+    `may_stop` says whether the last finished call, which has reached `stop_at`, passes everything else too.
+    """
+
+    def __init__(
+        self,
+        options: CallOptions,
+        work: Work,
+        may_stop: Callable[[list[FinishedCall]], bool] = lambda _: True,
+    ) -> None:
+        self.options = options
         self.work = work
-        self.entries: list[FinishedCall] = []
+        self.finished: list[FinishedCall] = []
         self.over = False
-        self._source = source
-        self._rejected = rejected
+        self._may_stop = may_stop
         self._running: dict[int, RunningCall] = {}
         self._early: dict[int, FinishedCall] = {}
+        """Calls that ended before one with a lower index."""
         self._started = 0
-        self._sourced: dict[str, Verdict] = {}
 
     def due(self) -> list[RunningCall]:
-        """The calls to start now. None starts after one that looks like the last."""
+        """The calls to start now. There are none while a call that has reached `stop_at` awaits its turn."""
         if any(map(self._reaches, self._early.values())):
             return []
-        room = min(self.plan.width - len(self._running), self.plan.k - self._started)
-        trials = [RunningCall(self._started + n, self.plan, self.work) for n in range(room)]
-        self._running |= {trial.number: trial for trial in trials}
+        room = min(self.options.width - len(self._running), self.options.k - self._started)
+        calls = [RunningCall(self._started + n, self.options, self.work) for n in range(room)]
+        self._running |= {call.number: call for call in calls}
         self._started += room
-        return trials
+        return calls
 
     @property
-    def patience(self) -> float | None:
-        """The seconds until a call times out."""
-        if self.plan.timeout is None:
+    def seconds_to_timeout(self) -> float | None:
+        """How long it is until the first running call times out."""
+        if self.options.timeout is None:
             return None
-        return max(min(trial.deadline for trial in self._running.values()) - time.monotonic(), 0)
+        return max(min(call.deadline for call in self._running.values()) - time.monotonic(), 0)
 
-    def finish(self, entry: FinishedCall) -> None:
-        if self._running.pop(entry.number, None) is None:
+    def finish(self, call: FinishedCall) -> None:
+        """Takes a call that has ended. One that has already timed out is ignored."""
+        if self._running.pop(call.number, None) is None:
             return
-        rejected = self._rejected and answer_key(entry.candidate) in self._rejected
-        verdict = REJECTED if rejected else entry.verdict
-        self._early[entry.number] = entry._replace(verdict=replace(verdict, oracle=self.work.oracle))
-        while not self.over and (following := self._early.pop(len(self.entries), None)):
-            self.entries.append(following)
-            self.over = len(self.entries) == self.plan.k or self._stops(following)
+        self._early[call.number] = call._replace(verdict=replace(call.verdict, oracle=self.work.oracle))
+        while not self.over and (following := self._early.pop(len(self.finished), None)):
+            self.finished.append(following)
+            is_last = len(self.finished) == self.options.k
+            self.over = is_last or (self._reaches(following) and self._may_stop(self.finished))
 
     def expire(self) -> list[RunningCall]:
-        late = [trial for trial in self._running.values() if trial.deadline <= time.monotonic()]
-        for trial in late:
-            self.finish(trial.timed_out())
-            trial.abandoned = True
+        """Fails the calls that have run out of time, and returns them."""
+        late = [call for call in self._running.values() if call.deadline <= time.monotonic()]
+        for call in late:
+            self.finish(call.timed_out())
+            call.abandoned = True
         return late
 
     def abandon(self) -> None:
-        for trial in self._running.values():
-            trial.abandoned = True
+        """Tells the calls still running that their results will not be checked."""
+        for call in self._running.values():
+            call.abandoned = True
 
-    def judged(self) -> tuple[CandidateSet, Verdicts]:
-        """The entries as a set, keyed by their numbers, with every verdict that a session would give it."""
-        keyed = tuple(replace(entry.candidate, key=str(entry.number)) for entry in self.entries)
-        candidates = CandidateSet(id="", source=self._source, candidates=keyed)
-        by_source = is_quoted(candidates, Declarations(has_source=True))
-        return candidates, {
-            str(entry.number): (entry.verdict, self._by_source(entry)) if by_source else (entry.verdict,)
-            for entry in self.entries
-        }
-
-    def _reaches(self, entry: FinishedCall) -> bool:
-        verdict, bar = entry.verdict, self.plan.stop_at
+    def _reaches(self, call: FinishedCall) -> bool:
+        verdict, bar = call.verdict, self.options.stop_at
         if bar is None or verdict.status != "pass" or verdict.score is None:
             return False
-        return verdict.score >= bar and not is_empty(entry.candidate)
-
-    def _stops(self, entry: FinishedCall) -> bool:
-        return self._reaches(entry) and overall(self.judged()[1][str(entry.number)]) == "pass"
-
-    def _by_source(self, entry: FinishedCall) -> Verdict:
-        if (content := repr(entry.candidate.content)) not in self._sourced:
-            verdict = check_source(entry.candidate, self._haystack, Declarations(has_source=True))
-            self._sourced[content] = replace(verdict, oracle=SOURCE.name)
-        return self._sourced[content]
-
-    @cached_property
-    def _haystack(self) -> Haystack:
-        return Haystack(self._source)
-
-
-def said(candidate: Candidate) -> str:
-    """Equal for two candidates that a session gives one verdict."""
-    return digest(candidate.content)
-
-
-def best(entries: Sequence[FinishedCall]) -> FinishedCall:
-    """Of entries that say the same, the one that speaks for them: a check need not agree with itself."""
-    return max(entries, key=lambda e: (e.verdict.status == "pass", e.verdict.score or 0, -e.number))
+        return verdict.score >= bar and not is_empty(call.candidate)

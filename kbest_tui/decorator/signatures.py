@@ -9,6 +9,7 @@ from types import CodeType
 from typing import Any
 
 from kbest_tui.decorator.results import Task
+from kbest_tui.model.calls import NO_CHECK
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import Misuse
 
@@ -38,12 +39,17 @@ def layers(function: Function) -> Iterator[Function]:
         yield method
 
 
+def is_async(function: Function) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+
+
 def name_of(function: Function) -> str:
     names = (getattr(layer, "__name__", "") for layer in layers(function))
     return next((name for name in names if name.isidentifier() and name != "__call__"), "")
 
 
 def check_caller(check: Function, *, has_task: bool) -> Callable[[object, Task | None], object]:
+    """A function of a result and a Task, which gives `check` as much of them as it takes."""
     signature = signature_of(check)
     if "task" in list(signature.parameters)[1:] and has_task and _takes(signature, "result", task=None):
         by_name = signature.parameters["task"].kind != Parameter.POSITIONAL_ONLY
@@ -58,7 +64,7 @@ def check_caller(check: Function, *, has_task: bool) -> Callable[[object, Task |
 
 
 def task_caller(task: Function, function: Function) -> Callable[[Sequence[Any], Mapping[str, Any]], object]:
-    """`task` may take only the arguments that it needs: by their names, or else the leading ones."""
+    """A function that calls `task` with the arguments it takes: by their names, or else the leading ones."""
     signature, own = signature_of(function), signature_of(task)
     if any(p.kind in _VARIADIC for p in own.parameters.values()):
         return lambda args, kwargs: task(*args, **kwargs)
@@ -85,9 +91,11 @@ def task_caller(task: Function, function: Function) -> Callable[[Sequence[Any], 
 
 
 def fingerprint(check: Function | None, min_score: float | None) -> str:
-    """Changes with the check's own code and the constants bound to it, though not with what it calls."""
+    """A digest of the check's own code and the constants bound to it, though not of what it calls."""
+    if check is None:
+        return NO_CHECK
     parts: list[object] = [min_score]
-    for layer in layers(check) if check else ():
+    for layer in layers(check):
         bound = [*(getattr(layer, "__defaults__", None) or ())]
         bound += (getattr(layer, "__kwdefaults__", None) or {}).values()
         if isinstance(layer, partial):
@@ -100,7 +108,7 @@ def fingerprint(check: Function | None, min_score: float | None) -> str:
 
 
 def _constant(value: object) -> object:
-    """The same in every process: no address, and no order that hashing gave."""
+    """A constant in a form that is the same in every process: no address, and no order from hashing."""
     if isinstance(value, CodeType):
         return [value.co_code.hex(), value.co_names, _constant(value.co_consts)]
     if isinstance(value, tuple | frozenset):

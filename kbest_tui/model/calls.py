@@ -7,11 +7,19 @@ from msgspec.structs import replace
 
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.declarations import KINDS, UNDECLARED, Declarations
+from kbest_tui.model.encoding import digest
 from kbest_tui.model.settings import Settings, TieBreak
 from kbest_tui.model.values import ITEMS
+from kbest_tui.model.verdicts import Verdict
 
 CALL = "kbest"
 """The key of those notes."""
+NO_CHECK = digest([None])[:8]
+"""What a set's policy has for the fingerprint of its check, if the function has none."""
+
+UNCHECKED = Verdict("pass", "gave a result", bare=True)
+"""The verdict of a call whose function has no check."""
+REJECTED = Verdict("fail", "a reviewer found this answer wrong")
 
 
 def notes_on(item: CandidateSet | Candidate) -> dict[str, Any]:
@@ -20,9 +28,19 @@ def notes_on(item: CandidateSet | Candidate) -> dict[str, Any]:
 
 
 def call_policy(candidate_set: CandidateSet) -> dict[str, Any]:
-    """Empty unless a decorated call made the set."""
+    """The options of the decorated call that made the set. Empty if no call did."""
     notes = notes_on(candidate_set)
     return notes if notes.get("on_tie") in get_args(TieBreak) else {}
+
+
+def brief_of(candidate_set: CandidateSet) -> str:
+    """The set's brief, or the one that a later version of its function gave."""
+    return str(call_policy(candidate_set).get("brief", candidate_set.brief))
+
+
+def verdict_key(candidate: Candidate) -> str:
+    """Equal for two candidates that share the verdict of a call's check: same content, same version."""
+    return digest(candidate.content, notes_on(candidate).get("version"))
 
 
 def declarations_for(candidate_set: CandidateSet, settings: Settings) -> Declarations:
@@ -32,7 +50,7 @@ def declarations_for(candidate_set: CandidateSet, settings: Settings) -> Declara
         paths = {kind: policy[kind] for kind in KINDS if isinstance(policy.get(kind), list | tuple)}
         own = replace(UNDECLARED, **{kind: tuple(map(str, given)) for kind, given in paths.items()})
         declared = declared.joined(own)
-    return replace(declared, has_source=True) if candidate_set.source else declared
+    return declared.for_source(candidate_set.source)
 
 
 def declarations_noted(declared: Declarations) -> dict[str, list[str]]:
@@ -49,8 +67,10 @@ def with_quotes_in_place(candidate: Candidate) -> Candidate:
 
 
 def as_given(candidate: Candidate) -> Any:
-    """The original. From a decorated function, that is all that it returned, as plain data."""
+    """A candidate's original. From a decorated function, that is all that it returned, as plain data."""
     notes = notes_on(candidate)
     if notes.get("json") and candidate.text:
         return json.loads(candidate.text)
+    if notes.get("list") and candidate.fields:
+        return candidate.fields.get(ITEMS)
     return notes.get("whole", candidate.original)

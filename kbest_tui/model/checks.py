@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kbest_tui.model.calls import call_policy, declarations_for
+from kbest_tui.model.calls import call_policy, declarations_for, notes_on
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.encoding import digest
@@ -78,9 +78,15 @@ def _applies(oracle: Oracle, s: CandidateSet, settings: Settings) -> bool:
 
 def _checks(oracle: Oracle, s: CandidateSet, candidates: tuple[Candidate, ...]) -> Iterator[Check]:
     itself = replace(oracle, advisory=False, folder="", files=(), contents="", base_commit="")
+    if oracle.kind == "recorded":
+        itself = replace(itself, revision=0)  # It only asks the next call to run its check again.
     task = digest(itself, s.id, s.brief, s.source, s.meta, s.base and s.base.identity)
     if oracle.kind == "command":
         task += s.language  # It gives the candidate's file its suffix.
     for candidate in candidates:
         reported = candidate.checks if oracle.kind == "reported" else ()
-        yield Check(oracle, s, candidate, digest(task, candidate.content, reported))
+        # A result that a new version of a function gives again competes, and the earlier one does not.
+        version = notes_on(candidate).get("version") if oracle.kind == "recorded" else None
+        yield Check(
+            oracle, s, candidate, digest(task, candidate.content, reported if version is None else version)
+        )

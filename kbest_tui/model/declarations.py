@@ -32,6 +32,10 @@ class Declarations(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     def __bool__(self) -> bool:
         return bool(self.derived or self.ignore or self.unordered or self.quote_keys)
 
+    def for_source(self, source: str) -> "Declarations":
+        """These declarations for a set with this source, which may be empty."""
+        return replace(self, has_source=True) if source else self
+
     def joined(self, other: "Declarations") -> "Declarations":
         """These declarations and the other's together."""
         if not other:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kbest_tui.model.calls import call_policy
 from kbest_tui.model.candidates import Candidate, CandidateSet, Content
@@ -63,6 +64,11 @@ def apply_rule(
     agree: int = 0,
 ) -> Ruling | None:
     """The ruling on a set whose verdicts are all in, or None if neither an oracle nor agreement gives one."""
+    if retired := {key for key, own in verdicts.items() if any(verdict.retired for verdict in own)}:
+        current = tuple(c for c in candidate_set.candidates if c.key not in retired)
+        if not current:
+            return _defer("none-pass", "no candidate passes")
+        candidate_set = replace(candidate_set, candidates=current)
     evidence = _Evidence(candidate_set, verdicts, declared)
     ruling = _by_checks(evidence, on_tie)
     if not agree:

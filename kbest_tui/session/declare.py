@@ -106,5 +106,8 @@ def without(names: tuple[str, ...], settings: Settings) -> Settings:
 
 
 def made_stale(settings: Settings) -> Settings:
-    oracles = (replace(o, revision=o.revision + 1) if o.runs_code else o for o in settings.oracle)
+    oracles = (
+        replace(o, revision=o.revision + 1) if o.runs_code or o.kind == "recorded" else o
+        for o in settings.oracle
+    )
     return replace(settings, oracle=tuple(oracles))

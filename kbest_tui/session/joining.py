@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from kbest_tui.model.calls import CALL
 from kbest_tui.model.candidates import MAX_CANDIDATES, Candidate, CandidateSet
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
@@ -71,6 +72,10 @@ def join(
         _refuse_another_task(task, part)
         keys.append(roster.take(part.candidates))
     amended = _amendments(arriving)
+    if (
+        "meta" in amended and CALL in task.meta
+    ):  # New meta must not take a decorated call's check off the set.
+        amended["meta"] = {CALL: task.meta[CALL]} | amended["meta"]
     line = replace(arriving[0], candidates=roster.joined, **amended)
     if known is None:
         return line, keys

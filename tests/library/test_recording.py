@@ -150,13 +150,13 @@ def test_what_a_person_rejected_never_wins_and_stops_nothing():
     assert call(["bbb", "c"], check=lambda text: len(text) * 2).winner == steady()["t"]["content"] == "c"
 
 
-def test_a_changed_check_leaves_other_sets_alone_and_old_passes_do_not_count():
+def test_a_changed_check_leaves_other_sets_alone_and_judges_earlier_candidates_again():
     call(["aaa", "b"])
     call(["aaa", "b"], Task("untouched"))
     assert call(["cc", "b"], check=lambda text: -len(text)).winner == "b"
     rows = steady()
     assert (rows["t"]["verdicts"], rows["untouched"]["content"]) == (
-        {"c1": "fail", "c2": "pass", "c3": "pass"},
+        {"c1": "pass", "c2": "pass", "c3": "pass"},
         "aaa",
     )
 
@@ -233,6 +233,7 @@ SOURCED = Task("t", "Extract.", "Fan rattles.")
     "value",
     [NOTE, Model(Part="Fan", quotes=["Fan"]), {"a": 1, "quote": "Fan"}, [1], (1, "a"), 7, b"\xff", Level.LOW],
 )
+@pytest.mark.filterwarnings("ignore:.*no result quotes it")
 def test_an_earlier_winner_comes_back_as_what_it_was(value):
     call([value, "other"], SOURCED, check=None)
     person("t", "pick", stored().set.candidates[0].original)
@@ -251,10 +252,10 @@ def test_a_winner_whose_inner_types_are_unknown_needs_an_annotation():
     assert k_best_guess(session="s", task=lambda: Task("t", "Answer."))(notes)() == [NOTE]
 
 
-def test_records_become_fields_and_quotes():
+def test_records_become_fields():
     call([Model(Part="Fan", quotes=["Fan rattles"])], SOURCED, check=None)
     [candidate] = stored().set.candidates
-    assert (candidate.fields, candidate.quotes) == ({"Part": "Fan"}, ("Fan rattles",))
+    assert candidate.fields == {"Part": "Fan", "quotes": ["Fan rattles"]}
     assert open_session("s").outcome("t").content == {"Part": "Fan", "quotes": ["Fan rattles"]}
 
 

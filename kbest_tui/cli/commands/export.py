@@ -81,6 +81,7 @@ def _write_winner(session: "Session", scope: "Scope") -> None:
 
 def _write_all(session: "Session", scope: "Scope", form: str, who: str, authors: bool) -> None:
     from kbest_tui.report.export_sets import exported
+    from kbest_tui.review.chosen import chosen
 
     terminal, total = sys.stdout.isatty(), len(scope.sets) or session.sets.count()
     done = winners = 0
@@ -88,7 +89,7 @@ def _write_all(session: "Session", scope: "Scope", form: str, who: str, authors:
         for snapshot, text in exported(session, scope, form, who, authors=authors):
             _write(text, terminal=terminal)
             done += snapshot is not None
-            winners += bool(snapshot and snapshot.standing.winner and text)
+            winners += bool(snapshot and text and chosen(snapshot))
             if not terminal:
                 update(done, total)
     if form == "winners" and winners < done:

@@ -1,0 +1,91 @@
+"""Stores what a decorated function's check found. kbest cannot run that check itself."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from kbest_tui.model.calls import (
+    CALL,
+    NO_CHECK,
+    REJECTED,
+    UNCHECKED,
+    call_policy,
+    declarations_for,
+    verdict_key,
+)
+from kbest_tui.model.candidates import Candidate, CandidateSet, IncomingSet
+from kbest_tui.model.verdicts import Verdict
+from kbest_tui.rules.answers import answer_key, is_empty
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.store import Session
+
+_UNSEEN = Verdict("fail", "made before the present check, which has not seen it")
+
+
+def recorded_verdicts(snapshot: SetSnapshot) -> dict[str, Verdict]:
+    """The verdicts that calls have recorded for a set, by `verdict_key`."""
+    keys = {c.id: verdict_key(c.candidate) for c in snapshot.checks if c.oracle.kind == "recorded"}
+    verdicts = (verdict for own in snapshot.verdicts.values() for verdict in own)
+    return {keys[verdict.id]: replace(verdict, id="") for verdict in verdicts if verdict.id in keys}
+
+
+def unrecorded(snapshot: SetSnapshot) -> list[Candidate]:
+    """The candidates that no call's check has seen, because they were added by hand."""
+    return [owed.candidate for owed in snapshot.missing if owed.oracle.kind == "recorded"]
+
+
+def rejected(snapshot: SetSnapshot) -> list[Candidate]:
+    """The candidates of which a person has said that none is right, however the set has grown since."""
+    superseded = {target for decision in snapshot.decisions for target in decision.supersedes}
+    nones = [d for d in snapshot.decisions if d.outcome == "none" and d.id not in superseded]
+    keys = {key for decision in nones for pane in decision.shown for key in pane.keys}
+    return [c for c in snapshot.set.candidates if c.key in keys and not is_empty(c)]
+
+
+def record(
+    session: Session,
+    known: SetSnapshot | None,
+    new: CandidateSet,
+    found: Mapping[str, Verdict],
+    oracle: str,
+) -> None:
+    """Adds `new`, whose meta holds the call's policy, and gives every candidate of its set a verdict.
+
+    `found` has the verdicts by `verdict_key`, and `oracle` is the name that they are shown under.
+    """
+    declared = declarations_for(replace(new, source=known.set.source) if known else new, session.settings)
+    wrong = {answer_key(candidate, declared) for candidate in rejected(known)} if known else set()
+
+    def verdict_on(candidate: Candidate) -> Verdict:
+        verdict = found.get(verdict_key(candidate), _UNSEEN)
+        if wrong and not verdict.retired and answer_key(candidate, declared) in wrong:
+            verdict = REJECTED
+        return replace(verdict, oracle=oracle, id="")
+
+    # A verdict's id covers the set's meta, so a new revision leaves the log's earlier verdicts as they were.
+    revision = call_policy(known.set).get("revision", 1) if known else 1
+    if known and _changes(
+        recorded_verdicts(known), {verdict_key(c): verdict_on(c) for c in known.set.candidates}
+    ):
+        revision += 1
+    policy: dict[str, Any] = {**call_policy(new), "revision": revision}
+    session.add([IncomingSet(replace(new, meta=new.meta | {CALL: policy}))])
+    owed = {c.id: c.candidate for c in session.snapshot(new.id).missing if c.oracle.kind == "recorded"}
+    session.record_verdicts([replace(verdict_on(candidate), id=name) for name, candidate in owed.items()])
+
+
+def _changes(before: Mapping[str, Verdict], after: Mapping[str, Verdict]) -> bool:
+    return any(after[key] != verdict for key, verdict in before.items())
+
+
+def with_additions_recorded(session: Session, snapshot: SetSnapshot) -> SetSnapshot:
+    """The set after candidates added by hand have got their verdicts, if its function has no check to ask."""
+    if call_policy(snapshot.set).get("check") != NO_CHECK or not unrecorded(snapshot):
+        return snapshot
+    with session.lock():
+        session.refresh()
+        known = session.snapshot(snapshot.set.id)
+        found = {verdict_key(candidate): UNCHECKED for candidate in unrecorded(known)}
+        record(session, known, replace(known.set, candidates=()), found | recorded_verdicts(known), "call")
+        return session.snapshot(known.set.id)
