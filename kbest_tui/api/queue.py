@@ -120,12 +120,14 @@ class QueueItem:
 
 def queue_items(controller: ReviewController) -> Iterator[QueueItem]:
     """The controller's sets in turn. One that the caller leaves undecided is skipped."""
-    while open_set := controller.open_set:
+    while True:
+        if controller.poll() and controller.open_set and not controller.is_waiting:
+            controller.skip()  # A colleague has decided it since it was opened.
+        if not (open_set := controller.open_set):
+            return
         yield QueueItem(controller, open_set)
         if controller.open_set is open_set:
             controller.skip()
-        if controller.poll() and controller.open_set and not controller.is_waiting:
-            controller.skip()  # A colleague has decided it since it was opened.
 
 
 def _queue_pane(pane: Pane) -> QueuePane:

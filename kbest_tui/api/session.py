@@ -57,6 +57,10 @@ class SetOutcome:
     brief: str
     source: str
     meta: dict[str, Any]
+    max_error: float | None = None
+    """The error limit under which the winner was picked unseen, if it was."""
+    agree: int | None = None
+    """How many candidates had to agree, if the winner was picked for that."""
 
 
 def open_session(path: Place) -> "OpenSession":
@@ -206,4 +210,4 @@ def _outcome(snapshot: SetSnapshot) -> SetOutcome:
     meta = {name: value for name, value in snapshot.set.meta.items() if name != CALL}
     row = outcome_of(snapshot)
     row.update(brief=snapshot.set.brief, source=snapshot.set.source, meta=meta)
-    return SetOutcome(**{field.name: row[field.name] for field in fields(SetOutcome)})
+    return SetOutcome(**{field.name: row[field.name] for field in fields(SetOutcome) if field.name in row})

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from kbest_tui.check.grids import make_grids
 from kbest_tui.check.ruling import sync_rule_decisions
 from kbest_tui.check.tracker import BATCH, Checked, CheckTracker
+from kbest_tui.check.withdrawal import withdraw_lapsed
 from kbest_tui.model.candidates import Base, CandidateSet
 from kbest_tui.model.checks import Check, base_check
 from kbest_tui.model.encoding import digest
@@ -37,6 +38,7 @@ def check(
     """`may_run` names the command and python oracles that may run; None lets all. `progress` counts sets."""
     ended = _withdraw_stale_picks(session) if _survey(session) or set_ids is None else []
     if set_ids is None:
+        withdraw_lapsed(session)
         total = _unchecked(session).count()
         set_ids = (summary.id for summary in _unchecked(session))
     else:

@@ -1,13 +1,32 @@
 """The flags that choose and order the sets of a queue."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import click
 
 from kbest_tui.cli.options import gathered, shard_option
+from kbest_tui.model.errors import Misuse
 from kbest_tui.review.arrangement import Arrangement
+
+
+@contextmanager
+def as_usage_error() -> Iterator[None]:
+    """Reports options that the library refuses as a mistake on the command line."""
+    try:
+        yield
+    except Misuse as error:
+        raise click.UsageError(str(error)) from None
+
+
+def _arrangement(shard: tuple[int, int], reason: str, sort: str, shuffle: bool) -> Arrangement:
+    with as_usage_error():
+        return Arrangement(shard, reason, sort, shuffle)
+
 
 arrangement_options = gathered(
     "arrangement",
-    Arrangement,
+    _arrangement,
     shard_option,
     click.option("--reason", default="", metavar="R", help="Only the sets deferred for this reason."),
     click.option(

@@ -127,6 +127,9 @@ class UnseenPick(Decision, frozen=True, kw_only=True):
 
     certificate: str
     max_error: float
+    sample: int = 0
+    errors: int = 0
+    """The size of the certificate's sample, and how many of its sets counted as wrong."""
 
 
 class Tier(Struct, frozen=True):

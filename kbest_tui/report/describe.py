@@ -2,7 +2,9 @@
 
 from msgspec.structs import replace
 
-from kbest_tui.model.events import EQUAL, UNSURE
+from kbest_tui.model.events import EQUAL
+from kbest_tui.model.reasons import REASONS
+from kbest_tui.report.certificates import certificates_table
 from kbest_tui.report.describe_authors import author_tables
 from kbest_tui.report.describe_judges import judges_table
 from kbest_tui.report.describe_key import key_tables
@@ -13,24 +15,22 @@ from kbest_tui.report.measures import Measures
 from kbest_tui.report.tables import ReportRow, ReportSection, Table, Tone, bar, out_of, percent
 from kbest_tui.text.cells import counted
 
-_PICKERS = {"rule": "by the rule", "judge": "by a judge", "person": "by people"}
-_REASONS = {
-    "none-pass": "no candidate passes the oracles",
-    "several-pass": "different answers pass",
-    "oracle-error": "an oracle could not run",
-    "unchecked": "a candidate passes, on too little evidence",
-    "outvoted": "more candidates gave an answer that only the source check failed",
-    "touches-tests": "the passing patch changes tests",
-    "unfinished": "the only pass is of an agent that did not finish",
-    "weak-oracle": "passing the check shows nothing about the brief",
-    UNSURE: "a reviewer would not choose",
+_PICKERS = {
+    "checks": "by the rule",
+    "agreement": "by agreement",
+    "certificate": "unseen",
+    "judge": "by a judge",
+    "person": "by people",
 }
 _TONES: dict[str, Tone] = {"picked": "good", "deferred": "doubt", "disputed": "bad"}
 
 
 def describe(report: Report) -> list[ReportSection]:
     """Turn a report into tables: one section for all its sets, and one for each group of a split."""
-    sections = [ReportSection("", _tables(report.whole, report.key))]
+    whole = _tables(report.whole, report.key)
+    if report.certificates:
+        whole.insert(1, certificates_table(report.certificates))
+    sections = [ReportSection("", whole)]
     explained = {table.title for table in sections[0].tables}
     for name, measures in report.groups.items():
         tables = [replace(t, legend=()) if t.title in explained else t for t in _tables(measures, None)]
@@ -55,7 +55,7 @@ def _standing(m: Measures) -> Table:
         return name, bar(share, _TONES.get(state, "plain")), f"{count:,}", percent(share)
 
     kinds = {
-        "picked": {f"picked {_PICKERS[by]}": count for by, count in m.picked_by.items()},
+        "picked": {f"picked {words}": (m.picked_by | m.rule_picks)[by] for by, words in _PICKERS.items()},
         "none": {"none is right": m.states["none"]},
         "deferred": {
             f"deferred: {'equally good' if reason == EQUAL else reason}": count
@@ -75,5 +75,5 @@ def _standing(m: Measures) -> Table:
         columns=("state", "", "sets", "share"),
         rows=rows,
         notes=notes,
-        legend=[(reason, _REASONS[reason]) for reason in m.deferrals if reason in _REASONS],
+        legend=[(reason, REASONS[reason]) for reason in m.deferrals if reason in REASONS],
     )

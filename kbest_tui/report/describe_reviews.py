@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from kbest_tui.report.agreement import Agreement, Audited
+from kbest_tui.report.agreement import Agreement
+from kbest_tui.report.audits import Audited
 from kbest_tui.report.bias import Bias, Time
 from kbest_tui.report.measures import Measures
 from kbest_tui.report.tables import ReportRow, Table, Tone, bar, bound, out_of, percent
@@ -78,14 +79,19 @@ def _audit(audit: Audited) -> Table:
         ("wrong", audit.wrong, "bad"),
         ("deferred", audit.deferred, "doubt"),
     ]
+    if audit.wrong_upper is None:
+        verdict = "A bound on the rule's wrong-pick rate needs a finished sample. `kbest audit` carries on."
+    else:
+        most = f"{'under' if audit.clean else 'up to'} {bound(audit.wrong_upper)}"
+        verdict = f"The rule's wrong-pick rate is {most}, at 95% confidence."
+        if audit.deferred:
+            notes.append("The bound counts a deferred audit as a wrong pick.")
     return Table(
         title="Audit of the rule",
-        finding=f"People found {audit.wrong:,} of {counted(audit.sets, 'audited pick')} wrong.\n"
-        f"The rule's wrong-pick rate is {'under' if audit.clean else 'up to'} {bound(audit.wrong_upper)},"
-        " at 95% confidence.",
+        finding=f"People found {audit.wrong:,} of {counted(audit.sets, 'audited pick')} wrong.\n{verdict}",
         columns=("audit", "", "picks", "share"),
         rows=[
             (name, bar(n / audit.sets, tone), f"{n:,}", percent(n / audit.sets)) for name, n, tone in findings
         ],
-        notes=notes + ["The bound counts a deferred audit as a wrong pick."] * bool(audit.deferred),
+        notes=notes,
     )

@@ -7,6 +7,7 @@ from kbest_tui.blind.ids import id_names_author, without_authors
 from kbest_tui.model.calls import CALL, as_given
 from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.encoding import to_json
+from kbest_tui.model.events import Decision, UnseenPick
 from kbest_tui.model.verdicts import overall
 from kbest_tui.report.opinions import answers
 from kbest_tui.review.votes import ballots
@@ -51,7 +52,7 @@ def outcome_of(snapshot: SetSnapshot) -> dict[str, Any]:
         "override": decision.override if decision else False,
         "peeked": decision.peeked if decision else False,
     }
-    return row | _meta(snapshot, winner)
+    return row | _grounds(decision) | _meta(snapshot, winner)
 
 
 def winner_rows(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
@@ -69,6 +70,7 @@ def winner_rows(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
             "winner": winner.id,
             "content": as_given(winner),
             **extras,
+            **_grounds(snapshot.standing.decision),
             **_meta(snapshot, winner),
         }
 
@@ -99,6 +101,13 @@ def _seen_beside(snapshot: SetSnapshot, winner: Candidate) -> list[Candidate]:
     picks = (d for d in standing.live if d.by == standing.by and snapshot.answers.get(d.winner) == answer)
     seen = {key for pick in picks for pane in pick.seen for key in pane.keys}
     return [candidate for candidate in snapshot.set.candidates if candidate.key in seen]
+
+
+def _grounds(decision: Decision | None) -> dict[str, Any]:
+    """The fields that mark a pick of the rule which no check singled out."""
+    if isinstance(decision, UnseenPick):
+        return {"max_error": decision.max_error, "sample": decision.sample, "sample_errors": decision.errors}
+    return {"agree": decision.agree} if decision and decision.agree else {}
 
 
 def _meta(snapshot: SetSnapshot, winner: Candidate | None) -> dict[str, Any]:

@@ -10,6 +10,8 @@ import msgspec
 from msgspec import Struct
 
 from kbest_tui.model.errors import KbestError
+from kbest_tui.report.audits import finished_sample
+from kbest_tui.report.certificates import CertificateTally, Certified
 from kbest_tui.report.key import Key, KeyUse
 from kbest_tui.report.labels import file_labels, stored_labels
 from kbest_tui.report.measures import Measures, Tally
@@ -38,10 +40,12 @@ class Report(Struct, frozen=True):
     key: KeyUse | None
     split: str
     groups: dict[str, Measures]
+    certificates: Sequence[Certified] = ()
 
     def as_json(self) -> dict[str, Any]:
         split = {"field": self.split, "groups": self.groups} if self.split else None
-        extras = {name: part for name, part in (("key", self.key), ("split", split)) if part}
+        parts = {"certificates": self.certificates, "key": self.key, "split": split}
+        extras = {name: part for name, part in parts.items() if part}
         return {**msgspec.to_builtins(self.whole), **extras}
 
 
@@ -54,10 +58,13 @@ def gather(sessions: Sequence[Session], request: Request, progress: Callable[[in
         new_tally = partial(Tally, keyed=key.records > 0, voters=request.voters)
         groups = defaultdict[str, Tally](new_tally)
         authors: set[str] = set()
+        unseen = CertificateTally()
         total = sum(session.sets.count() for session in sessions)
         for done, snapshot in enumerate(_snapshots(sessions)):
             group = _group(snapshot.set.meta, request.split) if request.split else ""
-            groups[group].add(snapshot, key.labels_of(snapshot.set) if key.records else {})
+            labels = key.labels_of(snapshot.set) if key.records else {}
+            groups[group].add(snapshot, labels)
+            unseen.add(snapshot, labels)
             if request.split:
                 authors.update(candidate.author for candidate in snapshot.set.candidates if candidate.author)
             if len(groups) > MAX_GROUPS:
@@ -66,7 +73,8 @@ def gather(sessions: Sequence[Session], request: Request, progress: Callable[[in
     whole = new_tally()
     for tally in groups.values():
         whole += tally
-    measures = whole.measures()
+    audit_sample = finished_sample(sessions, whole.audits)
+    measures = whole.measures(audit_sample)
     if request.key and not key.use.matched and not measures.rules:
         raise KbestError(
             f"no label in {request.key} matches a set and a candidate of this session."
@@ -78,8 +86,10 @@ def gather(sessions: Sequence[Session], request: Request, progress: Callable[[in
     authors -= {one.author for one in measures.authors.ranking} if measures.authors else set()
     markers = [marker for session in sessions for marker in session.settings.markers]
     names = _masked(groups, (*markers, *authors)) if request.split else {}
-    parts = {name: groups[group].measures() for group, name in names.items()}
-    return Report(measures, key.use if key.records else None, request.split, parts)
+    parts = {name: groups[group].measures(audit_sample) for group, name in names.items()}
+    return Report(
+        measures, key.use if key.records else None, request.split, parts, unseen.certified(sessions)
+    )
 
 
 def _snapshots(sessions: Sequence[Session]) -> Iterator[SetSnapshot]:

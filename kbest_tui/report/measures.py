@@ -5,15 +5,17 @@ with the session.
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from typing import Self
 
 from msgspec import Struct
 
+from kbest_tui.model.events import Decision, UnseenPick
 from kbest_tui.model.standing import STATES
 from kbest_tui.model.verdicts import overall
-from kbest_tui.report import accuracy, agreement, bias, judges
-from kbest_tui.report.agreement import Agreement, Audited
+from kbest_tui.report import accuracy, agreement, audits, bias, judges
+from kbest_tui.report.agreement import Agreement
+from kbest_tui.report.audits import Audited, AuditFinding
 from kbest_tui.report.authors import Authors, rank_authors
 from kbest_tui.report.judges import JudgeRecord
 from kbest_tui.review.votes import ballots
@@ -36,6 +38,8 @@ class Measures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     states: dict[str, int]
     coverage: float | None
     picked_by: dict[str, int]
+    rule_picks: dict[str, int]
+    """The rule's picks, by what they rest on: `checks`, `agreement` or a `certificate`."""
     deferrals: dict[str, int]
     checked: int
     """Sets in which a hard oracle has given a verdict."""
@@ -53,6 +57,12 @@ class Measures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     authors: Authors | None = None
 
 
+def _basis(pick: Decision) -> str:
+    if isinstance(pick, UnseenPick):
+        return "certificate"
+    return "agreement" if pick.agree else "checks"
+
+
 class Tally:
     """Counts the facts of sets one by one. `voters` are those whose votes rank the authors, if any are to."""
 
@@ -64,7 +74,8 @@ class Tally:
         self._seconds: Counter[float] = Counter()
         self._exposures: Counter[bias.Exposure] = Counter()
         self._opinions: Counter[tuple[str, ...]] = Counter()
-        self._audits: Counter[str] = Counter()
+        self.audits: Counter[AuditFinding] = Counter()
+        self._rule_picks: Counter[str] = Counter()
         self._advice: Counter[judges.Advice] = Counter()
         self._marks: Counter[accuracy.Marks] = Counter()
         self._voted: VotedSets = Counter()
@@ -81,6 +92,8 @@ class Tally:
             self._extents["partly labelled"] += 1
         if not snapshot.events:
             return
+        if standing.by == "rule" and standing.decision and standing.winner:
+            self._rule_picks[_basis(standing.decision)] += 1
         self._advice.update(judges.advice(snapshot, labels if complete else None))
         if self._voters and (cast := ballots(snapshot, self._voters)):
             self._voted[tuple(ballot.vote for ballot in cast)] += 1
@@ -89,7 +102,7 @@ class Tally:
             self._seconds.update(seconds)
             self._exposures.update(bias.exposures(snapshot))
             self._opinions.update(agreement.opinions(snapshot))
-            self._audits.update(agreement.audit_findings(snapshot))
+            self.audits.update(audits.audit_findings(snapshot))
 
     def __iadd__(self, other: Self) -> Self:
         for name, counts in vars(self).items():
@@ -97,7 +110,8 @@ class Tally:
                 counts.update(vars(other)[name])
         return self
 
-    def measures(self) -> Measures:
+    def measures(self, audit_sample: Set[str]) -> Measures:
+        """The measures of the sets so far. `audit_sample` has the ids of an audit's finished sample."""
         sets, marks = self._standings.total(), self._marks
         states: Counter[str] = Counter(dict.fromkeys(STATES, 0))
         picked_by = Counter(dict.fromkeys(("rule", "judge", "person"), 0))
@@ -114,13 +128,14 @@ class Tally:
             states=dict(states),
             coverage=states["picked"] / sets if sets else None,
             picked_by=dict(picked_by),
+            rule_picks={basis: self._rule_picks[basis] for basis in ("checks", "agreement", "certificate")},
             deferrals=dict(deferrals.most_common()),
             checked=self._extents["checked"],
             review=bias.review_time(self._seconds),
             position=bias.by_position(self._exposures),
             length=bias.by_length(self._exposures),
             agreement=agreement.agreement(self._opinions),
-            audit=agreement.audited(self._audits),
+            audit=audits.audited(self.audits, audit_sample),
             judges=judges.judge_records(self._advice) or None,
             labelled=Labelled(fully, partly, sets - fully - partly) if self._keyed else None,
             any_correct=accuracy.any_correct(marks) if marks else None,

@@ -4,7 +4,9 @@ from collections import Counter
 import pytest
 
 from kbest_tui.model.events import EQUAL, Decision
-from kbest_tui.review.decide import undo
+from kbest_tui.review.controller import ReviewController
+from kbest_tui.review.decide import Choice, undo
+from kbest_tui.review.queues import audit_queue, audit_sample
 from tests.support.cli import add_sets, exported, kbest
 from tests.support.reporting import measured, notes, printed, say, session_of
 from tests.support.shared import shared
@@ -112,18 +114,30 @@ def rule_picks(count):
 
 def test_fifty_nine_clean_audits_bound_the_rule_with_no_key():
     with session_of(rule_picks(60)) as session:
-        for n in range(59):
-            say(session, f"s{n}", "ann", "c1", "audit")
+        *sample, last = audit_sample(session, 60)
+        for set_id in sample:
+            say(session, set_id, "ann", "c1", "audit")
         report = measured()
         assert "rules" not in report
         assert (report["audit"]["clean"], report["audit"]["wrong_rate"]) == (59, 0)
         assert report["audit"]["wrong_upper"] < 0.05
         assert "wrong-pick rate is under 5.0%" in printed()
 
-        say(session, "s59", "ann", "defer", "audit")
+        say(session, last, "ann", "defer", "audit")
     audit = measured()["audit"]
     assert (audit["sets"], audit["clean"], audit["deferred"], audit["wrong"]) == (60, 59, 1, 0)
     assert audit["wrong_upper"] > 0.05
+
+
+def test_an_audit_that_was_stopped_early_gives_no_bound():
+    with session_of(rule_picks(30)) as session:
+        controller = ReviewController(session, "ann", audit_queue(session, "ann", 20))
+        for set_id in audit_sample(session, 20):
+            assert "is under" not in printed()
+            controller.open(set_id)
+            winner = controller.open_set.snapshot.ruling.winner
+            controller.record(Choice("pick", controller.open_set.view.label_of(winner), rationale="scripted"))
+    assert measured()["audit"]["wrong_upper"] == pytest.approx(1 - 0.05 ** (1 / 20))
 
 
 def test_a_set_is_audited_once_and_is_clean_only_if_all_agree():

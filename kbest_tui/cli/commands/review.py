@@ -8,7 +8,7 @@ from kbest_tui.cli.git_options import GitOptions, git_options
 from kbest_tui.cli.intake_options import intake_options
 from kbest_tui.cli.options import open_session, reviewer_option, session_option
 from kbest_tui.cli.output import progress
-from kbest_tui.cli.queue_options import arrangement_options, max_error_option
+from kbest_tui.cli.queue_options import arrangement_options, as_usage_error, max_error_option
 from kbest_tui.intake.options import Options
 from kbest_tui.review.arrangement import Arrangement
 from kbest_tui.session.declare import SettingsUpdate
@@ -53,7 +53,8 @@ def command(
     from kbest_tui.review.queue_request import QueueRequest
     from kbest_tui.session.folder import is_session
 
-    request = QueueRequest(arrangement, everything, set_ids, until_ranked, max_error)
+    with as_usage_error():
+        request = QueueRequest(arrangement, everything, set_ids, until_ranked, max_error)
     if len(inputs) == 1 and not git.git and is_session(Path(inputs[0])):
         if folder and folder.resolve() != Path(inputs[0]).resolve():
             raise click.UsageError(f"{inputs[0]} is a session itself, so leave out -s.")

@@ -10,7 +10,7 @@ from kbest_tui.model.events import RULE, Certificate, Plan, UnseenPick, undone
 from kbest_tui.model.progress import ShowProgress
 from kbest_tui.model.verdicts import overall
 from kbest_tui.review.settle.batch import Batch
-from kbest_tui.review.settle.wording import percentage
+from kbest_tui.review.settle.wording import certificate_terms
 from kbest_tui.session.certificates import Proposal, standing_certificates, undrawn
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
@@ -77,7 +77,6 @@ def _pick(snapshot: SetSnapshot, proposal: Proposal, max_error: float) -> Unseen
         set=proposal.set,
         outcome="pick",
         winner=proposal.key,
-        rationale=f"the best supported answer, picked unseen with an error limit of {percentage(max_error)}",
         compared=snapshot.set.compared,
         supersedes=tuple(decision.id for decision in snapshot.standing.live if decision.by == "rule"),
         declared=snapshot.declared or None,
@@ -90,13 +89,17 @@ def _pick(snapshot: SetSnapshot, proposal: Proposal, max_error: float) -> Unseen
 def _log_picks(
     session: Session, certificate: Certificate, picks: Sequence[UnseenPick], show_progress: ShowProgress
 ) -> None:
+    terms = {
+        "certificate": certificate.id,
+        "rationale": f"the best supported answer; one of {certificate_terms(certificate)}",
+        "sample": len(certificate.draws),
+        "errors": certificate.accepted.count(""),
+    }
     with show_progress("Picking unseen") as progress:
         for start in range(0, len(picks), CHUNK):
             with session.lock():
                 session.refresh()
                 if certificate.id in undone(session.events_of("")):
                     return
-                session.record(
-                    *(replace(p, certificate=certificate.id) for p in picks[start : start + CHUNK])
-                )
+                session.record(*(replace(p, **terms) for p in picks[start : start + CHUNK]))
             progress(start, len(picks))

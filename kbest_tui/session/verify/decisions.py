@@ -10,6 +10,7 @@ from kbest_tui.model.events import AnyEvent, Audit, Decision, Judgement, ShownVe
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.rules.rule import apply_rule
 from kbest_tui.session.folder import SETS, VERDICTS, read_settings
+from kbest_tui.session.verify.certificates import CertificateFaults
 from kbest_tui.session.verify.earlier_rule import EarlierPicks
 from kbest_tui.session.verify.files import Files, Finding
 
@@ -21,6 +22,7 @@ class Verification:
         self._settings = read_settings(folder)
         self.files = Files(folder, self._settings, progress)
         self.recomputed = 0
+        self._certificates = CertificateFaults(folder, self._settings.seed, self.files)
         self._earlier = EarlierPicks(self._settings)
 
     def __iter__(self) -> Iterator[Finding]:
@@ -40,7 +42,9 @@ class Verification:
                 for what in self._faults(event):
                     yield Finding(name, line, f"event {event.id} on set {event.set!r}: {what}")
                 self._earlier.note(name, line, event)
+                self._certificates.note(name, line, event)
         yield from self._earlier
+        yield from self._certificates
         yield from files.strays()
         for name, line, target in references:
             if not files.events[target]:

@@ -1,0 +1,103 @@
+"""The report's section on certificates: what each promised and, with a key, whether that was true."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from kbest_tui.model.events import UnseenPick
+from kbest_tui.report.tables import MISSING, Table, out_of, percent
+from kbest_tui.review.settle.wording import percentage
+from kbest_tui.session.certificates import standing_certificates
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.store import Session
+from kbest_tui.text.cells import counted
+
+
+class Certified(Struct, frozen=True):
+    """One certificate that stands."""
+
+    picks: int
+    max_error: float
+    most_wrong: int
+    """The bound on how many of the picks the reviewer would reject."""
+    sample: int
+    errors: int
+    """The sets of the sample that counted against their proposals."""
+    labelled: int
+    """The picks whose winners the key labels."""
+    wrong: int
+    wrong_rate: float | None
+    within_limit: bool | None
+    """Whether the key bears the promise out. None unless it labels some of the picks."""
+
+
+class CertificateTally:
+    """Counts each certificate's unseen picks by what the key says of them."""
+
+    def __init__(self) -> None:
+        self._labels: Counter[tuple[str, bool]] = Counter()
+
+    def add(self, snapshot: SetSnapshot, labels: Mapping[str, bool]) -> None:
+        """Count a set's unseen pick, even if it has since been replaced: the promise was made of it too."""
+        for pick in snapshot.events:
+            if isinstance(pick, UnseenPick) and pick.winner in labels:
+                self._labels[pick.certificate, labels[pick.winner]] += 1
+
+    def certified(self, sessions: Sequence[Session]) -> list[Certified]:
+        """The standing certificates of these sessions, oldest first."""
+        found = []
+        for session in sessions:
+            for _, certificate in standing_certificates(session.events_of("")):
+                wrong = self._labels[certificate.id, False]
+                labelled = wrong + self._labels[certificate.id, True]
+                found.append(
+                    Certified(
+                        picks=certificate.picks,
+                        max_error=certificate.max_error,
+                        most_wrong=certificate.most_wrong,
+                        sample=len(certificate.draws),
+                        errors=certificate.accepted.count(""),
+                        labelled=labelled,
+                        wrong=wrong,
+                        wrong_rate=wrong / labelled if labelled else None,
+                        within_limit=wrong <= certificate.max_error * labelled if labelled else None,
+                    )
+                )
+        return found
+
+
+def certificates_table(certificates: Sequence[Certified]) -> Table:
+    """A row for each batch, with a column for the key's count if there is one."""
+    picks = counted(sum(one.picks for one in certificates), "set")
+    finding = f"Picked unseen: {picks}. At 95% confidence, the reviewer would reject no more than each limit."
+    columns = ["batch", "unseen\npicks", "limit", "at most\nwrong", "sample", "errors in\nthe sample"]
+    rows = [
+        [
+            str(number),
+            f"{c.picks:,}",
+            percentage(c.max_error),
+            f"{c.most_wrong:,}",
+            f"{c.sample:,}",
+            f"{c.errors:,}",
+        ]
+        for number, c in enumerate(certificates, 1)
+    ]
+    if any(one.labelled for one in certificates):
+        broken = [str(number) for number, one in enumerate(certificates, 1) if one.within_limit is False]
+        if broken:
+            finding += f"\nBy the key, the limit is exceeded in batch {', '.join(broken)}."
+        else:
+            finding += "\nBy the key, the promise holds."
+        columns.append("wrong by\nthe key")
+        for row, one in zip(rows, certificates, strict=True):
+            row.append(
+                f"{out_of(one.wrong, one.labelled)}, {percent(one.wrong_rate)}" if one.labelled else MISSING
+            )
+    return Table(
+        title="Unseen picks",
+        finding=finding,
+        columns=columns,
+        rows=rows,
+        legend=[("errors", "the reviewer picked another answer or none, deferred, or skipped")],
+    )

@@ -1,0 +1,67 @@
+import pytest
+
+from kbest_tui import open_session
+from kbest_tui.model.candidates import Candidate
+from kbest_tui.model.declarations import UNDECLARED
+from kbest_tui.model.verdicts import Verdict
+from kbest_tui.review.settle.planning import draft_plan
+from kbest_tui.rules.answers import answer_keys
+from kbest_tui.rules.support import Evidence, Support, into_tiers, most_supported
+from kbest_tui.session.store import Session
+from tests.support.reporting import advise
+
+
+def proposed(contents, verdicts=(), advice=()):
+    parts = [{"fields": one} if isinstance(one, dict) else {"text": one} for one in contents]
+    candidates = [Candidate(key=str(n), **part) for n, part in enumerate(parts)]
+    groups = dict(zip((c.key for c in candidates), answer_keys(candidates), strict=True))
+    given = {str(n): (verdict,) for n, verdict in enumerate(verdicts)}
+    support = most_supported(Evidence(candidates, given, groups, advice, UNDECLARED))
+    return support and support.keys[0]
+
+
+def scored(*scores):
+    return [Verdict("pass", score=score, oracle="rank") for score in scores]
+
+
+@pytest.mark.parametrize(
+    ("contents", "verdicts", "advice", "key"),
+    [
+        ("baa", (), (), "1"),
+        ("abc", (), (), None),
+        (["", "", "a"], (), (), "2"),
+        ("abc", scored(0.1, 0.9, 0.2), (), "1"),
+        ("abc", (), ("2",), "2"),
+        ("abc", (), ("2", "0"), None),
+        ("aab", (), ("", ""), None),
+        ("aab", [Verdict("fail"), Verdict("fail"), Verdict("pass")], (), None),
+        ([{"x": 9, "y": 2}, {"x": 1, "y": 2}, {"x": 1, "y": 9}], (), (), "1"),
+        ([{"x": 1, "y": 2}, {"x": 2, "y": 2}, {"x": 3, "y": 2}], (), (), None),
+    ],
+)
+def test_the_proposal_is_the_candidate_with_most_support(contents, verdicts, advice, key):
+    assert proposed(contents, verdicts, advice) == key
+
+
+def test_tiers_part_unlike_support_absorb_slivers_and_split_by_score():
+    def supports(count, strength, scored=False):
+        return {f"{strength} {n}": Support(("k",), strength, n if scored else 0) for n in range(count)}
+
+    mixed = supports(300, 0.7) | supports(40, 0.65) | supports(5, 0.5) | supports(50, 0.3) | supports(9, 0.1)
+    assert [len(tier) for tier in into_tiers(mixed, 0.05)] == [340, 55, 9]
+    by_score = into_tiers(supports(2000, 0.3, scored=True), 0.05)
+    assert [tier[0] for tier in by_score] == ["0.3 1999", "0.3 1499", "0.3 999", "0.3 499"]
+
+
+def planned(session):
+    plan = draft_plan(session, session.sets, "ann", 0.2, lambda done, total: None)
+    pairs = (pair for tier in plan.tiers for pair in zip(tier.sets, tier.proposals, strict=True))
+    return {set_id: session.set(set_id).candidate(key).text for set_id, key in pairs}
+
+
+def test_a_plan_reads_judges_advice():
+    opened = open_session("s")
+    opened.add({"id": name, "candidates": ["a", "b"]} for name in ("advised", "bare"))
+    with Session(opened.path) as session:
+        advise(session, "advised", "judge", "c2")
+        assert planned(session) == {"advised": "b"}
