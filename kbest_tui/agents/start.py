@@ -1,5 +1,7 @@
 """What happens before a race's first agent starts: its session is opened, and its base is vetted."""
 
+from pathlib import Path
+
 from msgspec.structs import replace
 
 from kbest_tui.agents.plan import RacePlan
@@ -10,11 +12,14 @@ from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Race
 from kbest_tui.model.settings import KeptChecks, Oracle, Settings
 from kbest_tui.oracles.checkouts.lacking import LackingJob, listed
+from kbest_tui.oracles.files import text_of
 from kbest_tui.oracles.runner import Runner
+from kbest_tui.rules.test_changes import is_test_path
 from kbest_tui.session.add import add
 from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.folder import is_session
 from kbest_tui.session.store import Session
+from kbest_tui.text.declared_tests import declared_tests
 
 
 def open_race(plan: RacePlan) -> tuple[SettingsUpdate, tuple[Oracle, ...]]:
@@ -55,8 +60,10 @@ def require_like_tree(session: Session, plan: RacePlan, unseen: list[str]) -> No
             raise KbestError(f"no agent was started, as {verdict.detail}")
     if not (unseen and plan.follows_tree):
         return
-    everything = untracked(plan.set.base.repo)
-    new = tuple(path for path in everything if is_within(path, unseen))
+    repo = Path(plan.set.base.repo)
+    new = tuple(
+        path for path in untracked(str(repo)) if is_within(path, unseen) and not _holds_tests(repo, path)
+    )
     failing = [checks[verdict.id] for verdict in verdicts.values() if verdict.status == "fail" and new]
     with Runner(session.path, 1) as runner:
         for _, needed in runner.run([LackingJob(check, new) for check in failing]):
@@ -66,6 +73,11 @@ def require_like_tree(session: Session, plan: RacePlan, unseen: list[str]) -> No
                     " committed and the check needs.\n"
                     "Commit it, or add --dirty. To go on without it, add --base HEAD."
                 )
+
+
+def _holds_tests(repo: Path, path: str) -> bool:
+    """Whether the file is a new test, which changes what the check says without being needed by it."""
+    return is_test_path(path) and (repo / path).is_file() and bool(declared_tests(path, text_of(repo / path)))
 
 
 def _other_races(session: Session, set_id: str) -> list[str]:

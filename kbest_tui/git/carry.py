@@ -66,7 +66,7 @@ def _links(path: Path) -> Iterator[Path]:
 
 def _place_in(repo: Path, link: Path, tree: Path) -> Path | None:
     """Where in the user's tree a link leads, if it does. The checkout may itself lie in that tree."""
-    target = link.resolve()
+    target = Path(os.path.realpath(link))  # Path.resolve raises on a loop.
     if target.is_relative_to(repo) and not target.is_relative_to(tree) and target.exists():
         return target.relative_to(repo)
     return None

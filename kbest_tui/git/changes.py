@@ -94,7 +94,7 @@ class Differ:
         return set(zip(words[::2], words[1::2], strict=True))
 
     def _git(self, *args: str) -> str:
-        return git(self._scratch, *args, env=STOCK)
+        return git(self._scratch, "-c", "core.attributesFile=/dev/null", *args, env=STOCK)
 
 
 def _pathspecs(glob: str) -> tuple[str, str]:

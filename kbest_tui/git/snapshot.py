@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from kbest_tui.git.checkout import borrow_also, submodules
-from kbest_tui.git.command import STOCK, ask, git, git_path
+from kbest_tui.git.command import STOCK, GitError, ask, git, git_path
 
 SUBMODULE = "160000"
 
@@ -63,7 +63,7 @@ def _add_all(
 
     _open_nested_repositories(run, worktree, pinned)
     run("add", "--all")
-    _store_lfs_files_whole(run, since)
+    _correct_conversions(run, since)
     return run("write-tree", "--missing-ok").strip()
 
 
@@ -84,14 +84,31 @@ def _open_nested_repositories(run: partial[str], worktree: Path, pinned: Mapping
         nested = untracked() - nested
 
 
-def _store_lfs_files_whole(run: partial[str], since: str) -> None:
-    """Put each changed LFS file's bytes in place of its pointer, whose object goes with the checkout."""
-    changed = run("diff-index", "--cached", "--name-only", "--diff-filter=AM", "-z", since)
-    words = run("check-attr", "--stdin", "-z", "filter", stdin=changed).split("\0")[:-1]
-    for path in (path for path, driver in zip(words[::3], words[2::3], strict=True) if driver == "lfs"):
-        blob = run("hash-object", "-w", "--no-filters", "--", path).strip()
-        mode = run("--literal-pathspecs", "ls-files", "--stage", "--", path).split()[0]
-        run("update-index", "-z", "--index-info", stdin=_index_info([(path, mode, blob)]))
+def _correct_conversions(run: partial[str], since: str) -> None:
+    """Stage a file's very bytes where git's conversion would lose work or make some up.
+
+    An LFS pointer's object goes with the checkout. And git takes an untouched file for changed if it was
+    committed with line ends that its attributes forbid.
+    """
+    words = run("diff-index", "--cached", "--no-renames", "--diff-filter=AM", "-z", since).split("\0")[:-1]
+    records = {path: record[1:].split() for record, path in zip(words[::2], words[1::2], strict=True)}
+    files = [path for path, record in records.items() if record[1].startswith("100")]
+    if not files:
+        return
+    listed = run(
+        "check-attr", "--stdin", "-z", "filter", "text", stdin="".join(f"{path}\0" for path in files)
+    )
+    attributes = listed.split("\0")[:-1]
+    entries = []
+    for path, driver, text in zip(files, attributes[2::6], attributes[5::6], strict=True):
+        _, mode, old_blob, *_ = records[path]
+        if driver == "lfs" or (text == "set" and old_blob.strip("0")):
+            with suppress(GitError):  # A sparse worktree may lack the file.
+                blob = run("hash-object", "-w", "--no-filters", "--", path).strip()
+                if driver == "lfs" or blob == old_blob:
+                    entries.append((path, mode, blob))
+    if entries:
+        run("update-index", "-z", "--index-info", stdin=_index_info(entries))
 
 
 def _index_info(entries: Iterable[Entry]) -> str:

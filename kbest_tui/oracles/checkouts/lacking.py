@@ -41,9 +41,11 @@ class _Complaints(NamedTuple):
 
     def mended_by(self, other: "_Complaints") -> bool:
         """Whether the other run gets past something that this one does not."""
+        if (other.passed and not self.passed) or self.tests - other.tests:
+            return True
         # Lines on one side alone are no sign, as a build prints more when it starts from nothing.
-        other_failure = self.lines - other.lines and (other.lines - self.lines or not other.lines)
-        return bool((other.passed and not self.passed) or self.tests - other.tests or other_failure)
+        fails_otherwise = self.lines - other.lines and (other.lines - self.lines or not other.lines)
+        return self.tests == other.tests and bool(fails_otherwise)
 
 
 class LackingJob(Job[Sequence[str]], frozen=True):
