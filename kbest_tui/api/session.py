@@ -11,6 +11,7 @@ from typing import Any, Self, get_args
 
 from kbest_tui.api.queue import QueueItem, queue_items
 from kbest_tui.check.flags import SettingsFlags, settings_update
+from kbest_tui.check.probe_inputs import join_probe_inputs
 from kbest_tui.check.run import check
 from kbest_tui.intake.native import SetReader
 from kbest_tui.intake.options import Options
@@ -93,6 +94,9 @@ class OpenSession:
         function: str | None = None,
         schema: Place | None = None,
         trust: str | None = None,
+        probe: str | None = None,
+        probe_python: bool = False,
+        probe_inputs: Place | None = None,
         config: Place | None = None,
         min_score: float | None = None,
         timeout: float | None = None,
@@ -118,6 +122,9 @@ class OpenSession:
             function=_listed(function),
             schema=_listed(schema),
             trust=_listed(trust),
+            probe=_listed(probe),
+            probe_python=probe_python,
+            probe_inputs=Path(probe_inputs) if probe_inputs else None,
             config=Path(config) if config else None,
             min_score=None if min_score is None else float(min_score),
             timeout=None if timeout is None else float(timeout),
@@ -130,6 +137,7 @@ class OpenSession:
         )
         declared = settings_update(flags)
         with Session(self.path) as session:
+            join_probe_inputs(session, declared.probe_inputs)
             session.configure(declared.apply)
             return dict(check(session, jobs=jobs).counts)
 

@@ -21,6 +21,9 @@ class SettingsFlags(Struct, frozen=True, kw_only=True):
     function: Sequence[str] = ()
     schema: Sequence[str] = ()
     trust: Sequence[str] = ()
+    probe: Sequence[str] = ()
+    probe_python: bool = False
+    probe_inputs: Path | None = None
 
     # The fields of `Oracle` that `TUNING` lists.
     timeout: float | None = None
@@ -58,6 +61,10 @@ def settings_update(flags: SettingsFlags) -> SettingsUpdate:
         oracles = (*filed.oracles, *(validate_oracle(oracle, Path()) for oracle in oracles))
         require_distinct(oracles)
         validate_tuning(tuning)
+    if flags.probe_inputs:
+        from kbest_tui.check.probe_inputs import read_probe_inputs
+
+        filed = replace(filed, probe_inputs=read_probe_inputs(flags.probe_inputs))
     if flags.require_rationale is not None:
         filed = replace(filed, require_rationale=flags.require_rationale)
     return replace(
@@ -82,6 +89,8 @@ def _oracles(flags: SettingsFlags) -> Iterator[Oracle]:
             if name and number > 1:
                 name = f"{name}-{number}"
             yield Oracle(name or target, kind, target)
+    if flags.probe_python:
+        yield Oracle(KINDS["probe-python"].flag_name, "probe-python")
 
 
 def _fields(flags: SettingsFlags) -> Iterator[tuple[str, tuple[str, ...]]]:

@@ -64,7 +64,7 @@ class CheckTracker:
         """The checks that the set is owed, each once. An oracle's check of the base comes first."""
         pending = _PendingSet(snapshot)
         barred = set()
-        for check in (*snapshot.missing, *snapshot.errored, *snapshot.outdated):
+        for check in (*snapshot.missing, *snapshot.errored, *snapshot.outdated, *snapshot.unprobed):
             oracle = check.oracle
             if oracle.runs_code and not self._may_run(oracle, may_run):
                 barred.add(oracle.name)

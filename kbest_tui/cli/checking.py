@@ -8,6 +8,7 @@ import click
 
 from kbest_tui.check import advice
 from kbest_tui.check import run as checks
+from kbest_tui.check.probe_inputs import join_probe_inputs
 from kbest_tui.check.tracker import Checked
 from kbest_tui.cli.output import progress, say, shell_path
 from kbest_tui.model.candidates import CandidateSet
@@ -35,6 +36,7 @@ def declare(session: Session, declared: SettingsUpdate, before: Iterable[Oracle]
 
 
 def check_declared(session: Session, declared: SettingsUpdate, repo: Path | None = None) -> None:
+    join_probe_inputs(session, declared.probe_inputs)
     declare(session, declared, session.settings.oracle)
     stored_too = click.get_current_context().command.name in _RUN_STORED_ORACLES
     may_run = None if stored_too else [oracle.name for oracle in declared.oracles]
@@ -77,7 +79,9 @@ def check_base(session: Session, task: CandidateSet) -> None:
 
 def _account(oracle: Oracle, checked: Checked, session: Session) -> Iterator[str]:
     name, counts = oracle.name, checked.counts[oracle.name]
-    if counts:
+    if counts and oracle.is_probe:
+        yield from _probe_account(oracle, counts["pass"], counts["error"])
+    elif counts:
         tally = ", ".join(
             f"{counts[status]:,} {words}" for status, words in _OUTCOMES.items() if counts[status]
         )
@@ -92,6 +96,15 @@ def _account(oracle: Oracle, checked: Checked, session: Session) -> Iterator[str
     if waiting := checked.waiting[name]:
         remedy = f"`kbest check {shell_path(session.path)}` runs it"
         yield f"{_titled(oracle)} has yet to run on {counted(waiting, 'set')}: {remedy}."
+
+
+def _probe_account(probe: Oracle, probed: int, failed: int) -> Iterator[str]:
+    from kbest_tui.process.confinement import why_unavailable
+
+    ending = f", and learnt nothing on {failed:,}." if failed else "."
+    yield f"{_titled(probe)}: ran on {counted(probed + failed, 'set')}{ending}"
+    if probe.sandbox and (why := why_unavailable(network=False)):
+        yield f"  It cannot be confined here ({why}), so it ran only the inputs that you gave."
 
 
 def _weak(oracle: Oracle, on_base: Verdict) -> str:

@@ -30,6 +30,18 @@ _FLAGS = (
         "--trust", multiple=True, metavar="NAME", help="Believe the input's own result of this name."
     ),
     click.option(
+        "--probe",
+        multiple=True,
+        metavar="CMD",
+        help="Run each candidate ({}) on each input (stdin), and ask about the outputs that differ.",
+    ),
+    click.option(
+        "--probe-python", is_flag=True, help="The same for Python functions, for which it also finds inputs."
+    ),
+    click.option(
+        "--probe-inputs", type=click.Path(path_type=Path), metavar="FILE", help="A probe's inputs, by task."
+    ),
+    click.option(
         "--advisory", multiple=True, metavar="NAME", help="Show this oracle, but let it not decide."
     ),
     click.option("--derived", multiple=True, metavar="PATH", help="Values that need no quote to back them."),

@@ -28,7 +28,9 @@ KINDS: dict[OracleKind, KindTraits] = {
     "reported": KindTraits(config_key="trust", target="name"),
     "python": KindTraits(config_key="function", flag_name="check-fn", target="function", runs_code=True),
     "command": KindTraits(config_key="command", flag_name="check", target="command", runs_code=True),
-    "probe": KindTraits(flag_name="probe", target="command", runs_code=True, is_probe=True),
+    "probe": KindTraits(
+        config_key="probe", flag_name="probe", target="command", runs_code=True, is_probe=True
+    ),
     "probe-python": KindTraits(flag_name="probe-python", runs_code=True, is_probe=True),
     # The library's decorator writes the verdicts of this kind, which nothing else can run.
     "recorded": KindTraits(),

@@ -12,6 +12,10 @@ from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.settings import Judge, OnTie, Oracle, Settings
 
+ProbeInputs = tuple[tuple[str, tuple[str, ...]], ...]
+"""Each task's id, with the inputs to probe it on."""
+EVERY_TASK = ""
+
 
 class SettingsUpdate(Struct, frozen=True):
     """What is left empty stays as the session has it. Amending twice is the same as amending once."""
@@ -30,6 +34,8 @@ class SettingsUpdate(Struct, frozen=True):
     tuning: tuple[tuple[str, Any], ...] = ()
     """Fields of the command and python oracles declared here or, if there are none, of the session's."""
     jobs: int | None = None
+    probe_inputs: ProbeInputs = ()
+    """These are stored with their sets, and not in the settings."""
     no_cross_tests: bool = False
 
     @property
