@@ -18,7 +18,7 @@ _RESULT_LINES = 4
 _RESULT_LENGTH = 400
 """A tool's result is folded past this many lines or characters."""
 _EARLIER_TURNS = 3
-_GLIMPSE = 100
+_GLIMPSE = 70
 _ASIDE = [("│ ", "gutter faint")]
 _NO_REPLY = dataclasses.replace(Section.of("reply"), keys=[])
 

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from msgspec.structs import asdict
+
 from kbest_tui.blind.ids import id_names_author, without_authors
 from kbest_tui.model.calls import CALL, as_given
-from kbest_tui.model.candidates import Candidate
+from kbest_tui.model.candidates import Candidate, CandidateSet, Message
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.events import Decision, UnseenPick
 from kbest_tui.model.verdicts import overall
@@ -52,13 +54,13 @@ def outcome_of(snapshot: SetSnapshot) -> dict[str, Any]:
         "override": decision.override if decision else False,
         "peeked": decision.peeked if decision else False,
     }
-    return row | _grounds(decision) | _meta(snapshot, winner)
+    return row | _grounds(decision) | _conversation(snapshot.set, winner) | _meta(snapshot, winner)
 
 
 def winner_rows(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
-    """In the shape that the input's own harness reads."""
+    """Yield the set's winner in the shape that the input's own harness reads."""
     winner, s = winner_of(snapshot), snapshot.set
-    if column := _CODE_COLUMNS.get(s.origin):
+    if column := (winner and winner.column) or _CODE_COLUMNS.get(s.origin):
         # The harness refuses a file that skips a problem. An empty completion fails, as no winner should.
         yield {"task_id": s.id, column: text_of(winner) if winner else ""}
     elif winner and s.origin == "swe-bench":
@@ -70,22 +72,43 @@ def winner_rows(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
             "winner": winner.id,
             "content": as_given(winner),
             **extras,
+            **_conversation(s, winner),
             **_grounds(snapshot.standing.decision),
             **_meta(snapshot, winner),
         }
 
 
-def preference_pairs(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
-    """TRL's standard format, with an explicit prompt."""
-    if not (winner := winner_of(snapshot)):
-        return
+def losers_of(snapshot: SetSnapshot, winner: Candidate) -> Iterator[Candidate]:
+    """Yield one candidate for each other answer that was seen beside the winner."""
     by_key = answers(snapshot.set)
-    prompt = "\n\n".join(filter(None, (snapshot.set.brief, snapshot.set.source)))
-    chosen, seen = text_of(winner), {by_key[winner.key]}
+    seen = {by_key[winner.key]}
     for loser in _seen_beside(snapshot, winner):
-        if by_key[loser.key] not in seen and (rejected := text_of(loser)) != chosen:
+        if by_key[loser.key] not in seen and text_of(loser) != text_of(winner):
             seen.add(by_key[loser.key])
-            yield {"prompt": prompt, "chosen": chosen, "rejected": rejected}
+            yield loser
+
+
+def message_json(turn: Message) -> dict[str, Any]:
+    """A turn as a chat message in OpenAI's form, with `reasoning_content` and `tool_calls` if it has them."""
+    message: dict[str, Any] = {"role": turn.role, "content": turn.content}
+    if turn.reasoning:
+        message["reasoning_content"] = turn.reasoning
+    if turn.calls:
+        message["tool_calls"] = [{"type": "function", "function": asdict(call)} for call in turn.calls]
+    return message
+
+
+def opening_turns(s: CandidateSet) -> tuple[Message, ...]:
+    """A set's task as messages. The source ends the user's last turn."""
+    *earlier, last = s.messages or (Message("user", s.brief),)
+    if last.role == "user":
+        return (*earlier, Message("user", "\n\n".join(filter(None, (last.content, s.source)))))
+    return (*s.messages, Message("user", s.source)) if s.source else s.messages
+
+
+def own_turns(candidate: Candidate) -> tuple[Message, ...]:
+    """A candidate as the messages that follow its set's."""
+    return candidate.messages or (Message("assistant", text_of(candidate)),)
 
 
 def vote_rows(snapshot: SetSnapshot, voters: Collection[str]) -> Iterator[dict[str, Any]]:
@@ -101,6 +124,15 @@ def _seen_beside(snapshot: SetSnapshot, winner: Candidate) -> list[Candidate]:
     picks = (d for d in standing.live if d.by == standing.by and snapshot.answers.get(d.winner) == answer)
     seen = {key for pick in picks for pane in pick.seen for key in pane.keys}
     return [candidate for candidate in snapshot.set.candidates if candidate.key in seen]
+
+
+def _conversation(s: CandidateSet, winner: Candidate | None) -> dict[str, Any]:
+    """The whole conversation with the winner's turns, if it came as one, and whether it was cut off."""
+    fields: dict[str, Any] = {}
+    if winner and (s.messages or winner.messages):
+        opening = opening_turns(s) if s.brief or s.source else ()
+        fields["messages"] = list(map(message_json, (*opening, *own_turns(winner))))
+    return fields | {"cut_off": True} if winner and winner.cut_off else fields
 
 
 def _grounds(decision: Decision | None) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.errors import KbestError
-from kbest_tui.report import export, spreadsheet
+from kbest_tui.report import dpo, export, spreadsheet
 from kbest_tui.report.run import reveal
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
@@ -16,7 +16,6 @@ from kbest_tui.session.store import Session
 _ROWS: dict[str, Callable[[SetSnapshot], Iterable[dict[str, Any]]]] = {
     "outcomes": lambda snapshot: [export.outcome_of(snapshot)],
     "winners": export.winner_rows,
-    "dpo": export.preference_pairs,
 }
 
 
@@ -55,6 +54,10 @@ def exported(
     if form == "votes":
         reveal(session, who)
         yield from ((snapshot, _lines(export.vote_rows(snapshot, scope.by))) for snapshot in snapshots)
+    elif form == "dpo":
+        set_ids, conversational = dpo.arranged(snapshots)
+        for snapshot in map(session.snapshot, set_ids):
+            yield snapshot, _lines(dpo.preference_pairs(snapshot, conversational=conversational))
     elif form == "csv":
         yield None, spreadsheet.header()
         yield from ((snapshot, spreadsheet.row(snapshot)) for snapshot in snapshots)

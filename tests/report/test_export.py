@@ -97,7 +97,7 @@ def test_dpo_has_a_pair_for_each_different_loser_of_a_standing_pick():
         say(session, "d", "ann", "c1")
         say(session, "d", "bo", "c3")
     assert rows("--as", "dpo") == [
-        {"prompt": "a\n\nS", "chosen": "win", "rejected": r} for r in ("lose", "other")
+        {"set": "a", "prompt": "a\n\nS\n\n", "chosen": "win", "rejected": r} for r in ("lose", "other")
     ]
     by_rule = rows("--as", "dpo", "--by", "rule")
     assert [json.loads(pair["rejected"]) for pair in by_rule] == [
@@ -160,7 +160,9 @@ def test_every_awkward_set_exports_in_every_form():
         for set_id in originals:
             say(session, set_id, "ann", "c1", why="a\u2028b\x1b")
     assert {row["set"]: row["content"] for row in rows("--as", "winners")} == originals
-    assert len(cells()) == len(originals) <= len(rows("--as", "dpo"))
+    assert len(cells()) == len(originals)
+    assert all(pair["prompt"].strip() for pair in rows("--as", "dpo"))
+    assert "gave no pair, for want of a brief" in kbest("export", "s", "--as", "dpo").stderr
     assert kbest("export", "s", "--as", "markdown").stdout.count("## Set ") == len(originals)
 
 

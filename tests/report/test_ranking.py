@@ -135,7 +135,7 @@ def pick_among(session, winner, unseen=(), pair_picks=()):
 
 
 def test_a_pick_beats_only_the_panes_that_were_seen():
-    with session_of(sets_of("abcdefghij")) as session:
+    with session_of([one | {"brief": "Choose."} for one in sets_of("abcdefghij")]) as session:
         pick_among(session, "a", unseen="ghij")
     assert results(ranked()) == {("a", loser): (1, 0, 0) for loser in "bcdef"}
     assert kbest("export", "s", "--as", "dpo").stdout.count("\n") == 5

@@ -60,6 +60,8 @@ def test_an_export_says_what_it_said(name, form):
     for old, new in zip(before, after, strict=True):
         if old.get("state") in ("open", "deferred", "disputed") and old["reason"] != "equal":
             old["shown"] = []  # The order of the panes now waits until the set is settled.
+        if form == "dpo" and not old["prompt"][-1].isspace():
+            old["prompt"] += "\n\n"  # TRL would run it into the answer.
         assert {field: new[field] for field in old} == old
 
 

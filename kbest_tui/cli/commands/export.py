@@ -45,7 +45,7 @@ def command(
     \b
     outcomes  JSON Lines: where each set stands, and its winner
     winners   JSON Lines: the winners, as SWE-bench or HumanEval reads them if they came so
-    dpo       JSON Lines: prompt, chosen and rejected, for TRL
+    dpo       JSON Lines: set, prompt, chosen and rejected, for TRL
     votes     JSON Lines: a vote between two authors, as Arena writes it; logged as a reveal
     csv       the outcomes, safe to open in a spreadsheet
     markdown  what was compared and why the winner won, for a pull request
@@ -80,20 +80,26 @@ def _write_winner(session: "Session", scope: "Scope") -> None:
 
 
 def _write_all(session: "Session", scope: "Scope", form: str, who: str, authors: bool) -> None:
+    from kbest_tui.report.dpo import has_prompt
     from kbest_tui.report.export_sets import exported
     from kbest_tui.review.chosen import chosen
 
     terminal, total = sys.stdout.isatty(), len(scope.sets) or session.sets.count()
-    done = winners = 0
+    done = winners = unprompted = 0
     with progress("Exporting") as update:
         for snapshot, text in exported(session, scope, form, who, authors=authors):
             _write(text, terminal=terminal)
             done += snapshot is not None
             winners += bool(snapshot and text and chosen(snapshot))
+            unprompted += bool(
+                form == "dpo" and snapshot and chosen(snapshot) and not has_prompt(snapshot.set)
+            )
             if not terminal:
                 update(done, total)
     if form == "winners" and winners < done:
         say(f"{counted(done - winners, 'set')} of {done:,} had no winner.")
+    elif unprompted:
+        say(f"{counted(unprompted, 'set')} gave no pair, for want of a brief to be the prompt.")
     elif form == "dpo" and not winners:
         say("No pairs. They come from people's picks, unless you add --by rule or --by judge.")
     elif form == "votes":

@@ -1,0 +1,77 @@
+"""Preference pairs as TRL reads them, in a file that the `datasets` library can load."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from kbest_tui.model.candidates import Candidate, CandidateSet
+from kbest_tui.report.export import losers_of, message_json, opening_turns, own_turns, text_of, winner_of
+from kbest_tui.session.snapshot import SetSnapshot
+
+_COLUMNS = ("prompt", "chosen", "rejected")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def arranged(snapshots: Iterable[SetSnapshot]) -> tuple[list[str], bool]:
+    """The ids of the sets in the order to export them, and whether their pairs are to be messages.
+
+    `datasets` takes a file's columns from its first rows. So every row has one form, and the few sets that
+    first use a key, such as `tool_calls`, come first.
+    """
+    leading: list[str] = []
+    others: list[str] = []
+    keys: set[tuple[str, str]] = set()
+    conversational = False
+    for snapshot in snapshots:
+        s, known = snapshot.set, len(keys)
+        if s.messages or any(candidate.messages for candidate in s.candidates):
+            for row in preference_pairs(snapshot, conversational=True):
+                conversational = True
+                keys.update(_optional_keys(row))
+        (leading if len(keys) > known else others).append(s.id)
+    return leading + others, conversational
+
+
+def preference_pairs(snapshot: SetSnapshot, *, conversational: bool) -> Iterator[dict[str, Any]]:
+    """A row for each answer that lost to the winner. A set with no prompt gives none."""
+    s, winner = snapshot.set, winner_of(snapshot)
+    if not (winner and has_prompt(s)):
+        return
+    for loser in losers_of(snapshot, winner):
+        pair = _as_messages(s, winner, loser) if conversational else _as_texts(s, winner, loser)
+        yield _valid({"set": s.id, **dict(zip(_COLUMNS, pair, strict=True))})
+
+
+def has_prompt(candidate_set: CandidateSet) -> bool:
+    """Whether there is anything for a model to be trained to answer."""
+    return bool(_prompt(candidate_set).strip())
+
+
+def _prompt(s: CandidateSet) -> str:
+    return "\n\n".join(filter(None, (s.brief, s.source)))
+
+
+def _as_messages(s: CandidateSet, winner: Candidate, loser: Candidate) -> list[Any]:
+    return [
+        list(map(message_json, turns)) for turns in (opening_turns(s), own_turns(winner), own_turns(loser))
+    ]
+
+
+def _as_texts(s: CandidateSet, winner: Candidate, loser: Candidate) -> list[Any]:
+    """The pair as strings. TRL puts nothing after a prompt, so one that needs it ends in a blank line."""
+    prompt, chosen, rejected = _prompt(s), text_of(winner), text_of(loser)
+    if not (prompt[-1].isspace() or (chosen[:1].isspace() and rejected[:1].isspace())):
+        prompt += "\n\n"
+    return [prompt, chosen, rejected]
+
+
+def _optional_keys(row: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for column in _COLUMNS:
+        yield from ((column, key) for turn in row[column] for key in turn.keys() - {"role", "content"})
+
+
+def _valid(row: dict[str, Any]) -> dict[str, Any]:
+    """The row without half characters, in which a cut-off output may end, and which Arrow refuses."""
+    line = json.dumps(row, ensure_ascii=False)
+    return dict(json.loads(_SURROGATE.sub("\ufffd", line))) if _SURROGATE.search(line) else row
