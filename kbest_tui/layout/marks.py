@@ -1,15 +1,17 @@
 """Which words of a block to highlight."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from weakref import WeakKeyDictionary, ref
 
 from kbest_tui.layout.lines import Span
 from kbest_tui.layout.regions import DiffRegion
-from kbest_tui.layout.sections import Passage
+from kbest_tui.layout.sections import Passage, Section
 from kbest_tui.text.diff import changed_words
 
 Highlights = dict[tuple[int, int], Sequence[Span]]
 """Spans by pane and line."""
+
+_known: WeakKeyDictionary[Section, dict[object, Highlights]] = WeakKeyDictionary()
 
 
 def changed_lines(region: DiffRegion, pane: int) -> list[int]:
@@ -18,9 +20,19 @@ def changed_lines(region: DiffRegion, pane: int) -> list[int]:
     return [at for at in region.ranges[pane] if not (is_context and is_context(at))]
 
 
-@lru_cache(maxsize=256)  # Each scroll group asks, and again for each width.
 def highlighted_words(region: DiffRegion, panes: tuple[int, ...] | range) -> Highlights:
-    """The words that differ among these panes. A pane that has no line here is left out."""
+    """The words that differ among these panes. A pane that has no line here is left out.
+
+    Each scroll group asks, and again for each width, so the answer is kept for as long as the sections are.
+    """
+    known = _known.setdefault(region.sections[0], {})
+    key = (tuple(map(ref, region.sections)), region.ranges, panes)
+    if key not in known:
+        known[key] = _differing_words(region, panes)
+    return known[key]
+
+
+def _differing_words(region: DiffRegion, panes: tuple[int, ...] | range) -> Highlights:
     lines = {pane: changed for pane in panes if (changed := changed_lines(region, pane))}
     if len(lines) < 2:
         return {}

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
 from itertools import accumulate, zip_longest
 from math import ceil
 from typing import NamedTuple
@@ -67,8 +66,8 @@ class ScrollGroup:
         self._strides = list(map(stride, self._regions))
         sizes = (max(len(region.ranges[pane]) for pane in panes) for region in self._regions)
         self._blocks = list(accumulate(map(_blocks_in, sizes, self._strides), initial=0))
-        self._lines = cache(self._count_lines)
-        self._rows = lru_cache(_CACHED_BLOCKS)(self._make_rows)
+        self._line_counts: dict[int, list[int]] = {}
+        self._laid_out: dict[tuple[object, ...], list[list[Row]]] = {}
 
     @classmethod
     def of(cls, section: Section) -> "ScrollGroup":
@@ -179,7 +178,13 @@ class ScrollGroup:
         return max(map(len, self._laid(block, viewport)))
 
     def _laid(self, block: int, viewport: Viewport) -> list[list[Row]]:
-        return self._rows(block, viewport._replace(height=0))
+        key = (block, viewport.width, *viewport[2:])  # All but the height.
+        rows = self._laid_out.get(key)
+        if rows is None:
+            if len(self._laid_out) >= _CACHED_BLOCKS:
+                self._laid_out.clear()
+            rows = self._laid_out[key] = self._make_rows(block, viewport)
+        return rows
 
     def _make_rows(self, block: int, viewport: Viewport) -> list[list[Row]]:
         """A block's rows for each of the viewport's panes, and then for its column of names if it has one."""
@@ -209,10 +214,12 @@ class ScrollGroup:
             return self._moved(end, -viewport.height, viewport)
         return position
 
-    def _count_lines(self, pane: int) -> list[int]:
+    def _lines(self, pane: int) -> list[int]:
         """How many of the pane's lines come before each region. A fold is one."""
-        sizes = (1 if region.kind == "fold" else len(region.ranges[pane]) for region in self._regions)
-        return list(accumulate(sizes, initial=0))
+        if pane not in self._line_counts:
+            sizes = (1 if region.kind == "fold" else len(region.ranges[pane]) for region in self._regions)
+            self._line_counts[pane] = list(accumulate(sizes, initial=0))
+        return self._line_counts[pane]
 
     def _lines_before(self, position: Position, at: int, viewport: Viewport) -> float:
         """How many of a pane's lines come before a position. Inside a block this is an estimate."""

@@ -1,5 +1,6 @@
 """Opens a screen on the user's terminal."""
 
+import gc
 import os
 import signal
 import sys
@@ -82,6 +83,8 @@ def _prepare() -> None:
     _need_terminal()
     # Textual reads this as it is imported. A frame then waits 2 ms at most for its turn.
     os.environ.setdefault("TEXTUAL_FPS", "500")
+    # What is loaded from here on lasts as long as the app, so a collection would only delay the first frame.
+    gc.disable()
 
 
 def _run(first_screen: Callable[[], "BaseScreen"]) -> None:
@@ -96,6 +99,8 @@ def _run(first_screen: Callable[[], "BaseScreen"]) -> None:
     app = KbestApp(first_screen, preferred_theme(), user_keymap())
     # Held back until the app can answer it by leaving the terminal in order.
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+    gc.freeze()
+    gc.enable()
     app.run()
     if app.failure:
         raise app.failure

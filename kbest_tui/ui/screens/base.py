@@ -9,8 +9,11 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import ActiveBinding, Binding
-from textual.geometry import Size
+from textual.geometry import Region, Size
+from textual.reactive import Reactive
 from textual.screen import Screen
+from textual.strip import Strip
+from textual.widget import Widget
 
 from kbest_tui.layout.rows import Row, fit, joined, run, spread, styled
 from kbest_tui.model.errors import KbestError
@@ -21,7 +24,7 @@ from kbest_tui.ui.widgets.body import Body
 from kbest_tui.ui.widgets.footer import FooterEntry, KeyFooter
 from kbest_tui.ui.widgets.prompt import Prompt, PromptInput
 from kbest_tui.ui.widgets.status_bar import KeyPrompt, StatusBar
-from kbest_tui.ui.widgets.tiles import BindingClicked, RowsView
+from kbest_tui.ui.widgets.tiles import BindingClicked, RowsView, blank_lines
 
 _LEAST_WIDTH, _LEAST_HEIGHT = 30, 10
 _BADGE = 12
@@ -43,6 +46,8 @@ class BaseScreen(Screen[None], inherit_bindings=False):
     """
 
     AUTO_FOCUS = ""
+    focused: Reactive[Widget | None] = Reactive(None, repaint=False)
+    """As Textual declares it, but a move of the focus does not paint the whole screen again."""
     FOOTER_RIGHT: ClassVar[tuple[str, ...]] = ("help", "quit")
     """The bindings that always show at the right of the footer."""
 
@@ -87,8 +92,10 @@ class BaseScreen(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield from (self._header, self.body, self._footer, self.bar)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        return blank_lines(self, crop)
+
     def on_mount(self) -> None:
-        self._set_focus_for_keys()
         self._paint()
         self.set_interval(_POLL_SECONDS, self.poll_now)
         self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
@@ -98,7 +105,8 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         if self.app.size != self._drawn_for:
             self.redraw()
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # No style depends on whether a screen is on top.
         if self._tiles is None or self.app.size != self._drawn_for:
             self.redraw()
 
@@ -175,7 +183,6 @@ class BaseScreen(Screen[None], inherit_bindings=False):
             self.bar.say(str(error), "warn strong")
         if self.selections:
             self.clear_selection()
-        self._set_focus_for_keys()
         self.redraw()
 
     async def _retrying(self, action: Callable[[], object]) -> None:
@@ -242,6 +249,7 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         else:
             left, right = self.header(width - _BADGE)
             header = spread([(" kbest ", "badge"), ("  ", ""), *left], [("  ", ""), *right, (" ", "")], width)
+        self._set_focus_for_keys()
         self._header.show(Tile([styled(header, "bar")], width))
         self.body.show(tiles)
         left, right = self.status(width - 2)

@@ -5,7 +5,7 @@ pane that a number stands for does not depend on how fast the keys come.
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cached_property
 from math import ceil
 
 from kbest_tui.layout.pane_content import PaneContent
@@ -34,7 +34,7 @@ class Packing:
         self._panes = {pane.label: pane for pane in view.panes}
         self._content = content
         self._is_code = is_code(view.language)
-        self._lengths = cache(self._line_lengths)
+        self._measured: dict[str, list[int]] = {}
         self._sample = view.panes[:_SAMPLED_PANES]
         self._kinds = {content.kind(pane) for pane in self._sample}
         paths = (path for pane in self._sample for path, _ in leaves(pane.content.fields or {}))
@@ -75,6 +75,12 @@ class Packing:
             count += len(row)
         return count
 
+    @cached_property
+    def _usual_width(self) -> int:
+        """The width of a pane in which nine lines in ten would not wrap."""
+        lengths = sorted(length for pane in self._sample for length in self._lengths(pane.label))
+        return lengths[len(lengths) * 9 // 10] + FRAME if lengths else 0
+
     def _most_columns(self, width: int) -> int:
         most = _MOST_FOR_PROSE
         if self.is_table:
@@ -86,9 +92,7 @@ class Packing:
         least = _LEAST_FIELD if self.is_table else _LEAST
         if any(pane.verdicts for pane in self._sample):
             least = _LEAST_WITH_VERDICTS
-        lengths = sorted(length for pane in self._sample for length in self._lengths(pane.label))
-        usual = lengths[len(lengths) * 9 // 10] + FRAME if lengths else 0
-        return max((width - self.names_width(width)) // max(min(usual, most), least), 1)
+        return max((width - self.names_width(width)) // max(min(self._usual_width, most), least), 1)
 
     def _rows_needed(self, label: str, width: int) -> int:
         pane, width = self._panes[label], max(width, 1)
@@ -98,9 +102,13 @@ class Packing:
         verdicts = sum(_wrapped_rows(len(f" ✓ {v.oracle}: {v.detail}"), width) for v in pane.verdicts)
         return rows + min(verdicts, 3) + 1 if verdicts else rows
 
-    def _line_lengths(self, label: str) -> list[int]:
+    def _lengths(self, label: str) -> list[int]:
         """The length of each of a pane's lines, with its margin."""
-        pane = self._panes[label]
+        if label not in self._measured:
+            self._measured[label] = self._measure(self._panes[label])
+        return self._measured[label]
+
+    def _measure(self, pane: Pane) -> list[int]:
         if pane.content.fields:
             return [len(text) + 1 for text in _field_texts(pane)]
         if len(pane.content.text or pane.content.patch or "") > _LONG_TEXT:

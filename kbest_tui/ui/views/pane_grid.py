@@ -32,7 +32,7 @@ class PaneGrid:
         self._view = view
         self._packing = packing
         self._panes = panes
-        self._verdicts = lru_cache(256)(self._verdict_rows)
+        self._verdicts = lru_cache(256)(partial(_verdict_rows, view))
 
     def columns(self, width: int) -> int:
         count = len(self._panes.on_screen)
@@ -138,12 +138,13 @@ class PaneGrid:
         panes = self._panes
         panes.focus = None if label == panes.focus and not panes.zoomed else label
 
-    def _verdict_rows(self, label: str, width: int, most: int) -> list[Row]:
-        lines = (line for verdict in self._view.pane(label).verdicts for line in verdict_lines(verdict))
-        rows = list(islice((row for line in lines for row in wrapped(line, width)), most + 1))
-        if len(rows) > most > 1:
-            rows[most - 1 :] = [fit([("   … ", "muted"), *hint("output", "shows all")], width)]
-        return rows[:most]
+
+def _verdict_rows(view: BlindSet, label: str, width: int, most: int) -> list[Row]:
+    lines = (line for verdict in view.pane(label).verdicts for line in verdict_lines(verdict))
+    rows = list(islice((row for line in lines for row in wrapped(line, width)), most + 1))
+    if len(rows) > most > 1:
+        rows[most - 1 :] = [fit([("   … ", "muted"), *hint("output", "shows all")], width)]
+    return rows[:most]
 
 
 def _content_height(viewports: dict[ScrollGroup, Viewport]) -> int:

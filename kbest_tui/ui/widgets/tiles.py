@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.message import Message
+from textual.reactive import Reactive
 from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
@@ -39,7 +40,18 @@ def place(widget: Widget, region: Region) -> None:
     widget.styles.width, widget.styles.height = region.size
 
 
-class RowsView(Widget):
+def blank_lines(widget: Widget, crop: Region) -> list[Strip]:
+    """The background of a widget that others cover. It is one strip, so Textual cuts it up only once."""
+    return [Strip.blank(crop.width, style(widget.app.theme, ""))] * crop.height
+
+
+class _Unscrolled(Widget):
+    """A widget that Textual never scrolls, so that a change of its size needs no second pass of layout."""
+
+    virtual_size = Reactive(Size(0, 0), repaint=False)
+
+
+class RowsView(_Unscrolled):
     """Shows one tile, and sends the terminal only the rows that have changed."""
 
     def __init__(self, id: str | None = None) -> None:
@@ -63,7 +75,10 @@ class RowsView(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         """The rows in view. They come styled, so this skips Textual's slow pass over each segment."""
         selection = self.text_selection
-        return [self._styled(y, selection).crop_extend(crop.x, crop.right, None) for y in crop.line_range]
+        rows = [self._styled(y, selection) for y in crop.line_range]
+        if crop.column_span == (0, self.tile.width):
+            return rows
+        return [row.crop_extend(crop.x, crop.right, None) for row in rows]
 
     def render_line(self, y: int) -> Strip:
         """A row with the offsets by which Textual finds the character under the pointer."""
@@ -97,7 +112,7 @@ class RowsView(Widget):
 
     def _styled(self, y: int, selection: Selection | None) -> Strip:
         if y >= len(self._strips):
-            return Strip.blank(self.size.width, style(self.app.theme, ""))
+            return Strip.blank(self.tile.width, style(self.app.theme, ""))
         whole = self._strips[y]
         span = selection.get_span(y) if selection else None
         if span is None:
@@ -108,7 +123,7 @@ class RowsView(Widget):
         return Strip.join([whole.crop(0, start), selected, whole.crop(end)])
 
 
-class TileArea(Widget):
+class TileArea(_Unscrolled):
     """Shows some tiles, each in a `RowsView`. These are reused, since mounting a widget costs a frame."""
 
     def __init__(self) -> None:
@@ -125,11 +140,8 @@ class TileArea(Widget):
         if added:
             self.mount_all(added)
 
-    def watch_has_focus(self, _has_focus: bool) -> None:
-        """Do nothing: no style depends on the focus, and Textual would work them all out again."""
-
     def render_lines(self, crop: Region) -> list[Strip]:
-        return [Strip.blank(crop.width, style(self.app.theme, ""))] * crop.height
+        return blank_lines(self, crop)
 
 
 def _binding_at(row: Row, x: int) -> str:
