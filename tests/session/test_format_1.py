@@ -60,8 +60,9 @@ def test_an_export_says_what_it_said(name, form):
     for old, new in zip(before, after, strict=True):
         if old.get("state") in ("open", "deferred", "disputed") and old["reason"] != "equal":
             old["shown"] = []  # The order of the panes now waits until the set is settled.
-        if form == "dpo" and not old["prompt"][-1].isspace():
-            old["prompt"] += "\n\n"  # TRL would run it into the answer.
+        if form == "dpo":  # Arrow refuses half a character, and TRL would run the prompt into the answer.
+            old = {field: text.replace("\ud83d", "\ufffd") for field, text in old.items()}
+            old["prompt"] += "" if old["prompt"][-1].isspace() else "\n\n"
         assert {field: new[field] for field in old} == old
 
 
