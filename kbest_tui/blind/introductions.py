@@ -10,6 +10,7 @@ from kbest_tui.blind.normalise import NormalisedText, Span, readings
 _REACH = 300
 """How far from a name, in characters, a text may show that an assistant is speaking."""
 
+_FIRST_WORDS = frozenset(phrases.FIRST_WORDS.encode().split())
 _WORD_START = r"[A-ZА-Я\0]|[a-z]{1,8}[A-Z]|\d[\d.-]{0,8}[A-Za-z]|[a-z][a-z-]{0,20}\d"
 _WORD = rf"(?:{_WORD_START})[\w\0+]*(?:[-./&][\w\0+]+)*"
 _RUN = rf"{_WORD}(?: (?:(?:of|for|de|&) )?(?!I\b){_WORD}| \d(?:\.\d)?\b){{0,7}}"
@@ -62,6 +63,8 @@ class Roles:
 def introduced_names(reading: NormalisedText, roles: Roles) -> Iterator[Span]:
     """Yield each place where a text uses a name that it gives as its own or its maker's."""
     text = reading.text
+    if text.isascii() and reading.words.isdisjoint(_FIRST_WORDS):
+        return
     names = set()
     for start, match in (*_spaced(reading, roles), *_unspaced(text, roles)):
         name = match["name"].strip()
@@ -76,13 +79,22 @@ def introduced_names(reading: NormalisedText, roles: Roles) -> Iterator[Span]:
 def _spaced(reading: NormalisedText, roles: Roles) -> Iterator[tuple[int, re.Match[str]]]:
     """Yield where each introduction starts and the match of its name, in scripts that space their words."""
     text, partner = reading.text, r"(?:,? and|,? in (?:collaboration|partnership) with) (?:the )?{NAME}"
-    # Matching the character before an opening lets the search skip ahead; the added space makes up for it.
-    for start in (opening.start() for opening in _openings().finditer(f" {reading.lower}")):
+    for start in _opening_places(reading):
         yield from ((start, name) for name in _own_names(text, start, roles))
         for maker in _makers(text, start, roles):
             yield start, maker
             if second := _pattern(partner).match(text, maker.end()):
                 yield start, second
+
+
+def _opening_places(reading: NormalisedText) -> list[int]:
+    """Return each place where an introduction may start."""
+    # Matching the character before an opening lets the search skip ahead; the added space makes up for it.
+    padded = f" {reading.lower}"
+    if not padded.isascii():
+        return [opening.start() for opening in _openings().finditer(padded)]
+    first_words = reading.words & _FIRST_WORDS
+    return [at for word in first_words for at, _ in reading.find(word) if _openings().match(padded, at)]
 
 
 def _own_names(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
+from typing import Literal
 
 from kbest_tui.blind.identifiers import Code
 from kbest_tui.blind.introductions import Roles, introduced_names
-from kbest_tui.blind.mentions import Mention, Names, parts, tail
+from kbest_tui.blind.mentions import Mention, names_of, parts, tail
 from kbest_tui.blind.names import Kind
 from kbest_tui.blind.normalise import NormalisedText, Offsets, Span, is_latin, readings
 from kbest_tui.blind.signatures import is_own_file, lead, signature_end, surname
@@ -16,6 +17,7 @@ from kbest_tui.model.blind import PLACEHOLDER
 
 _JOINS = ("", " ", "-", "_", "/", ":", "'s ")
 """What may stand between two words of one name, as in "Google's Gemini 2"."""
+_UNICODE_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 _BLANK = "\0" * len(PLACEHOLDER)
 
 
@@ -23,19 +25,27 @@ class Masker:
     """The masks of one set. `context` is its brief and source: what they say gives no author away."""
 
     def __init__(self, markers: Iterable[str], authors: Iterable[str] = (), context: str = "") -> None:
-        self._markers = {pattern for marker in markers for pattern in _marker_patterns(marker)}
-        self._names = Names(authors)
+        self._markers = _marker_patterns(tuple(markers))
+        self._names = names_of(frozenset(authors))
         self._context = context
         self._roles = Roles(context)
+        self._found: dict[tuple[str, bool], list[Span]] = {}
 
     def spans(self, text: str, *, code: bool = False) -> list[Span]:
         """Return the spans to mask, sorted and disjoint. Once they are replaced, nothing is left to mask.
 
         `code` says that the whole text is source code or a patch.
         """
-        spans = _merged(self._find(text, code))
+        if (spans := self._found.get((text, code))) is None:
+            spans = self._found[text, code] = self._spans(text, code)
+        return spans.copy()
+
+    def _spans(self, text: str, code: bool) -> list[Span]:
+        if not (spans := list(self._find(text, code))):
+            return spans
+        spans = _merged(spans)
         # A mask changes what its neighbours stand next to, so the result is read again.
-        while spans and (more := list(self._find(hide(text, spans), code))):
+        while more := list(self._find(hide(text, spans), code)):
             offsets = Offsets((span, len(PLACEHOLDER)) for span in spans)
             spans = _merged([*spans, *map(offsets.original, more)])
         return spans
@@ -49,8 +59,10 @@ class Masker:
             yield from map(reading.original, spans)
 
     def _marked(self, reading: NormalisedText) -> Iterator[Span]:
-        for pattern in self._markers:
-            at = 0
+        for pieces, source in self._markers:
+            if not all(map(reading.lower.__contains__, pieces)):
+                continue
+            pattern, at = re.compile(source), 0
             while match := pattern.search(reading.lower, at):
                 start, end = match.span()
                 whole = _is_edge(reading.text, start) and _is_edge(reading.text, end)
@@ -106,17 +118,24 @@ class Masker:
         return given
 
 
-def hide(text: str, spans: Iterable[Span]) -> str:
+def hide(text: str, spans: Sequence[Span]) -> str:
+    """The text with the placeholder in place of each span."""
+    if not spans:
+        return text
     edges = [(0, 0), *spans, (len(text), len(text))]
     return PLACEHOLDER.join(text[left[1] : right[0]] for left, right in pairwise(edges))
 
 
-def _marker_patterns(marker: str) -> Iterator[re.Pattern[str]]:
-    for form in {unicodedata.normalize("NFC", marker), unicodedata.normalize("NFD", marker)}:
+@lru_cache(maxsize=8)
+def _marker_patterns(markers: tuple[str, ...]) -> set[tuple[tuple[str, ...], str]]:
+    """A pattern for each spelling of each marker, after the pieces that any text it matches must hold."""
+    patterns = set()
+    for form in {unicodedata.normalize(kind, marker) for marker in markers for kind in _UNICODE_FORMS}:
         for reading in readings(form):
             if words := reading.lower.replace("\0", " ").split():
                 pieces = re.split(r"(?<=[^-_ ])[-_ ](?=[^-_ ])", " ".join(words))
-                yield re.compile(r"[-_\s]*".join(map(re.escape, pieces)))
+                patterns.add((tuple(pieces), r"[-_\s]*".join(map(re.escape, pieces))))
+    return patterns
 
 
 def _is_edge(text: str, at: int) -> bool:

@@ -1,9 +1,10 @@
 """Finds where a text names a model, a maker or an author, and how far each name runs."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 
 from msgspec import Struct
 
@@ -36,21 +37,33 @@ class Names:
     """The known names, and those of one set's authors."""
 
     def __init__(self, authors: Iterable[str]) -> None:
-        self._phrases = _known_phrases().union(*map(_author_phrases, authors))
-        self._words = _KNOWN.union(*(phrase.words for phrase in self._phrases))
+        self._phrases: defaultdict[bytes, list[Phrase]] = defaultdict(list)
+        """By their longest word, so that a text is tried only against the phrases that it might hold."""
+        for phrase in _known_phrases().union(*map(_author_phrases, authors)):
+            self._phrases[max(phrase.words, key=len, default=b"")].append(phrase)
+        self._wordless = self._phrases.pop(b"", [])
+        self._words = _KNOWN.union(self._phrases, _CASED)
 
     def mentions(self, reading: NormalisedText) -> list[Mention]:
         """Return the names in a text in order, with the longest first where several start together."""
-        words = reading.words(self._words)
+        words = reading.words & self._words
+        if not (words or self._wordless):
+            return []
         found = {*_cased(reading, words)}
         for word in words & _KNOWN:
             kind = names.KINDS[word.decode()]
             found.update(_mention(reading, *span, kind) for span in reading.find(word))
-        for phrase in self._phrases:
-            if phrase.words <= words and all(map(reading.holds, phrase.others)):
+        for phrase in chain(self._wordless, *(self._phrases.get(word, ()) for word in words)):
+            if phrase.words <= reading.words and all(map(reading.holds, phrase.others)):
                 matches = re.finditer(phrase.pattern, reading.lower)
                 found.update(_mention(reading, *match.span(), phrase.kind) for match in matches)
         return sorted(filter(None, found), key=lambda mention: (mention[0], -mention[1], mention[2].value))
+
+
+@lru_cache(maxsize=64)
+def names_of(authors: frozenset[str]) -> Names:
+    """The names to look for in a set by these authors. Most of a session's sets have the same ones."""
+    return Names(authors)
 
 
 def tail(reading: NormalisedText, start: int, end: int) -> tuple[int, list[str]]:

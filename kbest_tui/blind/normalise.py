@@ -56,10 +56,8 @@ class NormalisedText:
                 self.text = self.text.replace(old, new)
         self.lower = self.text.lower().replace("ς", "σ")
         self._letters = b" %b " % self.lower.encode("ascii", "replace").translate(_LETTERS_ONLY)
-
-    def words(self, among: frozenset[bytes]) -> frozenset[bytes]:
-        """Return those of these words that the text holds, in one pass. A word is a run of Latin letters."""
-        return among.intersection(self._letters.split())
+        self.words = frozenset(self._letters.split())
+        """Its runs of Latin letters."""
 
     def holds(self, piece: str) -> bool:
         # A search for one character is many times faster than one for two.

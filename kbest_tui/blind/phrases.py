@@ -48,6 +48,8 @@ WORK_CREDIT = (
     r"(?:this (?:response|answer|reply|text|code|patch) (?:was|is) (?:generated|written)|🤖 generated)"
     r" (?:by|with|using)"
 )
+FIRST_WORDS = "i my call you je j ich mein soy me mi sou meu sono ik as en als como fui he this"
+"""The first run of letters of each phrase in ASCII that can open an introduction. They speed the search."""
 OFFER = r"how (?:can|may) i (?:help|assist)|i(?:'m| am) here to (?:help|assist)"
 
 UNSPACED_I_AM = r"我是|我叫|我的名字[是叫]|叫我|私は,?|私の名前は|저는|제 이름은"

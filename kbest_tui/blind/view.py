@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -55,7 +56,11 @@ def masker_for(candidate_set: CandidateSet, settings: Settings) -> Masker:
         turn.content for c in candidate_set.candidates for turn in c.messages if turn.role == "user"
     )
     task = "\n".join([candidate_set.brief, candidate_set.source, *later_turns])
-    return Masker(settings.markers, authors, task)
+    return _masker(settings.markers, frozenset(authors), task)
+
+
+_masker = lru_cache(maxsize=1)(Masker)
+"""The last set's masker is kept, since it remembers the texts that it has read."""
 
 
 def without_markers(text: str, settings: Settings) -> str:
@@ -79,6 +84,7 @@ def _view(
     s: CandidateSet, panes: Sequence[tuple[str, ...]], verdicts: Verdicts, criteria: str, finder: Finder
 ) -> BlindSet:
     veil = _MaskRecorder(finder, code=is_code(s.language))
+    by_key = {candidate.key: candidate for candidate in s.candidates}
     return BlindSet(
         id=s.id,
         title=veil.text("id", s.id),
@@ -89,7 +95,7 @@ def _view(
         messages=veil.messages("messages", s.messages),
         compared=s.compared,
         panes=tuple(
-            veil.pane(label(position), keys, s.candidate(keys[0]), verdicts.get(keys[0], ()))
+            veil.pane(label(position), keys, by_key[keys[0]], verdicts.get(keys[0], ()))
             for position, keys in enumerate(panes)
         ),
         masks=tuple(veil.masks),
@@ -106,6 +112,8 @@ class _MaskRecorder:
 
     def text(self, place: str, text: str, *, code: bool = False) -> str:
         spans = self._finder(place, text, code) if text else ()
+        if not spans:
+            return text
         self.masks += [Mask(place, start, end) for start, end in spans]
         return hide(text, spans)
 

@@ -3,12 +3,12 @@
 import hashlib
 import json
 import re
+from functools import lru_cache
 from typing import Any
 
 import msgspec
 
-_quick = msgspec.json.Encoder().encode
-_exact = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 # Legal in a JSON string, but these break lines in other tools, act on a terminal, or cannot be UTF-8.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,20 +16,15 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 def to_json(value: object) -> str:
     """One line of JSON that is safe to print and to store, and reads back as exactly `value`."""
-    # Models' outputs hold lone surrogates, which the quick encoder refuses, and NaN, which it makes null.
-    try:
-        line = msgspec.json.format(_quick(value), indent=0).decode()
-    except (UnicodeEncodeError, TypeError):
-        line = ""
-    if not line or "null" in line:
-        line = _exact(msgspec.to_builtins(value))
+    # Models' outputs hold lone surrogates, which msgspec's encoder refuses, and NaN, which it makes null.
+    line = _encode(msgspec.to_builtins(value))
     if line.isascii() and "\x7f" not in line:
         return line
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
 def digest(*values: Any) -> str:
-    """Sixteen hex digits. Sessions store these, so the recipe is part of the format, and is no library's."""
+    """A digest of the values, in 16 hex digits. Sessions store these, so the recipe never changes."""
     try:
         data = _spelled(values).encode()
     except UnicodeEncodeError:
@@ -39,20 +34,31 @@ def digest(*values: Any) -> str:
 
 
 def _spelled(value: Any) -> str:
-    """Text goes by its length, so none of it needs escaping. In a list or table that spares a call."""
-    kind, text = type(value), ""
+    """A value as the text that is digested. A string goes by its length, so nothing needs escaping."""
+    kind = type(value)
+    # Strings are spelled in place, since a call for each would take most of the time.
     if kind is tuple or kind is list:
+        text = "["
         for item in value:
             text += f"{len(item)}:{item}" if type(item) is str else _spelled(item)
-        return f"[{text}]"
+        return text + "]"
     if kind is dict:
-        for name in sorted(value, key=str):
-            text += f"{len(str(name))}:{name}"
-            text += f"{len(item)}:{item}" if type(item := value[name]) is str else _spelled(item)
-        return f"{{{text}}}"
+        text = "{"
+        for name, lead in _spelled_names(*value):
+            item = value[name]
+            text += f"{lead}{len(item)}:{item}" if type(item) is str else lead + _spelled(item)
+        return text + "}"
+    if isinstance(value, msgspec.Struct):
+        return _spelled(msgspec.to_builtins(value))
     if value is None or isinstance(value, (int, float)):
         return f"={value};"
     return f"{len(value)}:{value}" if isinstance(value, str) else _spelled(msgspec.to_builtins(value))
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _spelled_names(*names: Any) -> list[tuple[Any, str]]:
+    """A table's names in the order that they are digested, each with its spelling."""
+    return [(name, f"{len(str(name))}:{name}") for name in sorted(names, key=str)]
 
 
 def encodable(text: str) -> str:

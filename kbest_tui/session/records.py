@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Damage(NamedTuple):
-    """Stands in for a record that is complete but cannot be trusted."""
+    """What is read in place of a record that is complete but cannot be trusted."""
 
     why: str
 

@@ -1,6 +1,6 @@
 """Everything that a session knows about one set."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -25,7 +25,7 @@ def _precedence(verdict: Verdict) -> tuple[bool, int]:
 
 
 class SetSnapshot:
-    """A snapshot, which later changes do not reach. It holds authors, so no screen gets one."""
+    """One set with its events and verdicts at one moment. It holds authors, so no screen gets one."""
 
     def __init__(
         self,
@@ -33,6 +33,8 @@ class SetSnapshot:
         events: list[AnyEvent],
         settings: Settings,
         stored: Callable[[list[str]], list[Verdict]],
+        *,
+        read_verdicts: bool = True,
     ) -> None:
         self.set = candidate_set
         self.events = events
@@ -40,8 +42,9 @@ class SetSnapshot:
         self._stored = stored
         self.standing = fold(candidate_set, events)
         self.checks = list(checks_for(candidate_set, self.settings))
-        found = stored([check.id for check in self.checks]) if self.checks else []
-        self._found = {verdict.id: verdict for verdict in sorted(found, key=_precedence)}
+        self._found: dict[str, Verdict] = {}
+        if read_verdicts:
+            _read_verdicts([self], stored)
 
     @cached_property
     def verdicts(self) -> Verdicts:
@@ -116,3 +119,22 @@ class SetSnapshot:
     def ruling(self) -> Decision | None:
         """The rule's present decision, even where a person has outranked it."""
         return next((decision for decision in self.standing.live if decision.by == "rule"), None)
+
+
+def snapshots_of(
+    sets: Iterable[tuple[CandidateSet, list[AnyEvent]]],
+    settings: Settings,
+    stored: Callable[[list[str]], list[Verdict]],
+) -> list[SetSnapshot]:
+    """Snapshots of several sets, each given with its events, whose verdicts are read in one go."""
+    snapshots = [SetSnapshot(one, events, settings, stored, read_verdicts=False) for one, events in sets]
+    _read_verdicts(snapshots, stored)
+    return snapshots
+
+
+def _read_verdicts(snapshots: list[SetSnapshot], stored: Callable[[list[str]], list[Verdict]]) -> None:
+    owners = {check.id: snapshot._found for snapshot in snapshots for check in snapshot.checks}
+    for verdict in stored(list(owners)) if owners else ():
+        found = owners[verdict.id]
+        if verdict.id not in found or _precedence(verdict) >= _precedence(found[verdict.id]):
+            found[verdict.id] = verdict

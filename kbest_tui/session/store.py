@@ -16,6 +16,7 @@ from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import AnyEvent
 from kbest_tui.model.settings import FORMAT, Settings
 from kbest_tui.model.verdicts import Verdict
+from kbest_tui.process.forks import forked_map, would_fork
 from kbest_tui.session import folder
 from kbest_tui.session.disk import appending, require_no_link, writing
 from kbest_tui.session.index.queries import Selection
@@ -27,10 +28,11 @@ from kbest_tui.session.log import seal_all
 from kbest_tui.session.own_logs import OwnLogs
 from kbest_tui.session.records import Entry, encode_line
 from kbest_tui.session.set_writer import Added, SetWriter
-from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.snapshot import SetSnapshot, snapshots_of
 
 __all__ = ["Added", "Session"]
 
+T = TypeVar("T")
 E = TypeVar("E", bound=AnyEvent)
 
 
@@ -95,16 +97,45 @@ class Session:
         return self._index.read(lambda tables: tables.rows("SELECT file, why FROM damage"))
 
     def set(self, set_id: str) -> CandidateSet:
-        if found := self._index.read(lambda tables: tables.set(encodable(set_id))):
-            return found
-        raise KbestError(f"{self.path.name} has no set {set_id!r}. `kbest export` lists them.")
+        return self._sets([encodable(set_id)])[0]
 
     def snapshot(self, set_id: str) -> SetSnapshot:
-        candidate_set = self.set(set_id)
-        return SetSnapshot(candidate_set, self.events_of(candidate_set.id), self.settings, self.verdicts)
+        return self._page([encodable(set_id)])[0]
 
-    def snapshots(self, selection: Selection | None = None) -> Iterator[SetSnapshot]:
-        return (self.snapshot(summary.id) for summary in selection or self.sets)
+    def snapshots(self, selection: Selection | Iterable[str] | None = None) -> Iterator[SetSnapshot]:
+        """The sets of a selection, or with these ids, or else all. They are read a page ahead."""
+        for page in self._pages(selection):
+            yield from self._page(page)
+
+    def map_pages(
+        self, function: Callable[[list[SetSnapshot]], T], selection: Selection | Iterable[str] | None = None
+    ) -> Iterator[T]:
+        """What `function` makes of each page of `snapshots`, in order.
+
+        Many pages are spread over forked processes, so `function` must only compute, and return what pickles.
+        """
+        pages = self._pages(selection)
+        spread = forked_map if would_fork(len(pages)) and self._index.prepare_fork() else map
+        return spread(lambda page: function(self._page(page)), pages)
+
+    def _pages(self, selection: Selection | Iterable[str] | None) -> list[list[str]]:
+        chosen = self.sets if selection is None else selection
+        ids = chosen.ids() if isinstance(chosen, Selection) else list(map(encodable, chosen))
+        return self._index.read(lambda tables: tables.pages(ids))
+
+    def _page(self, set_ids: list[str]) -> list[SetSnapshot]:
+        sets = self._sets(set_ids)
+        events = self._index.read(lambda tables: tables.events_by_set(set_ids))
+        return snapshots_of(
+            zip(sets, map(events.__getitem__, set_ids), strict=True), self.settings, self.verdicts
+        )
+
+    def _sets(self, set_ids: list[str]) -> list[CandidateSet]:
+        found = self._index.read(lambda tables: tables.sets(set_ids))
+        try:
+            return [found[set_id] for set_id in set_ids]
+        except KeyError as missing:
+            raise KbestError(f"{self.path.name} has no set {missing}. `kbest export` lists them.") from None
 
     def has_grown(self, set_id: str) -> bool:
         sql = "SELECT 1 FROM sets JOIN lines USING (n) WHERE id = ? AND candidates"
@@ -120,7 +151,8 @@ class Session:
 
     def events_of(self, set_id: str) -> list[AnyEvent]:
         """A set's events, oldest first. Events on the session as a whole have the set id ""."""
-        return self._index.read(lambda tables: tables.events(encodable(set_id)))
+        set_id = encodable(set_id)
+        return self._index.read(lambda tables: tables.events_by_set([set_id]))[set_id]
 
     def timeline(self, by: str = "", words: str = "", set_id: str | None = None) -> list[int]:
         """Handles for `event`, oldest first, good until the next refresh. `words` may be in a name, a set's

@@ -17,11 +17,11 @@ from kbest_tui.text.cells import counted
 def command(folder: Path, out: Path, everything: bool, states: tuple[str, ...]) -> None:
     """Write a blind copy for an outside reviewer.
 
-    They run `kbest review OUT`, and you put the file from OUT/log/ into DIR/log/.
+    They run `kbest review OUT`, and you put the files from OUT/log/ into DIR/log/.
     """
     from kbest_tui.session.share.write import share
 
-    session = open_session(folder, read_only=True)
+    session = open_session(folder)
     wanted = session.sets.in_states(states)
     chosen = wanted if everything else wanted.picked_by_rule(False)
     count = chosen.count()

@@ -28,6 +28,8 @@ class Summary(NamedTuple):
 
 
 class _Where(NamedTuple):
+    """An SQL condition and its values."""
+
     sql: str = "1"
     values: tuple[object, ...] = ()
 
@@ -70,7 +72,7 @@ class Selection:
         return self._standing("reason = ?", reason) if reason else self
 
     def containing(self, words: str) -> "Selection":
-        """In the id, or near the start of the brief or source. Case is folded for ASCII letters."""
+        """The sets with these words in the id, or early in the brief or source. ASCII case is folded."""
         pattern = "%" + "".join(f"\\{c}" if c in "%_\\" else c for c in encodable(words)) + "%"
         like = "LIKE ? ESCAPE '\\'"
         found = f"(id {like} OR (SELECT gist FROM gists WHERE gists.n = sets.n) {like})"
@@ -89,7 +91,7 @@ class Selection:
         return self._standing("(? IN (SELECT value FROM json_each(ruled))) = ?", encodable(who), wanted)
 
     def decided_by_others(self, who: str, wanted: bool = True) -> "Selection":
-        """By people, of whom this is not one."""
+        """The sets that people have decided, of whom `who` is not one."""
         others = "by = 'person' AND ? NOT IN (SELECT value FROM json_each(ruled))"
         return self._standing(f"({others}) = ?", encodable(who), wanted)
 
@@ -138,7 +140,7 @@ class Selection:
         return next(iter(self.page(1)), None)
 
     def __iter__(self) -> Iterator[Summary]:
-        """A page at a time, so memory is flat and the session may be written to meanwhile."""
+        """Reads the sets a page at a time, so memory is flat and the session may be written to meanwhile."""
         last = 0
         while page := self.after(last).page(_PAGE):
             yield from page
@@ -162,7 +164,7 @@ class Selection:
         return Counter({(state, reason, by): count for state, reason, by, count in rows})
 
     def _rows(self, sql: str) -> list[Any]:
-        """In `sql`, {} stands for the FROM and WHERE that give the selected sets."""
+        """Runs `sql`, in which {} stands for the FROM and WHERE that give the selected sets."""
         where, table = self._sets, "sets"
         if self._left_out:
             where = where.also(f"id NOT IN {LIST}", listed(map(encodable, self._left_out)))

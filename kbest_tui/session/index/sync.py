@@ -119,6 +119,14 @@ class Index:
 
         self.read(take)
 
+    def prepare_fork(self) -> bool:
+        """Closes a shared index, which each process then opens for itself. False for a temporary one."""
+        with no_fork:
+            if not self._tables.connection.shared_memory:
+                return False
+            self._tables.connection.close()
+            return True
+
     def close(self) -> None:
         with no_fork:
             self._closed = True

@@ -1,15 +1,18 @@
 """Writes a blind copy of a session for an outside reviewer, whole or not at all."""
 
-import json
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from kbest_tui.blind.view import masker_for
 from kbest_tui.model.candidates import is_code
 from kbest_tui.model.errors import KbestError
+from kbest_tui.model.settings import Settings
 from kbest_tui.session import folder
 from kbest_tui.session.index.queries import Selection
 from kbest_tui.session.records import encode_line
@@ -21,11 +24,16 @@ from kbest_tui.text.fields import spell
 Text = tuple[str, str, bool]
 """Where it stands, what it says, and whether it is code."""
 
+_OWN_FIELDS = frozenset(("id", "key", "keys", "status", "kind", "origin", "family"))
+
 
 def share(
     session: Session, selection: Selection, out: Path, progress: Callable[[int, int], None] = lambda *_: None
 ) -> None:
-    """The copy has no log, not even the rule's, so all that appears in its `log/` is safe to bring back."""
+    """Writes a blind copy of the selected sets to `out`.
+
+    The copy has no log, not even the rule's, so all that appears in its `log/` is safe to bring back.
+    """
     out = out.resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise KbestError(f"{out} is there already. Name a new or empty folder.")
@@ -45,22 +53,34 @@ def _write(session: Session, selection: Selection, draft: Path, progress: Callab
     folder.create(draft)
     settings = blind_settings(session.settings, folder.read_settings(draft).seed)
     folder.write_settings(draft, settings)
-    total = selection.count()
+    done, total = 0, selection.count()
     with (draft / folder.SETS).open("wb") as sets, (draft / folder.VERDICTS).open("wb") as verdicts:
-        for done, snapshot in enumerate(session.snapshots(selection)):
+        for count, set_lines, verdict_lines in session.map_pages(partial(_lines, settings), selection):
+            sets.write(set_lines)
+            verdicts.write(verdict_lines)
+            done += count
             progress(done, total)
-            copy, found = blind_copy(snapshot, settings)
-            set_line, verdict_lines = encode_line(copy), [encode_line(verdict) for verdict in found]
-            _scan(snapshot, json.loads(set_line), [json.loads(line) for line in verdict_lines])
-            sets.write(set_line)
-            verdicts.writelines(verdict_lines)
+
+
+def _lines(settings: Settings, snapshots: list[SetSnapshot]) -> tuple[int, bytes, bytes]:
+    """How many sets these are, and their lines in the copy's files of sets and of verdicts."""
+    sets: list[bytes] = []
+    verdicts: list[bytes] = []
+    for snapshot in snapshots:
+        copy, found = blind_copy(snapshot, settings)
+        _scan(snapshot, msgspec.to_builtins(copy), msgspec.to_builtins(found))
+        sets.append(encode_line(copy))
+        verdicts += map(encode_line, found)
+    return len(snapshots), b"".join(sets), b"".join(verdicts)
 
 
 def _scan(snapshot: SetSnapshot, written: dict[str, Any], verdicts: list[dict[str, Any]]) -> None:
-    """Reads back the very bytes of the copy, apart from the code that masked them."""
+    """Refuses a set in whose copy a name survives. It reads every stored value, whoever put it there."""
     masker = masker_for(snapshot.set, snapshot.settings)
-    texts = [*_texts(written, code=is_code(snapshot.set.language)), *_texts(verdicts)]
-    for place, text, code in dict.fromkeys([("id", written["id"], False), *texts]):
+    texts: dict[Text, None] = {("id", written["id"], False): None}
+    _collect_texts(written, "", is_code(snapshot.set.language), texts)
+    _collect_texts(verdicts, "", False, texts)
+    for place, text, code in texts:
         if masker.spans(text, code=code):
             raise KbestError(
                 f"nothing was shared: a marker or an author's name survives in the {place} of set"
@@ -69,23 +89,23 @@ def _scan(snapshot: SetSnapshot, written: dict[str, Any], verdicts: list[dict[st
             )
 
 
-def _texts(record: Any, place: str = "", *, code: bool = False) -> Iterator[Text]:
-    """All that came from outside, which is all but the format's own names, digests and statuses."""
-    if isinstance(record, list):
-        for item in record:
-            yield from _texts(item, place, code=code)
+def _collect_texts(record: Any, place: str, code: bool, texts: dict[Text, None]) -> None:
+    """Adds every text that came from outside, which is all but the format's names, digests and statuses."""
+    if isinstance(record, str):
+        texts[place, record, place == "patch" or (code and place == "text")] = None
     elif isinstance(record, dict):
         for name, value in record.items():
             if name == "fields":
-                yield from ((name, text, False) for text in _spelled(value))
-            elif name not in ("id", "key", "keys", "status", "kind", "origin", "family"):
-                yield from _texts(value, name, code=code)
-    elif isinstance(record, str):
-        yield place, record, place == "patch" or (code and place == "text")
+                texts.update(dict.fromkeys((name, text, False) for text in _spelled(value)))
+            elif name not in _OWN_FIELDS:
+                _collect_texts(value, name, code, texts)
+    elif isinstance(record, (list, tuple)):
+        for item in record:
+            _collect_texts(item, place, code, texts)
 
 
 def _spelled(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
+    if isinstance(value, dict | list | tuple):
         for item in (*value, *value.values()) if isinstance(value, dict) else value:
             yield from _spelled(item)
     elif value is not None and not isinstance(value, bool):
