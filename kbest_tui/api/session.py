@@ -16,7 +16,7 @@ from kbest_tui.check.run import check
 from kbest_tui.intake.native import SetReader
 from kbest_tui.intake.options import Options
 from kbest_tui.intake.summary import ImportSummary
-from kbest_tui.model.calls import CALL
+from kbest_tui.model.calls import CALL, brief_of
 from kbest_tui.model.candidates import IncomingSet
 from kbest_tui.model.errors import Misuse
 from kbest_tui.model.events import By
@@ -54,6 +54,8 @@ class SetOutcome:
     """The winning candidate's id."""
     content: Any
     """The winner as it came; from a decorated function, all that it returned, as plain data."""
+    fields: dict[str, Any] | None
+    """The winner's fields, if they were read out of its text."""
     verdicts: dict[str, Status]
     brief: str
     source: str
@@ -216,6 +218,6 @@ def _items(given: object) -> Iterable[object]:
 
 def _outcome(snapshot: SetSnapshot) -> SetOutcome:
     meta = {name: value for name, value in snapshot.set.meta.items() if name != CALL}
-    row = outcome_of(snapshot)
-    row.update(brief=snapshot.set.brief, source=snapshot.set.source, meta=meta)
+    row = {"fields": None} | outcome_of(snapshot)
+    row.update(brief=brief_of(snapshot.set), source=snapshot.set.source, meta=meta)
     return SetOutcome(**{field.name: row[field.name] for field in fields(SetOutcome) if field.name in row})

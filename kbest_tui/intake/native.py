@@ -25,7 +25,7 @@ from kbest_tui.model.candidates import (
 from kbest_tui.model.encoding import digest, to_json
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Status
-from kbest_tui.text.structured import read_fields
+from kbest_tui.text.structured import AmbiguousJSON, read_fields
 
 _SET_KEYS = frozenset(["id", "brief", "source", "criteria", "language", "meta", "candidates", "probe_inputs"])
 _CANDIDATE_KEYS = frozenset(
@@ -240,6 +240,9 @@ class SetReader:
             return candidate
         try:
             return replace(candidate, fields=read_fields(candidate.text))
+        except AmbiguousJSON:
+            self._summary.tally("output", "with several different JSON values, kept as text")
+            return candidate
         except ValueError:
             self._summary.tally("output", "with no JSON or YAML fields, kept as text")
             return candidate

@@ -1,34 +1,108 @@
-"""Where each quote lies in the source, and each value in its quote."""
+"""Where each quote lies in the source, and which quote backs each value."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate
+from typing import NamedTuple
 
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.sections import Passage, Section
 from kbest_tui.model.blind import BlindSet, Pane
-from kbest_tui.model.candidates import Content
 from kbest_tui.model.checks import SOURCE
+from kbest_tui.model.values import Steps, Value, Values
+from kbest_tui.rules.source import needs_backing
+from kbest_tui.text.backing import Backed, CandidateBacking
 from kbest_tui.text.diff import changed_words
-from kbest_tui.text.fields import is_blank, leaves, spell
+from kbest_tui.text.fields import is_blank
 from kbest_tui.text.matching import Haystack
+
+_LONGEST_CITATION = 240
+"""Of a longer quote, only the words around a value stand below it. The whole quote follows the fields."""
+_AROUND_A_VALUE = 50
+_ONE_LINE = str.maketrans("\n\r\t\f", "    ")
+
+
+class Citation(NamedTuple):
+    """The passage that is shown below a value."""
+
+    text: str
+    quote: str = ""
+    """The quote that `text` is the whole of, if it is."""
+    value: tuple[int, int] | None = None
+    """Where the value stands in `text`."""
+    fault: str = ""
+
+
+def citation_lines(citations: Sequence[Citation]) -> list[Line]:
+    """One line for the values that share a passage, with each highlighted. It is red if one has a fault."""
+    if not citations:
+        return []
+    fault = next((citation.fault for citation in citations if citation.fault), "")
+    lead = f"✗ {fault}: " if fault else "↳ "
+    text = lead + citations[0].text.translate(_ONE_LINE)
+    places = (citation.value for citation in citations if citation.value)
+    values = [Span(len(lead) + start, len(lead) + end, "value") for start, end in places]
+    return [Line(text.removesuffix(": "), [Span(0, len(text), "fail" if fault else "muted"), *values])]
 
 
 class Evidence:
+    """The quotes of one set's panes, as the screen shows them."""
+
     def __init__(self, view: BlindSet) -> None:
         self._view = view
-        # Where the source check's verdicts are hidden, as in an audit, a wrong quote is lit like a right one.
-        self._telling = any(v.oracle == SOURCE.name for pane in view.panes for v in pane.verdicts)
-        self._quotes: dict[str, Section] = {}
+        # Where the source check's verdicts are hidden, as in an audit, a wrong quote looks like a right one.
+        self._shows_faults = any(v.oracle == SOURCE.name for pane in view.panes for v in pane.verdicts)
+        self._haystack = Haystack(view.source)
+        self._place = cache(self._haystack.find if self._shows_faults else self._haystack.nearest)
+        self._values = cache(lambda label: Values(view.pane(label).content, view.declared))
+        self._backing = cache(lambda label: CandidateBacking(self._haystack, self._values(label)))
+        self._citations: dict[tuple[str, Steps], Citation | None] = {}
+        self._sections: dict[str, Section] = {}
+
+    def citer(self, pane: Pane) -> Callable[[Value], Citation | None]:
+        """A function that gives the passage to show below each value of a pane."""
+        own = {value.steps: value for value in self._values(pane.label).leaves}
+        return lambda value: self._citation(pane, own[value.steps]) if value.steps in own else None
+
+    def _citation(self, pane: Pane, value: Value) -> Citation | None:
+        if (key := (pane.label, value.steps)) not in self._citations:
+            self._citations[key] = self._cite(pane, value)
+        return self._citations[key]
+
+    def _cite(self, pane: Pane, value: Value) -> Citation | None:
+        if is_blank(value.given) or value.quotes == (pane.content.text,):
+            return None
+        fault = ""
+        if self._shows_faults and needs_backing(value):
+            if backed := self._backing(pane.label).find(value):
+                return self._from_source(backed)
+            fault = "not in its quote" if value.quotes else "no quote"
+        if len(value.quotes) != 1 or len(quote := value.quotes[0]) > _LONGEST_CITATION:
+            return Citation("", fault=fault) if fault else None
+        if self._shows_faults and not self._place(quote):
+            return Citation(quote, fault="not in the source")
+        return Citation(quote, quote, fault=fault)
+
+    def _from_source(self, backed: Backed) -> Citation:
+        """The passage as the source has it, which may differ from the quote in spacing and case."""
+        (first, last), (start, end) = backed.value, backed.passage
+        is_whole = end - start <= _LONGEST_CITATION
+        if not is_whole:
+            start, end = max(start, first - _AROUND_A_VALUE), min(end, last + _AROUND_A_VALUE)
+        start, end = min(start, first), max(end, last)
+        text = self._view.source[start:end]
+        if is_whole:
+            return Citation(text, backed.quote, (first - start, last - start))
+        return Citation(f"…{text}…", value=(first - start + 1, last - start + 1))
 
     def source(self, labels: tuple[str, ...]) -> tuple[Passage, list[int]]:
-        """The source with those panes' quotes lit and labelled, and the line on which each quote starts."""
+        """The source with those panes' quotes highlighted and labelled, and each quote's first line."""
         quoted: dict[tuple[int, int], list[str]] = defaultdict(list)
         for pane in self._view.panes:
-            for quote in dict.fromkeys(pane.content.quotes if pane.label in labels else ()):
-                if found := self._found[quote]:
+            for quote in dict.fromkeys(self._values(pane.label).quotes if pane.label in labels else ()):
+                if found := self._place(quote):
                     quoted[found].append(pane.label)
         tags: dict[int, list[str]] = defaultdict(list)
         for (_, end), names in quoted.items():
@@ -40,49 +114,36 @@ class Evidence:
         pieces = (
             text[a:b] + tag for a, b, tag in zip([0, *ends], [*ends, len(text)], [*words, ""], strict=True)
         )
-        lit = [
+        highlights = [
             Span(a + moved[bisect_right(ends, a)], b + moved[bisect_left(ends, b)], "quote")
             for a, b in quoted
         ]
         marks = [Span(end + moved[n], end + moved[n + 1], "tag") for n, end in enumerate(ends)]
-        passage = Passage("".join(pieces), [*lit, *marks])
-        return passage, sorted({bisect_right(passage.starts, span.start) - 1 for span in lit})
+        passage = Passage("".join(pieces), [*highlights, *marks])
+        return passage, sorted({bisect_right(passage.starts, span.start) - 1 for span in highlights})
 
     def quotes(self, pane: Pane) -> Section:
-        if pane.label not in self._quotes:
-            lines = [line for quote in pane.content.quotes for line in self._quote(quote, pane.content)]
-            self._quotes[pane.label] = Section.of("quotes", lines)
-        return self._quotes[pane.label]
+        """The quotes that do not stand whole below a value. One that is not found has the nearest passage."""
+        if pane.label not in self._sections:
+            values = self._values(pane.label)
+            shown = {cited.quote for value in values.leaves if (cited := self._citation(pane, value))} - {""}
+            rest = (quote for quote in dict.fromkeys(values.quotes) if quote not in shown)
+            lines = [line for quote in rest for line in self._quote(quote, pane)]
+            self._sections[pane.label] = Section.of("quotes", lines)
+        return self._sections[pane.label]
 
-    def _quote(self, quote: str, content: Content) -> Iterator[Line]:
-        values = [Span(*found, "value") for found in _values_in(quote, content) if self._telling]
-        if not self._telling or self._found[quote]:
-            if quote != content.text:
-                yield from _block("quote", "muted", quote, values)
+    def _quote(self, quote: str, pane: Pane) -> Iterator[Line]:
+        if not self._shows_faults or self._place(quote):
+            if quote != pane.content.text:
+                yield from _block("quote", "muted", quote, [])
             return
         near = self._haystack.nearest(quote)
         nearest = self._view.source[slice(*near)] if near else ""
         ours, theirs = changed_words([quote, nearest], fold_case=True) or ([], [])
         wrong = [Span(*span, "wrong") for span in ours]
-        yield from _block("quote, not found", "fail", quote or "(empty)", [*values, *wrong])
+        yield from _block("quote, not found", "fail", quote or "(empty)", wrong)
         if nearest:
             yield from _block("nearest passage", "muted", nearest, [Span(*span, "right") for span in theirs])
-
-    @cached_property
-    def _haystack(self) -> Haystack:
-        return Haystack(self._view.source)
-
-    @cached_property
-    def _found(self) -> dict[str, tuple[int, int] | None]:
-        quotes = {quote for pane in self._view.panes for quote in pane.content.quotes}
-        return {q: self._haystack.find(q) if self._telling else self._haystack.nearest(q) for q in quotes}
-
-
-def _values_in(quote: str, content: Content) -> Iterator[tuple[int, int]]:
-    haystack = Haystack(quote)
-    for value in (content.answer, *(value for _, value in leaves(content.fields or {}))):
-        if not is_blank(value) and (found := haystack.find(spell(value))):
-            yield found
 
 
 def _block(title: str, roles: str, text: str, spans: list[Span]) -> Iterator[Line]:

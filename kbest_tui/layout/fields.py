@@ -1,53 +1,90 @@
-"""Fields and short answers, level with each other row by row."""
+"""Fields and short answers, level with each other row by row, each above the quote that backs it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
+from kbest_tui.layout.evidence import Citation, citation_lines
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.rows import cells
 from kbest_tui.layout.sections import Passage, Section
-from kbest_tui.rules.answers import value_key
+from kbest_tui.model.values import Value
+from kbest_tui.rules.alignment import ValueRow
 from kbest_tui.text.cells import one_line
 from kbest_tui.text.fields import is_blank, spell
 
 _WIDEST_LABEL = 28
-_MISSING = object()
 _MARK = ("  ", "")
 """The end of the gutter, kept free for the sign of disagreement."""
 
+Citer = Callable[[Value], Citation | None]
+"""Gives the quote to show with each value of one pane."""
 
-def field_sections(name: str, rivals: Sequence[dict[str, Any]]) -> tuple[Section, ...]:
-    """`rivals` map paths to leaves. The rows' order does not depend on the order of the panes."""
-    paths = list(
-        dict.fromkeys(path for rival in sorted(rivals, key=lambda r: (-len(r), list(r))) for path in rival)
+
+def field_sections(rows: Sequence[ValueRow], citers: Sequence[Citer]) -> tuple[Section, ...]:
+    """A section for each pane. Neighbouring values that share a quote have it once, below the last of them.
+
+    A value on which the panes differ has its quote directly below, where no fold can hide it.
+    """
+    table = _LevelLines(
+        len(citers), min(max((cells(one_line(row.path)) for row in rows), default=0), _WIDEST_LABEL)
     )
-    width = min(max((cells(one_line(path)) for path in paths), default=0), _WIDEST_LABEL)
-    lines: list[list[Line]] = [[] for _ in rivals]
-    keys: list[list[str]] = [[] for _ in rivals]
-    for path in paths:
-        label = one_line(path) + " " * (max(width - cells(one_line(path)), 0) + 1)
-        values = [rival.get(path, _MISSING) for rival in rivals]
-        spelt = [_lines(_unmistakable(value, values)) for value in values]
-        height = max(map(len, spelt))
-        for value, (first, *rest), own_lines, own_keys in zip(values, spelt, lines, keys, strict=True):
-            rest += [Line()] * (height - 1 - len(rest))
-            own_lines.append(first._replace(gutter=[(label, "muted"), _MARK]))
-            own_lines += [line._replace(gutter=[(" " * cells(label), ""), _MARK]) for line in rest]
-            own_keys += ["" if value is _MISSING else repr(value_key(value))] * height
-    return tuple(
-        Section(name, [line.text for line in own], own.__getitem__, own_keys, paired=True)
-        for own, own_keys in zip(lines, keys, strict=True)
-    )
+    cited = [[value and cite(value) for cite, value in zip(citers, row.values, strict=True)] for row in rows]
+    waiting: list[list[Citation]] = [[] for _ in citers]
+    for row, (own, following) in zip(rows, pairwise([*cited, [None] * len(citers)]), strict=True):
+        keys = row.keys
+        table.add(one_line(row.path), [_value_lines(value, row) for value in row.values], keys)
+        for citations, citation in zip(waiting, own, strict=True):
+            citations += [citation] if citation else []
+        if any(waiting) and (len(set(keys)) > 1 or _passages(own) != _passages(following)):
+            table.add("", [citation_lines(citations) for citations in waiting], [""] * len(citers))
+            waiting = [[] for _ in citers]
+    return table.sections()
 
 
-def _unmistakable(value: Any, rivals: Sequence[Any]) -> Any:
-    """The string "true" gets its quotes where a rival has the constant."""
+class _LevelLines:
+    """The lines of each pane, kept equal in number."""
+
+    def __init__(self, panes: int, label_width: int) -> None:
+        self._label_width = label_width
+        self._lines: list[list[Line]] = [[] for _ in range(panes)]
+        self._keys: list[list[str]] = [[] for _ in range(panes)]
+
+    def add(self, label: str, cell_lines: Sequence[list[Line]], keys: Sequence[str]) -> None:
+        """Adds one row: its label, and each pane's lines with the key that they are compared by."""
+        label += " " * (max(self._label_width - cells(label), 0) + 1)
+        first, later = [(label, "muted"), _MARK], [(" " * cells(label), ""), _MARK]
+        height = max(map(len, cell_lines))
+        for cell, key, lines, own_keys in zip(cell_lines, keys, self._lines, self._keys, strict=True):
+            padded = cell + [Line()] * (height - len(cell))
+            lines += [line._replace(gutter=later if at else first) for at, line in enumerate(padded)]
+            own_keys += [key] * height
+
+    def sections(self) -> tuple[Section, ...]:
+        return tuple(
+            Section("fields", [line.text for line in lines], lines.__getitem__, keys, paired=True)
+            for lines, keys in zip(self._lines, self._keys, strict=True)
+        )
+
+
+def _passages(citations: Sequence[Citation | None]) -> list[str | None]:
+    return [citation and citation.text for citation in citations]
+
+
+def _value_lines(value: Value | None, row: ValueRow) -> list[Line]:
+    if value is None:
+        return _placeholder("(missing)")
+    if is_blank(value.given):
+        return _placeholder("(empty)" if isinstance(value.given, str) else spell(value.given))
+    text = _unmistakable(value.given, [rival.given for rival in row.values if rival])
+    return [Line(text)] if len(text) < _WIDEST_LABEL and text.isprintable() else Passage(text).lines()
+
+
+def _unmistakable(given: Any, rivals: Sequence[Any]) -> str:
+    """A value as text. The string "true" gets its quotation marks where a rival has the constant."""
     constants = (spell(rival) for rival in rivals if rival is None or isinstance(rival, bool))
-    return f'"{value}"' if isinstance(value, str) and value in constants else value
+    return f'"{given}"' if isinstance(given, str) and given in constants else spell(given)
 
 
-def _lines(value: Any) -> list[Line]:
-    if value is not _MISSING and not is_blank(value):
-        return Passage(spell(value)).lines()
-    word = "(missing)" if value is _MISSING else "(empty)" if isinstance(value, str) else spell(value)
+def _placeholder(word: str) -> list[Line]:
     return [Line(word, [Span(0, len(word), "muted em")])]

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
 
+from msgspec.structs import replace
+
 from kbest_tui.layout.conversation import conversation_table, cut_off_marks, follow_ups, is_conversation
 from kbest_tui.layout.evidence import Evidence
 from kbest_tui.layout.fields import field_sections
@@ -11,7 +13,7 @@ from kbest_tui.layout.prose import text_section
 from kbest_tui.layout.sections import Section, Table
 from kbest_tui.model.blind import BlindSet, Pane
 from kbest_tui.model.candidates import Base
-from kbest_tui.text.fields import leaves
+from kbest_tui.rules.alignment import value_rows
 from kbest_tui.text.patch import parse
 
 
@@ -64,16 +66,14 @@ class PaneContent:
         """`whole` leaves nothing out: not a patch's context, nor the text that fields were read from.
         `rendered_at` is a width for Markdown."""
         table = cut_off_marks([pane.content for pane in group])
-        if any(pane.content.answer is not None for pane in group):
-            answers = [
-                {} if pane.content.answer is None else {"answer": pane.content.answer} for pane in group
-            ]
-            table += [field_sections("answer", answers), _blank(group)]
+        declared = replace(self._view.declared, ignore=()) if whole else self._view.declared
+        rows = value_rows([pane.content for pane in group], declared)
+        if rows:
+            table.append(field_sections(rows, [self.evidence.citer(pane) for pane in group]))
         kind = self.kind(group[0])
+        if rows and kind != "fields":
+            table.append(_blank(group))
         if kind == "fields":
-            table.append(
-                field_sections("fields", [dict(leaves(pane.content.fields or {})) for pane in group])
-            )
             if whole and any(pane.content.text for pane in group):
                 table += [_blank(group), *self._bodies(group, 0, fold=False)]
         elif kind == "patch":

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from kbest_tui.model.calls import brief_of
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.report.export import losers_of, message_json, opening_turns, own_turns, text_of, winner_of
 from kbest_tui.session.snapshot import SetSnapshot
@@ -49,7 +50,7 @@ def has_prompt(candidate_set: CandidateSet) -> bool:
 
 
 def _prompt(s: CandidateSet) -> str:
-    return "\n\n".join(filter(None, (s.brief, s.source)))
+    return "\n\n".join(filter(None, (brief_of(s), s.source)))
 
 
 def _as_messages(s: CandidateSet, winner: Candidate, loser: Candidate) -> list[Any]:

@@ -12,6 +12,7 @@ from kbest_tui.model.encoding import to_json
 from kbest_tui.model.events import Decision, UnseenPick
 from kbest_tui.model.verdicts import overall
 from kbest_tui.report.opinions import answers
+from kbest_tui.review.chosen import chosen
 from kbest_tui.review.votes import ballots
 from kbest_tui.session.snapshot import SetSnapshot
 
@@ -54,12 +55,12 @@ def outcome_of(snapshot: SetSnapshot) -> dict[str, Any]:
         "override": decision.override if decision else False,
         "peeked": decision.peeked if decision else False,
     }
-    return row | _grounds(decision) | _conversation(snapshot.set, winner) | _meta(snapshot, winner)
+    return row | _grounds(decision) | _conversation(snapshot.set, winner) | _extras(snapshot, winner)
 
 
 def winner_rows(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
     """Yield the set's winner in the shape that the input's own harness reads."""
-    winner, s = winner_of(snapshot), snapshot.set
+    winner, s = chosen(snapshot), snapshot.set
     if column := (winner and winner.column) or _CODE_COLUMNS.get(s.origin):
         # The harness refuses a file that skips a problem. An empty completion fails, as no winner should.
         yield {"task_id": s.id, column: text_of(winner) if winner else ""}
@@ -74,7 +75,7 @@ def winner_rows(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
             **extras,
             **_conversation(s, winner),
             **_grounds(snapshot.standing.decision),
-            **_meta(snapshot, winner),
+            **_extras(snapshot, winner),
         }
 
 
@@ -142,10 +143,12 @@ def _grounds(decision: Decision | None) -> dict[str, Any]:
     return {"agree": decision.agree} if decision and decision.agree else {}
 
 
-def _meta(snapshot: SetSnapshot, winner: Candidate | None) -> dict[str, Any]:
+def _extras(snapshot: SetSnapshot, winner: Candidate | None) -> dict[str, Any]:
+    """The columns that a row has only if there is something in them."""
     own = winner and {name: value for name, value in winner.meta.items() if name != CALL}
     meta = snapshot.set.meta
     if not snapshot.standing.is_settled:
         meta = without_authors(meta, snapshot.set)
-    parts = {"meta": meta, "winner_meta": own}
+    read = winner.fields if winner and winner.text is not None else None  # By --fields, out of the text.
+    parts = {"fields": read, "meta": meta, "winner_meta": own}
     return {name: part for name, part in parts.items() if part}

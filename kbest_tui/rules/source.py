@@ -28,14 +28,15 @@ def _verdict(values: Values, source: Haystack) -> Verdict:
             name = f"quote {position}" if several else "quote"
             return Verdict("fail", f"{name} is not in the source" if quote.strip() else f"{name} is empty")
     backing = CandidateBacking(source, values)
-    unbacked = [value for value in values.leaves if _needs_backing(value) and not backing.find(value)]
+    unbacked = [value for value in values.leaves if needs_backing(value) and not backing.find(value)]
     if unbacked:
         paths = tuple(dict.fromkeys(dotted(value.steps) for value in unbacked))
         return Verdict("fail", _fault(unbacked[0], several=several), unbacked=paths)
     return Verdict("pass", f"{'quotes' if several else 'quote'} found in source")
 
 
-def _needs_backing(value: Value) -> bool:
+def needs_backing(value: Value) -> bool:
+    """Whether the source check looks for this value in its quotes."""
     return not (value.derived or isinstance(value.given, bool) or is_blank(value.given))
 
 

@@ -5,12 +5,14 @@ of -$500, or the first half of non-malignant, backs no more than the source does
 """
 
 import math
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from functools import cached_property
-from itertools import islice
-from typing import Any
+from itertools import accumulate, islice
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from kbest_tui.model.values import Value, Values
 from kbest_tui.text.dates import dates_in, iso_parts, times_in
@@ -30,38 +32,49 @@ Term = Decimal | str
 """What a value or a token is looked up by: a number's value, or a word's key."""
 
 
+class Backed(NamedTuple):
+    """Where a value stands in the source, and the quote that points there."""
+
+    value: Span
+    quote: str
+    passage: Span
+    """The place of the quote."""
+
+
+_passages: WeakKeyDictionary[Haystack, dict[tuple[tuple[str, ...], bool], "_Passages"]] = WeakKeyDictionary()
+"""Rivals mostly give the same quotes, so what has been read of a source is kept while the source is."""
+
+
 class CandidateBacking:
     """Says where the source backs each value of one candidate."""
 
     def __init__(self, source: Haystack, values: Values) -> None:
         self._source = source
         self._values = values
-        self._passages: dict[tuple[int, bool], _Passages] = {}
+        self._shared = _passages.setdefault(source, {})
+        self._by_identity: dict[tuple[int, bool], _Passages] = {}
 
-    def find(self, value: Value) -> Span | None:
-        """The place in the source, within one of the value's own quotes, that backs it."""
+    def find(self, value: Value) -> Backed | None:
+        """Where one of the value's own quotes backs it. `value` is one of this candidate's `Values`."""
         for repeats in (False, True):
-            if span := self._passages_of(value.quotes, repeats=repeats).find(value.given):
-                return span
-        for repeats in (False, True):
-            if span := self._passages_of(value.quotes, repeats=repeats).part(
-                _term_of(value.given), self._terms
-            ):
-                return span
+            passages = self._passages_of(value.quotes, repeats=repeats)
+            if span := passages.find(value.given) or passages.part(_term_of(value.given), self._terms):
+                return passages.around(span)
         return None
 
     def _passages_of(self, quotes: tuple[str, ...], *, repeats: bool) -> "_Passages":
         """The first place of each quote, which nearly always will do, or else its later places."""
         key = id(quotes), repeats  # Values share one tuple of quotes, which may be too long to hash for each.
-        if key not in self._passages:
-            if repeats:
-                spans = [
-                    span for quote in quotes for span in islice(self._source.places(quote), 1, _MOST_PLACES)
-                ]
-            else:
-                spans = [span for quote in quotes if (span := self._source.find(quote))]
-            self._passages[key] = _Passages(self._source.text, spans)
-        return self._passages[key]
+        if key not in self._by_identity:
+            if (quotes, repeats) not in self._shared:
+                self._shared[quotes, repeats] = _Passages(self._source.text, self._places(quotes, repeats))
+            self._by_identity[key] = self._shared[quotes, repeats]
+        return self._by_identity[key]
+
+    def _places(self, quotes: tuple[str, ...], repeats: bool) -> dict[Span, str]:
+        if repeats:
+            return {span: q for q in quotes for span in islice(self._source.places(q), 1, _MOST_PLACES)}
+        return {span: quote for quote in quotes if (span := self._source.find(quote))}
 
     @cached_property
     def _terms(self) -> set[Term]:
@@ -85,9 +98,12 @@ def _term(token: Token) -> Term:
 class _Passages:
     """The tokens of some spans of a source, indexed by all that each may mean."""
 
-    def __init__(self, source: str, spans: Sequence[Span]) -> None:
+    def __init__(self, source: str, quotes: Mapping[Span, str]) -> None:
         self._source = source
-        self._spans = list(dict.fromkeys(spans))
+        self._quotes = quotes
+        self._spans = sorted(quotes)
+        self._reach = list(accumulate((end for _, end in self._spans), max))
+        self._found: dict[str, Span | None] = {}
         self._tokens: list[Token] = []
         self._index: dict[Term, list[int]] = defaultdict(list)
         for start, end in self._spans:
@@ -95,6 +111,13 @@ class _Passages:
         for at, token in enumerate(self._tokens):
             for term in self._terms(at, token):
                 self._index[term].append(at)
+
+    def around(self, value: Span) -> Backed:
+        """A found value with its quote: the first that holds it whole, or else the first that touches it."""
+        at = bisect_left(self._reach, value[1])
+        if at == len(self._spans) or self._spans[at][0] >= value[1]:
+            at = bisect_left(self._reach, value[0] + 1)
+        return Backed(value, self._quotes[self._spans[at]], self._spans[at])
 
     def _read(self, start: int, end: int) -> None:
         """Adds the tokens that the span touches, then one that nothing matches, which keeps spans apart."""
@@ -124,7 +147,9 @@ class _Passages:
         if isinstance(value, int | float):
             return self._number(term) if isinstance(term := _term_of(value), Decimal) else None
         text = spell(value)
-        return self._phrase(tokens(text)) or self._date(text)
+        if text not in self._found:
+            self._found[text] = self._phrase(tokens(text)) or self._date(text)
+        return self._found[text]
 
     def _number(self, value: Decimal) -> Span | None:
         for at in self._index.get(value, ()):

@@ -8,9 +8,21 @@ from itertools import chain, islice
 from typing import Any
 
 from kbest_tui.model.candidates import MAX_NESTING
+from kbest_tui.model.values import ITEMS
+from kbest_tui.text.reasoning import answer_text
 
 _FENCE = re.compile(r"^[ \t]*```+[ \t]*([\w+-]*)[ \t]*\r?\n(.*?)(?:```|\Z)", re.MULTILINE | re.DOTALL)
-_OPENING = re.compile(r'\{\s*["}]|^[ \t]*\[\s*[\[{"\d-]', re.MULTILINE)
+_FENCE_END = re.compile(r"^[ \t]*```+[ \t]*\r?$", re.MULTILINE)
+_JSON_FENCES = ("json", "jsonc", "json5")
+_OPENING = re.compile(
+    r"^[ \t]*```+[ \t]*(?P<language>[\w+-]+)[ \t]*\r?$"
+    r'|\{\s*["}]|\[\s*[\[{]\s*["\[{\d-]|(?P<plain>\[)(?=\s*["\d\]-])',
+    re.MULTILINE,
+)
+_LINE_END = re.compile(r"[ \t.`]*\r?$", re.MULTILINE)
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[\[\]{}]')
+_MAX_BROKEN = 1_000
+"""Each failure to decode costs time in proportion to its place in the text."""
 _YAML_ENTRY = r"""[\w"'][\w"' -]{0,60}:(?:[ \t].*)?\r?$"""
 _YAML_BLOCK = re.compile(rf"^{_YAML_ENTRY}(?:\n(?:[ \t].*|- .*|{_YAML_ENTRY}|\r?$))*+", re.MULTILINE)
 _GAP = re.compile(r"\n\s*\n|\n---")
@@ -18,7 +30,23 @@ _MAX_BLOCKS = 20
 _MAX_YAML = 256 * 1024  # PyYAML reads about this much in a second
 
 
+class AmbiguousJSON(ValueError):
+    """A reply holds more than one value that could be its answer."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object, unless it gives one name two values."""
+    fields = dict(pairs)
+    if len(fields) < len(pairs) and (name := next((n for n, v in pairs if v != fields[n]), None)) is not None:
+        raise AmbiguousJSON(f"the JSON gives two values for {name[:80]!r}")
+    return fields
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
+
+
 def too_deep(value: object, limit: int = MAX_NESTING) -> bool:
+    """Whether lists and objects are nested more than `limit` deep."""
     level = [value]
     for _ in range(limit + 1):
         nests = {id(item): item for item in level if isinstance(item, dict | list | tuple)}
@@ -28,10 +56,27 @@ def too_deep(value: object, limit: int = MAX_NESTING) -> bool:
     return True
 
 
-def read_json(text: str) -> Any:
-    """The whole text, else its first fenced block of JSON, else the first object or list in its prose."""
+def read_fields(text: str) -> dict[str, Any]:
+    """The JSON in a reply, or else its first YAML mapping. A list becomes the one field `items`."""
+    text = answer_text(text)
     try:
-        value = _find_json(text)
+        value = read_json(text)
+    except AmbiguousJSON:
+        raise
+    except ValueError:
+        value = None
+    if isinstance(value, dict | list):
+        return value if isinstance(value, dict) else {ITEMS: value}
+    for block in islice(_yaml_blocks(text), _MAX_BLOCKS):
+        if fields := _yaml_mapping(block):
+            return fields
+    raise ValueError("no JSON or YAML fields found")
+
+
+def read_json(text: str) -> Any:
+    """The one JSON value in a reply, outside its reasoning. It may be fenced, or stand in prose."""
+    try:
+        value = _find_json(answer_text(text).removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         raise ValueError(f"not valid JSON: {error.msg}, line {error.lineno} column {error.colno}") from None
     except RecursionError:
@@ -41,32 +86,76 @@ def read_json(text: str) -> Any:
     return value
 
 
-def read_fields(text: str) -> dict[str, Any]:
-    """The first JSON or YAML mapping in the text. A list becomes the one field `items`."""
-    with suppress(ValueError):
-        value = read_json(text)
-        if isinstance(value, dict | list):
-            return value if isinstance(value, dict) else {"items": value}
-    for block in islice(_yaml_blocks(text), _MAX_BLOCKS):
-        if fields := _yaml_mapping(block):
-            return fields
-    raise ValueError("no JSON or YAML fields found")
+def _find_json(text: str) -> Any:
+    with suppress(json.JSONDecodeError):
+        return _DECODER.decode(text)
+    found = _values_in(text, skip_code=True) or _values_in(text, skip_code=False)
+    # A citation such as [1], or a bare {}, is no rival to an object.
+    records = [value for value in found if value and (isinstance(value, dict) or _has_nests(value))]
+    if values := records or found:
+        if len({json.dumps(value, sort_keys=True) for value in values}) > 1:
+            raise AmbiguousJSON("the reply holds different JSON values, and any may be the answer")
+        return values[0]
+    for block in _fenced(text, *_JSON_FENCES):
+        with suppress(json.JSONDecodeError):
+            return _DECODER.decode(block)
+    raise ValueError("no JSON found")
+
+
+def _values_in(text: str, *, skip_code: bool) -> list[Any]:
+    """The outermost objects and lists in a text. With `skip_code`, not those in another language's fence.
+
+    A broken one, such as a template, is passed over only if a whole one follows: else it may be the answer.
+    """
+    values: list[Any] = []
+    broken: json.JSONDecodeError | None = None
+    at = tries = 0
+    while opening := _OPENING.search(text, at):
+        at = opening.end()
+        if language := opening["language"]:
+            if skip_code and language.lower() not in _JSON_FENCES:
+                closing = _FENCE_END.search(text, at)
+                at = closing.end() if closing else len(text)
+            continue
+        try:
+            value, at = _DECODER.raw_decode(text, opening.start())
+        except json.JSONDecodeError as error:
+            if (tries := tries + 1) > _MAX_BROKEN:
+                raise
+            if not opening["plain"]:
+                broken, at = error, _past_brackets(text, opening.start())
+            continue
+        if isinstance(value, dict) or _has_nests(value) or _stands_alone(text, opening.start(), at):
+            values.append(value)
+            broken = None
+    if broken:
+        raise broken
+    return values
+
+
+def _has_nests(items: list[Any]) -> bool:
+    return any(isinstance(item, dict | list) for item in items)
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    """Whether a plain list has its lines to itself, or follows a colon, as a citation in prose does not."""
+    before = text[max(start - 80, 0) : start].rstrip(" \t`")
+    return before[-1:] in ("", "\n", ":") and bool(_LINE_END.match(text, end))
+
+
+def _past_brackets(text: str, start: int) -> int:
+    """Where the bracket at `start` closes, or the end of the text if it never does."""
+    depth = 0
+    for found in _STRING_OR_BRACKET.finditer(text, start):
+        if found[0] in ("{", "["):
+            depth += 1
+        elif found[0] in ("}", "]") and (depth := depth - 1) == 0:
+            return found.end()
+    return len(text)
 
 
 def _fenced(text: str, *languages: str) -> list[str]:
     return [found[2] for found in _FENCE.finditer(text) if found[1].lower() in ("", *languages)]
-
-
-def _find_json(text: str) -> Any:
-    blocks = _fenced(text, "json", "jsonc", "json5")
-    for block in (text.removeprefix("\ufeff"), *blocks):
-        with suppress(json.JSONDecodeError):
-            return json.loads(block)
-    # Only the first opening is tried: a later one may be a mere part of a truncated value.
-    for block in (*blocks, text):
-        if opening := _OPENING.search(block):
-            return json.JSONDecoder().raw_decode(block, opening.end() - len(opening[0].lstrip()))[0]
-    raise ValueError("no JSON found")
 
 
 def _yaml_blocks(text: str) -> Iterator[str]:
@@ -97,7 +186,7 @@ def _yaml_mapping(block: str) -> dict[str, Any] | None:
 
 
 def _from_yaml(node: Any, seen: set[int]) -> Any:
-    """Scalars are read by JSON's rules, since YAML's own turn `no` into false and 12:30 into 750."""
+    """A YAML node as data. Scalars follow JSON's rules, as YAML's turn `no` into false and 12:30 into 750."""
     if node.id == "scalar":
         return node.value if node.style else _scalar(node.value)
     if id(node) in seen:

@@ -16,10 +16,39 @@ from kbest_tui.text.structured import read_fields, read_json
         '```json\n{"a": 1}',
         '```python\nx = {}\n```\nIt gives:\n```\n{"a": 1}\n```',
         'It is {"a": 1}, I think.',
+        '[1] says so.\n{"a": 1}',
+        '[1]\n{"a": 1}\n[2, 3]',
+        '<think>{"a": 2}</think>{"a": 1}',
+        'The shape is {"a": <int>, "b": {"c": 2}}, so {"a": 1}',
+        'It is {"a": 1}:\n```json\n{ "a":1 }\n```',
+        '```js\nconst x = {"a": 1};\n```',
     ],
 )
 def test_json_is_found(text):
     assert read_json(text) == {"a": 1}
+
+
+def test_backticks_in_a_string_and_lists_are_read():
+    assert read_json('```json\n{"a": "Run ```ls``` [here]"}\n```') == {"a": "Run ```ls``` [here]"}
+    assert read_json('See [2]. They are [{"a": 1}, {"a": 2}].') == [{"a": 1}, {"a": 2}]
+    assert read_json('As [2] says, they are: ["a", "b"]') == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Like {"a": 0}:\n```json\n{"a": 1}\n```',
+        '```json\n{"a": 1}\n```\nNo, wait:\n```json\n{"a": 2}\n```',
+        '{"a": 1, "a": 2}',
+        'Like {"a": 0}. Mine is {"a": 1, "b":',
+        '{"a": 1,, "b": {"a": 2}}',
+        '<think>{"a": 1}</think>I cannot tell.',
+    ],
+)
+def test_no_value_is_guessed_at(text):
+    for read in (read_json, read_fields):
+        with pytest.raises(ValueError, match="JSON"):
+            read(text)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from kbest_tui.model.candidates import Candidate
+from kbest_tui.oracles.schema import Schema
 from tests.support.cli import kbest
 from tests.support.oracles import checked, ruling, statuses, verdicts
 
@@ -28,6 +30,45 @@ def test_editing_a_schema_that_it_refers_to_changes_the_pick():
     schema({"type": "number"}, "inner.json")
     kbest("check", "s")
     assert ruling() == "c2"
+
+
+FORMATS = {
+    "date-time": ("2026-03-31T09:00:00Z", "next Tuesday"),
+    "date": ("2026-03-31", "2026-02-30"),
+    "time": ("09:00:00Z", "noonish"),
+    "duration": ("P1DT2H", "long"),
+    "email": ("a@b.org", "write to a@b.org"),
+    "hostname": ("b.org", "a b"),
+    "uri": ("https://b.org/x", "not a url"),
+    "iri": ("https://b.org/é", "é é"),
+    "uuid": ("123e4567-e89b-12d3-a456-426614174000", "123"),
+    "json-pointer": ("/a", "a"),
+}
+DRAFT_7 = "https://json-schema.org/draft-07/schema#"
+NAMED = {"required": ["name"]}
+LETTERS = r"^\p{L}+$"
+
+
+@pytest.mark.parametrize(
+    ("given", "fits", "misfit"),
+    [
+        *[({"$schema": DRAFT_7, "format": name}, *values) for name, values in FORMATS.items()],
+        ({"multipleOf": 0.01}, 19.99, 19.995),
+        ({"$schema": DRAFT_7, "items": {"$ref": "#"}, "multipleOf": 0.01}, [[19.99]], [0.001]),
+        ({"pattern": LETTERS}, "Zoë", "abc\n"),
+        ({"patternProperties": {LETTERS: {}}, "additionalProperties": False}, {"é": 1}, {"1": 1}),
+        ({"$schema": DRAFT_7, "dependencies": {"name": ["age"]}}, {"name": 1, "age": 1}, {"name": 1}),
+        ({"name": "person", "strict": True, "schema": NAMED}, {"name": 1}, {}),
+        ({"type": "json_schema", "json_schema": {"name": "person", "schema": NAMED}}, {"name": 1}, {}),
+        ({"type": "function", "function": {"name": "f", "parameters": NAMED}}, {"name": 1}, {}),
+        ({"$id": "https://example.com/order.json", "$ref": "named.json"}, {"name": 1}, {}),
+        ({"$ref": "https://example.com/named.json"}, {"name": 1}, {}),
+    ],
+)
+def test_a_schema_means_what_its_author_meant(given, fits, misfit):
+    schema({"$id": "https://example.com/named.json", **NAMED}, "named.json")
+    oracle = Schema(Path(schema(given)[1]))
+    assert [oracle.check(Candidate(json.dumps(value))).status for value in (fits, misfit)] == ["pass", "fail"]
 
 
 def test_nothing_is_fetched(monkeypatch):

@@ -1,0 +1,97 @@
+"""JSON Schema's keywords and formats, where jsonschema's own differ from what a schema's author means."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError
+from jsonschema.protocols import Validator
+from jsonschema.validators import extend
+
+_NUMBER = r"\d+(?:[.,]\d+)?"
+_DURATION = re.compile(
+    rf"-?P(?=.)(?:{_NUMBER}Y)?(?:{_NUMBER}M)?(?:{_NUMBER}W)?(?:{_NUMBER}D)?"
+    rf"(?:T(?=.)(?:{_NUMBER}H)?(?:{_NUMBER}M)?(?:{_NUMBER}S)?)?"
+)
+_EMAIL = re.compile(r'(?:[^\s@,;<>()"]+|"[^"]*")@[^\s@,;<>()]*[^\s@,;<>().]')
+_ESCAPE_CLASS_OR_END = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\$", re.DOTALL)
+
+
+@cache
+def with_exact_keywords(draft: type[Validator]) -> type[Validator]:
+    """A draft's validator with decimal arithmetic, and with patterns as JavaScript reads them."""
+    keywords = {
+        "multipleOf": _multiple_of,
+        "pattern": _pattern,
+        "patternProperties": _pattern_properties,
+        "additionalProperties": _additional_properties,
+    }
+    return extend(draft, keywords)  # type: ignore[no-untyped-call, no-any-return]
+
+
+@cache
+def formats() -> FormatChecker:
+    """A checker of every format that any draft defines, whichever draft a schema names."""
+    checker = FormatChecker(())
+    checker.checkers.update(Draft202012Validator.FORMAT_CHECKER.checkers)
+    tests = {
+        "duration": _DURATION.fullmatch,
+        "email": _EMAIL.fullmatch,
+        "idn-email": _EMAIL.fullmatch,
+        "iri": lambda text: checker.conforms(_as_uri(text), "uri"),
+        "iri-reference": lambda text: checker.conforms(_as_uri(text), "uri-reference"),
+        "regex": _compiled,
+    }
+    for name, test in tests.items():
+        checker.checks(name, raises=ValueError)(
+            lambda value, test=test: not isinstance(value, str) or test(value)
+        )  # type: ignore[misc]
+    return checker
+
+
+def _as_uri(iri: str) -> str:
+    return "".join(character if character.isascii() else quote(character) for character in iri)
+
+
+@cache
+def _compiled(pattern: str) -> Any:
+    r"""A pattern that may use \p{L}, and whose $ does not match before a final line break."""
+    import regex
+
+    try:
+        return regex.compile(_ESCAPE_CLASS_OR_END.sub(lambda m: r"\Z" if m[0] == "$" else m[0], pattern))
+    except regex.error as error:
+        raise ValueError(str(error)) from error
+
+
+def _multiple_of(validator: Validator, step: float, value: Any, _: Any) -> Iterator[ValidationError]:
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value!r} is not a multiple of {step}")
+
+
+def _pattern(validator: Validator, pattern: str, value: Any, _: Any) -> Iterator[ValidationError]:
+    if validator.is_type(value, "string") and not _compiled(pattern).search(value):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+def _pattern_properties(
+    validator: Any, schemas: dict[str, Any], value: Any, _: Any
+) -> Iterator[ValidationError]:
+    for pattern, schema in schemas.items() if validator.is_type(value, "object") else ():
+        for name in filter(_compiled(pattern).search, value):
+            yield from validator.descend(value[name], schema, path=name, schema_path=pattern)
+
+
+def _additional_properties(
+    validator: Any, allowed: Any, value: Any, schema: Any
+) -> Iterator[ValidationError]:
+    """jsonschema's own keyword, told by name which properties the patterns match."""
+    if not validator.is_type(value, "object"):
+        return
+    patterns = map(_compiled, schema.get("patternProperties", ()))
+    named = {*schema.get("properties", ()), *(name for own in patterns for name in filter(own.search, value))}
+    keyword = Draft202012Validator.VALIDATORS["additionalProperties"]
+    yield from keyword(validator, allowed, value, {"properties": named})
