@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kbest_tui.agents.remainder import still_to_land
+from kbest_tui.check.survey import edited_oracles
 from kbest_tui.git.landing import landing
 from kbest_tui.git.merging import presence
 from kbest_tui.git.patching import DoesNotApply
@@ -12,7 +13,6 @@ from kbest_tui.git.repository import base_at
 from kbest_tui.model.candidates import Base, Candidate
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Apply, undone
-from kbest_tui.oracles.files import with_fingerprint
 from kbest_tui.review.decide import undo
 from kbest_tui.rules.answers import answer_key, is_empty
 from kbest_tui.session.repository import find_base
@@ -62,15 +62,12 @@ def apply(
     with landing(repo) as tree:
         session.refresh()
         _require_no_candidate_in(base, session.snapshot(snapshot.set.id), winner)
-        for oracle in snapshot.settings.oracle if snapshot.standing.by != "person" else ():
-            if (
-                not oracle.advisory
-                and with_fingerprint(oracle, session.path).fingerprint != oracle.fingerprint
-            ):
-                raise KbestError(
-                    f"a file of the oracle {oracle.name} has changed since the winner passed it."
-                    " Run `kbest check` on this session first."
-                )
+        edited = edited_oracles(snapshot.settings.oracle, session.path)
+        if edited and snapshot.standing.by != "person":
+            raise KbestError(
+                f"a file of the oracle {edited[0].name} has changed since the winner passed it."
+                " Run `kbest check` on this session first."
+            )
         # On record first, so that no failure can leave a patch in the tree unrecorded.
         [event] = session.record(Apply(who=who, by="person", set=snapshot.set.id, winner=key))
         try:

@@ -24,7 +24,8 @@ from kbest_tui.model.settings import TUNING, Judge, OnTie, Oracle
 from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.text.toml import read_toml
 
-_ORACLE_KEYS = ("name", "kind", "target", "advisory", *DECLARED_BY_KEY, *TUNING)
+_LISTS = ("protect", "tests", "with_files", "allow_write")
+_ORACLE_KEYS = ("name", "with", "kind", "target", "advisory", *DECLARED_BY_KEY, *TUNING)
 
 
 class _Policy(Struct, forbid_unknown_fields=True):
@@ -98,7 +99,7 @@ def config_error(
     message = str(error).replace("Object contains ", "").replace("`$.", "`")
     unknown = re.search(r"unknown field `(.*?)`", message)
     if unknown and unknown[1] in _Fields.__struct_fields__:
-        return f"`{unknown[1]}` belongs in a [fields] table."
+        return KbestError(f"{file}: `{unknown[1]}` belongs in a [fields] table.")
     keys |= set(_Fields.__struct_fields__)
     near = get_close_matches(unknown[1].lower(), keys.union(more_keys) - {unknown[1]}, 1) if unknown else []
     hint = f"Did you mean `{near[0]}`?" if near else f"`kbest help {page}` has an example."
@@ -109,6 +110,8 @@ def _oracle(number: int, table: dict[str, Any]) -> Oracle:
     if unknown := [key for key in table if key not in _ORACLE_KEYS]:
         raise ValueError(f"unknown field `{unknown[0]}` in oracle {number}")
     fields = {key: value for key, value in table.items() if key not in DECLARED_BY_KEY}
+    if "with" in fields:
+        fields["with_files"] = fields.pop("with")
     for key in table.keys() & DECLARED_BY_KEY:
         if "target" in fields or fields.setdefault("kind", DECLARED_BY_KEY[key]) != DECLARED_BY_KEY[key]:
             raise ValueError(f"oracle {number} is of two kinds at once")
@@ -122,7 +125,7 @@ def _oracle(number: int, table: dict[str, Any]) -> Oracle:
     fields.setdefault("name", fields["target" if fields["kind"] == "reported" else "kind"])
     try:
         return msgspec.convert(
-            {k: [v] if k in ("protect", "tests") and isinstance(v, str) else v for k, v in fields.items()},
+            {k: [v] if k in _LISTS and isinstance(v, str) else v for k, v in fields.items()},
             Oracle,
         )
     except msgspec.ValidationError as error:
@@ -130,14 +133,16 @@ def _oracle(number: int, table: dict[str, Any]) -> Oracle:
 
 
 def validate_oracle(oracle: Oracle, home: Path) -> Oracle:
-    """Tied to the folder that its paths start from, once it is known to make sense."""
+    """Refuses an oracle that cannot work, and returns it tied to the folder that its paths start from."""
     if fault := _fault(oracle):
         raise KbestError(f"the oracle {oracle.name!r} {fault}.")
     if oracle.traits.target in ("nothing", "name"):
         return oracle
     from kbest_tui.oracles.files import own_files
 
-    for name in own_files(oracle):
+    writable = tuple(str((home / Path(path).expanduser()).resolve()) for path in oracle.allow_write)
+    oracle = replace(oracle, allow_write=writable)
+    for name in (*own_files(oracle), *writable):
         if not os.path.exists(home / name):  # noqa: PTH110
             raise KbestError(f"{home / name}: no such file or folder, for the oracle {oracle.name}.")
     if oracle.kind == "schema":
@@ -167,6 +172,9 @@ def validate_tuning(tuning: dict[str, Any]) -> None:
     """Refuses values of the `TUNING` fields that no oracle can have."""
     if fault := _tuning_fault(tuning):
         raise KbestError(f"an oracle {fault}.")
+    for path in (*tuning.get("tests", ()), *tuning.get("with_files", ()), *tuning.get("allow_write", ())):
+        if not os.path.exists(path):  # noqa: PTH110
+            raise KbestError(f"{path}: no such file or folder.")
 
 
 def _tuning_fault(tuning: dict[str, Any]) -> str:

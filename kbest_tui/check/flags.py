@@ -1,5 +1,6 @@
 """Turns the flags of a command, or the arguments of a library call, into a change of settings."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,9 @@ class SettingsFlags(Struct, frozen=True, kw_only=True):
     setup: str | None = None
     protect: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
+    with_files: tuple[str, ...] = ()
+    allow_write: tuple[str, ...] = ()
+    sandbox: bool | None = None
 
     # Declarations about fields.
     derived: Sequence[str] = ()
@@ -101,7 +105,10 @@ def _fields(flags: SettingsFlags) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 def _tuning(flags: SettingsFlags) -> dict[str, Any]:
     tuning = {name: getattr(flags, name) for name in TUNING if getattr(flags, name) not in (None, ())}
-    if flags.tests and (flags.config or not (flags.command or flags.function)):
-        # These oracles' own paths may start from another folder than this one.
-        tuning["tests"] = tuple(str(Path(path).absolute()) for path in flags.tests)
+    for name in tuning.keys() & {"tests", "with_files"}:
+        if flags.config or not (flags.command or flags.function):
+            # These oracles' own paths may start from another folder than this one.
+            tuning[name] = tuple(map(os.path.abspath, tuning[name]))
+    if flags.allow_write:
+        tuning["allow_write"] = tuple(str(Path(path).expanduser().resolve()) for path in flags.allow_write)
     return tuning

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from kbest_tui.check.grids import make_grids
 from kbest_tui.check.ruling import sync_rule_decisions
-from kbest_tui.check.tracker import BATCH, Checked, CheckTracker
+from kbest_tui.check.survey import survey
+from kbest_tui.check.tracker import BATCH, Checked, CheckTracker, is_usable_base
 from kbest_tui.check.withdrawal import withdraw_lapsed
 from kbest_tui.model.candidates import Base, CandidateSet
 from kbest_tui.model.checks import Check, base_check
@@ -19,7 +20,6 @@ from kbest_tui.model.events import Decision
 from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.oracles.baseline import against_base
-from kbest_tui.oracles.files import with_fingerprint
 from kbest_tui.oracles.runner import Runner
 from kbest_tui.session.index.queries import Selection
 from kbest_tui.session.store import Session
@@ -32,11 +32,17 @@ def check(
     may_run: Collection[str] | None = None,
     jobs: int | None = None,
     repo: Path | None = None,
+    earlier_races: bool = False,
     cross_tests: bool = True,
     progress: Callable[[float, int], None] = lambda done, total: None,
 ) -> Checked:
-    """`may_run` names the command and python oracles that may run; None lets all. `progress` counts sets."""
-    ended = _withdraw_stale_picks(session) if _survey(session) or set_ids is None else []
+    """Runs the oracles on the sets that lack a verdict, and has the rule decide what it can.
+
+    `may_run` names the oracles that may run code, and None lets all. `earlier_races` also looks for edits
+    to the checks that those races keep. `progress` counts sets.
+    """
+    edited = survey(session, repo, earlier_races=earlier_races)
+    ended = _withdraw_stale_picks(session) if edited or set_ids is None else []
     if set_ids is None:
         withdraw_lapsed(session)
         total = _unchecked(session).count()
@@ -49,9 +55,9 @@ def check(
     @cache
     def found(base: Base) -> Base:
         """The repository may have moved, perhaps with the session in it."""
-        from kbest_tui.git.repository import located
+        from kbest_tui.session.repository import find_base
 
-        return located(base, repo, Path(base.repo), Path(), session.path)
+        return find_base(session, base, repo)
 
     def slow_checks(runner: Runner) -> Iterator[Check]:
         for set_id in set_ids:
@@ -85,11 +91,11 @@ def _is_renewed(session: Session, pick: Decision) -> bool:
 
 
 def check_base(session: Session, task: CandidateSet, *, jobs: int | None = None) -> list[Verdict]:
-    """What each command and python oracle says of the untouched base. The task needs no candidate yet."""
-    if _survey(session):
+    """Returns what each oracle that runs code says of the untouched base. The task needs no candidate."""
+    if survey(session, coming=task.base):
         _withdraw_stale_picks(session)
     checks = [owed for oracle in session.settings.oracle if (owed := base_check(oracle, task))]
-    known = {v.id: v for v in session.verdicts([owed.id for owed in checks]) if v.status != "error"}
+    known = {v.id: v for v in session.verdicts([owed.id for owed in checks]) if is_usable_base(v)}
     with Runner(session.path, jobs or _cores()) as runner:
         for _, verdict in runner.in_parallel([owed for owed in checks if owed.id not in known]):
             known[verdict.id] = against_base(verdict, verdict)
@@ -97,22 +103,8 @@ def check_base(session: Session, task: CandidateSet, *, jobs: int | None = None)
     return [known[owed.id] for owed in checks]
 
 
-def _survey(session: Session) -> bool:
-    """Brings the oracles' fingerprints up to date, and says whether any was not."""
-
-    def refreshed(settings: Settings) -> Settings:
-        return replace(
-            settings, oracle=tuple(with_fingerprint(oracle, session.path) for oracle in settings.oracle)
-        )
-
-    if refreshed(session.settings) == session.settings:
-        return False
-    session.configure(refreshed)
-    return True
-
-
 def _withdraw_stale_picks(session: Session) -> list[Decision]:
-    """Comes first, so that none is left standing by a run that stops early."""
+    """Withdraws the picks that lack a verdict. It comes first, so a run that stops early leaves none."""
     picked = (summary.id for summary in _unchecked(session).picked_by_rule())
     ended: list[Decision] = []
     while batch := list(islice(picked, BATCH)):
@@ -122,7 +114,12 @@ def _withdraw_stale_picks(session: Session) -> list[Decision]:
 
 def _stamp(settings: Settings) -> str:
     return digest(
-        RULE_VERSION, settings.fields, settings.oracle, settings.policy.on_tie, settings.policy.agree
+        RULE_VERSION,
+        settings.kept,
+        settings.fields,
+        settings.oracle,
+        settings.policy.on_tie,
+        settings.policy.agree,
     )
 
 

@@ -50,7 +50,14 @@ class _PendingSet:
     """Verdicts that wait for their oracle's verdict on the base."""
 
 
+def is_usable_base(verdict: Verdict) -> bool:
+    """Says whether patches can be held against this verdict on the base. Those of 0.1.0 list no tests."""
+    return verdict.status != "error" and verdict.exit_code is not None
+
+
 class CheckTracker:
+    """Gathers verdicts as they come, saves them in batches, and has the rule decide each finished set."""
+
     def __init__(self, session: Session, stamp: str, progress: Callable[[float], None]) -> None:
         self.checked = Checked()
         self._session, self._stamp, self._progress = session, stamp, progress
@@ -92,7 +99,7 @@ class CheckTracker:
 
     def _owe_base(self, pending: _PendingSet, base: Check) -> None:
         pending.bases[base.oracle.name] = base
-        if known := [verdict for verdict in self._session.verdicts([base.id]) if verdict.status != "error"]:
+        if known := [verdict for verdict in self._session.verdicts([base.id]) if is_usable_base(verdict)]:
             pending.on_base[base.oracle.name] = known[-1]
         else:
             pending.checks[base.id] = base
@@ -146,7 +153,7 @@ class CheckTracker:
         self._saved_at = time.monotonic()
 
     def _is_done(self, pending: _PendingSet) -> bool:
-        """Another process may have given the set a candidate meanwhile."""
+        """Says whether the set needs no more checks. Another process may have given it a candidate."""
         s = pending.snapshot.set
         grew = self._session.has_grown(s.id) and self._session.set(s.id).compared != s.compared
         return pending.complete and not grew

@@ -4,11 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from textwrap import indent
 
-import click
-
 from kbest_tui.check import advice
 from kbest_tui.check import run as checks
-from kbest_tui.check.probe_inputs import join_probe_inputs
 from kbest_tui.check.tracker import Checked
 from kbest_tui.cli.output import progress, say, shell_path
 from kbest_tui.model.candidates import CandidateSet
@@ -19,15 +16,12 @@ from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.store import Session
 from kbest_tui.text.cells import counted, one_line
 
-_RUN_STORED_ORACLES = ("check", "run")
-"""A session may come from anyone, so other commands run only the code that their own flags name."""
-
 _OUTCOMES: dict[Status, str] = {"pass": "passed", "fail": "failed", "error": "could not be checked"}
 _LAST_LINES = 6
 
 
 def declare(session: Session, declared: SettingsUpdate, before: Iterable[Oracle]) -> None:
-    """`before` are the oracles that the session had when the command began."""
+    """Applies the flags to the settings, and names those of the oracles `before` that they replace."""
     session.configure(declared.apply)
     now = set(map(_titled, session.settings.oracle))
     for title in map(_titled, before):
@@ -35,10 +29,19 @@ def declare(session: Session, declared: SettingsUpdate, before: Iterable[Oracle]
             say(f"Replaced {title}.")
 
 
-def check_declared(session: Session, declared: SettingsUpdate, repo: Path | None = None) -> None:
-    join_probe_inputs(session, declared.probe_inputs)
+def check_declared(
+    session: Session,
+    declared: SettingsUpdate,
+    repo: Path | None = None,
+    *,
+    stored_too: bool = False,
+    earlier_races: bool = False,
+) -> None:
+    """Applies the flags, runs the oracles and says how they fared.
+
+    A session may come from anyone, so the code that it stores runs only with `stored_too`.
+    """
     declare(session, declared, session.settings.oracle)
-    stored_too = click.get_current_context().command.name in _RUN_STORED_ORACLES
     may_run = None if stored_too else [oracle.name for oracle in declared.oracles]
     with progress("Checking") as update:
         checked = checks.check(
@@ -46,6 +49,7 @@ def check_declared(session: Session, declared: SettingsUpdate, repo: Path | None
             may_run=may_run,
             jobs=declared.jobs,
             repo=repo,
+            earlier_races=earlier_races,
             cross_tests=not declared.no_cross_tests,
             progress=lambda done, total: update(round(100 * done), 100 * total),
         )
@@ -69,11 +73,9 @@ def check_base(session: Session, task: CandidateSet) -> None:
     oracles = {oracle.name: oracle for oracle in session.settings.oracle}
     for verdict in verdicts:
         oracle = oracles[verdict.oracle]
-        if verdict.status != "pass":
+        if verdict.status == "fail":
             say(f"On the base, {_titled(oracle)} does not pass: {_quoted(verdict)}")
-            if verdict.exit_code == 127 and not oracle.setup:
-                say("Warning: a checkout lacks ignored files, such as node_modules. --setup CMD makes them.")
-        elif not (verdict.bare or oracle.advisory):
+        elif verdict.status == "pass" and not (verdict.bare or oracle.advisory):
             say(_weak(oracle, verdict))
 
 
@@ -91,6 +93,10 @@ def _account(oracle: Oracle, checked: Checked, session: Session) -> Iterator[str
     elif counts["fail"] and not counts["pass"] and oracle.kind != "reported":
         example = _quoted(checked.examples[name, "fail"])
         yield f"  None passed, so make sure that the check itself works. One said: {example}"
+        if oracle.runs_code:
+            from kbest_tui.oracles.invocation import REMEDIES
+
+            yield f"  {REMEDIES}"
     if name in checked.passes_on_base and not oracle.advisory:
         yield _weak(oracle, checked.passes_on_base[name])
     if waiting := checked.waiting[name]:

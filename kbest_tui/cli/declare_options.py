@@ -56,6 +56,15 @@ _FLAGS = (
     ),
     click.option("--setup", metavar="CMD", help="Run in each checkout before its check."),
     click.option("--tests", multiple=True, metavar="PATH", help="Lay these tests over every checkout."),
+    click.option(
+        "--with", "with_files", multiple=True, metavar="PATH", help="Copy this into each check's folder."
+    ),
+    click.option("--allow-write", multiple=True, metavar="PATH", help="Let checks write here too."),
+    click.option(
+        "--sandbox/--no-sandbox",
+        default=None,
+        help="Whether checks are kept from writing to your files.  [default: they are]",
+    ),
     click.option("--protect", multiple=True, metavar="GLOB", help="Undo a patch's changes to these paths."),
     click.option("--no-cross-tests", is_flag=True, help="Do not run each patch's new tests on its rivals."),
     click.option(

@@ -1,11 +1,12 @@
 """Runs git."""
 
 import os
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from kbest_tui.model.errors import KbestError
+from kbest_tui.model.errors import KbestError, NothingLearnt
 
 # A hook or an alias that starts kbest sets some of these, and they would aim git at the user's repository.
 _REDIRECTS = frozenset(
@@ -49,6 +50,8 @@ def git(
         )
     except FileNotFoundError as error:
         raise KbestError("git is not installed, and patches need it.") from error
+    if done.returncode in (-signal.SIGKILL, -signal.SIGTERM):
+        raise NothingLearnt(f"git was stopped from outside: {signal.strsignal(-done.returncode)}")
     if done.returncode:
         lines = (done.stderr or done.stdout).decode(errors="replace").strip().split("\n")
         raise GitError("\n".join(line.removeprefix("fatal: ").removeprefix("error: ") for line in lines))

@@ -14,7 +14,7 @@ FORMAT = 2
 OnTie = Literal["defer", "simplest", "best"]
 TieBreak = Literal[OnTie, "first"]
 """`first` is `best`, then the earliest. Only a decorated call can ask for it, and only for its own set."""
-TUNING = ("timeout", "min_score", "setup", "protect", "tests")
+TUNING = ("timeout", "min_score", "setup", "protect", "tests", "with_files", "allow_write", "sandbox")
 """The fields of `Oracle` that only an oracle that runs code may set."""
 
 

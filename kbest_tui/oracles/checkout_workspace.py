@@ -56,7 +56,7 @@ def prepare(check: Check, place: Checkout, undo: Collection[str] = (), also: Col
         # Any other folder that git does not have, such as `build`, was made from the user's own code.
         if JUDGING.search(copy.name) or (source.is_file() and not os.path.lexists(copy)):
             lay(source, root, copy.relative_to(root))
-    for name in oracle.tests:
+    for name in (*oracle.tests, *oracle.with_files):
         own = _destination(place, name)
         inside = own if own and own.is_relative_to(place.tree) else place.cwd / Path(name).name
         lay(place.home / name, root, inside.relative_to(root))

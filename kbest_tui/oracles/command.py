@@ -5,7 +5,6 @@ import re
 import shlex
 import threading
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,11 +13,11 @@ from kbest_tui.model.checks import Check
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.command_parser import Word, rewritten, words
-from kbest_tui.oracles.exit_status import KEEP, abnormal_end, confinement_of, output_of, task_of, timeout_of
 from kbest_tui.oracles.files import text_of
+from kbest_tui.oracles.invocation import KEEP, REMEDIES, confinement_of, output_of, task_of, timeout_of
 from kbest_tui.oracles.junit import JUnitReport, read_report
-from kbest_tui.oracles.launch_errors import require_found
+from kbest_tui.oracles.launch_errors import absent_script, first_words, require_readable, require_started
+from kbest_tui.oracles.machine_faults import require_own_end, require_room
 from kbest_tui.oracles.return_values import verdict_of
 from kbest_tui.oracles.workspace import Workspace
 from kbest_tui.process.command import run
@@ -36,20 +35,23 @@ class Finding(NamedTuple):
 
 
 def set_up(check: Check, place: Workspace, cancel: threading.Event) -> Verdict | None:
-    """A failure, if the oracle's setup command ends in one."""
+    """Runs the oracle's setup command, if it has one, and returns a verdict only if that fails."""
     if not check.oracle.setup:
         return None
     finished = run_line(check.oracle.setup, check, place, cancel, {})
     if not finished.code and not finished.timed_out:
         place.after_setup()
         return None
-    failure = Verdict("fail", f"setup failed: {abnormal_end(finished, check)}", output_of(finished, place))
+    detail = f"setup failed: {finished.ending(timeout_of(check))}"
+    failure = Verdict("fail", detail, output_of(finished, place), exit_code=finished.code)
+    require_room(failure.output)
     if check.set.base and check.candidate.patch == "":
-        raise KbestError(f"on the untouched base, {failure.detail}.\n{failure.output}")
+        raise KbestError(f"on the untouched base, {failure.detail}.\n{failure.output}\n{REMEDIES}")
     return failure
 
 
 def check_command(check: Check, place: Workspace, cancel: threading.Event, env: dict[str, str]) -> Finding:
+    """Runs a command oracle, and weighs its exit status, its test report and its score."""
     report, score, unasked, begun = (place.scratch / n for n in ("junit.xml", "score", "pytest.xml", "begun"))
     for left_over in (report, score, unasked, begun):
         left_over.unlink(missing_ok=True)
@@ -71,9 +73,9 @@ def check_command(check: Check, place: Workspace, cancel: threading.Event, env: 
     reports = [report] if score.is_file() else [report, unasked]
     junit = next((read_report(file) for file in reports if file.is_file()), None)
     tests = junit.verdict() if junit else None
-    ran_pytest = begun.exists() or any(_is_pytest(word) for word in words(line))
+    ran_pytest = begun.exists() or _starts_pytest(line)
     if finished.timed_out or (finished.code and not (tests and tests.status == "fail")):
-        verdict = Verdict("fail", abnormal_end(finished, check))
+        verdict = Verdict("fail", finished.ending(timeout_of(check)))
     elif tests and tests.status == "fail":
         verdict = tests
     elif score.is_file():
@@ -88,8 +90,9 @@ def check_command(check: Check, place: Workspace, cancel: threading.Event, env: 
     return Finding(replace(verdict, output=output, exit_code=finished.code, tests=tally), junit)
 
 
-def _is_pytest(word: Word) -> bool:
-    return word.first and word.role in ("program", "module") and word.text.rpartition("/")[2] == "pytest"
+def _starts_pytest(line: str) -> bool:
+    program, argument = first_words(line)
+    return program.rpartition("/")[2] == "pytest" or argument == "-m pytest"
 
 
 def _scored(text: str, min_score: float | None, tests: Verdict | None) -> Verdict:
@@ -121,41 +124,24 @@ def run_line(
         (to_json(original) if isinstance(original, dict) else original).encode(errors="surrogatepass")
     )
 
-    def spelled(word: Word) -> str | None:
-        if word.role == "assignment" and word.text.startswith("PYTHONPATH=") and s.base:
-            return f'{line[word.start : word.end]}:"$PYTHONPATH"'
-        # A setup command may be about to make the very tools that it names.
-        return (
-            None if s.base and line == check.oracle.setup and "/bin/" in word.text else _spelled(word, place)
-        )
-
+    (temporary := place.scratch / "tmp").mkdir(exist_ok=True)
+    told = {"KBEST_SET": str(task), "KBEST_CANDIDATE": str(candidate), "TMPDIR": str(temporary)}
+    require_readable(line)
+    absent = absent_script(line, check, place)
     finished = run(
-        rewritten(line, spelled, shlex.quote(str(candidate))),
+        line.replace("{}", shlex.quote(str(candidate))),
         cwd=place.cwd,
-        env={**place.env, **env, "KBEST_SET": str(task), "KBEST_CANDIDATE": str(candidate)},
+        env={**place.env, **env, **told},
         timeout=timeout_of(check),
         stdin=stdin,
         merge_stderr=stdin is None,
         keep=keep,
         cancel=cancel,
-        confinement=confinement_of(check),
+        confinement=confinement_of(check.oracle),
     )
-    require_found(line, finished._replace(stdout=finished.stdout + finished.stderr), check, place)
+    require_own_end(finished)
+    require_started(line, finished, check, place, absent)
     return finished
-
-
-def _spelled(word: Word, place: Workspace) -> str | None:
-    if not word.literal or word.paths(place.home) != [os.path.normpath(word.text)]:
-        return None
-    if not hasattr(place, "repo"):
-        stays = word.is_run_by_path and (not word.staged or "/bin/" in word.text)
-        return shlex.quote(str(place.home / word.text)) if stays or word.text.startswith("../") else None
-    theirs = word.is_run_by_path or word.text.startswith("../")
-    if word.text.startswith(f"{place.repo}/") and "/bin/" not in word.text:
-        return shlex.quote(str(place.cwd / Path(word.text).relative_to(place.repo)))
-    return (
-        shlex.quote(str(place.home / word.text)) if theirs and not (place.cwd / word.text).exists() else None
-    )
 
 
 @lru_cache

@@ -1,15 +1,21 @@
-"""What a job may use on the machine that runs it."""
+"""Runs jobs on this machine, be it the user's or a cluster's worker."""
 
 import threading
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack, closing
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from kbest_tui.model.checks import Check
+from kbest_tui.model.errors import KbestError, NothingLearnt
 from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.command import Finding, check_command, set_up
 from kbest_tui.oracles.function import Function
-from kbest_tui.oracles.workspace import Workspace, folder_for
+from kbest_tui.oracles.job import Job, Result
+from kbest_tui.oracles.machine_faults import require_room, shortage_behind
+from kbest_tui.oracles.workspace import Workspace, Workspaces, folder_for
 
 
 class Executor:
@@ -18,15 +24,36 @@ class Executor:
     def __init__(self, cancel: threading.Event) -> None:
         self.cancel = cancel
         """Set when the run is abandoned. Hand it to each command."""
+        self._lock = threading.Lock()
+        self._stack = ExitStack()
+        self._workspaces: dict[Oracle, Workspaces] = {}
+        self._sources: dict[Oracle, Path] = {}
         self._functions: dict[tuple[int, Oracle], Function] = {}
 
     def close(self) -> None:
-        for function in self._functions.values():
-            function.close()
+        self._stack.close()
+
+    def run(self, job: Job[Result]) -> Result:
+        """Runs a job. A fault of the machine gives the job's own result for that, never a failure."""
+        try:
+            return job.run(self)
+        except NothingLearnt as fault:
+            return job.nothing_learnt(str(fault))
+        except (OSError, KbestError) as error:
+            if why := shortage_behind(error):
+                return job.nothing_learnt(why)
+            raise
 
     def workspace(self, check: Check) -> AbstractContextManager[Workspace]:
-        """Makes a fresh folder with a copy of the oracle's files. For a patch, use `checkout_for`."""
-        return folder_for(check.oracle)
+        """Lends a folder with a copy of the oracle's files. For a patch, use `checkout_for`."""
+        oracle = check.oracle
+        with self._lock:
+            if oracle not in self._workspaces:
+                # A function finds its files beside its own copy, and not in the working folder.
+                bare = oracle.kind == "python" and not (oracle.setup or oracle.tests or oracle.with_files)
+                made = Workspaces(replace(oracle, files=()) if bare else oracle)
+                self._workspaces[oracle] = self._stack.enter_context(closing(made))
+            return self._workspaces[oracle].lend()
 
     def set_up(self, check: Check, place: Workspace) -> Verdict | None:
         """Runs the oracle's setup command, if it has one, and returns a verdict only if that fails."""
@@ -35,8 +62,20 @@ class Executor:
     def ask(self, check: Check, place: Workspace, env: Mapping[str, str] = {}) -> Finding:
         """Runs the oracle in a workspace, which may be used again. A command also gets `env`."""
         if check.oracle.kind == "command":
-            return check_command(check, place, self.cancel, dict(env))
-        key = threading.get_ident(), check.oracle
-        if key not in self._functions:
-            self._functions[key] = Function(check.oracle.target, place.home, self.cancel)
-        return Finding(self._functions[key].check(check, place))
+            found = check_command(check, place, self.cancel, dict(env))
+        else:
+            found = Finding(self._function(check.oracle).check(check, place))
+        if found.verdict.status != "pass":
+            cases = found.report.cases.values() if found.report else ()
+            require_room(found.verdict.detail, found.verdict.output, *(case.message for case in cases))
+        return found
+
+    def _function(self, oracle: Oracle) -> Function:
+        key = threading.get_ident(), oracle
+        with self._lock:
+            if oracle not in self._sources:
+                self._sources[oracle] = self._stack.enter_context(folder_for(oracle)).cwd
+            if key not in self._functions:
+                function = Function(oracle, self._sources[oracle], self.cancel)
+                self._functions[key] = self._stack.enter_context(closing(function))
+            return self._functions[key]

@@ -1,4 +1,4 @@
-"""A process that imports a Python oracle once, then forks for each candidate: `forker FILE NAME`.
+"""A process that imports a Python oracle once, then forks for each candidate: `forker FILE NAME [confined]`.
 
 Requests and replies are pickles on its first stdin and stdout. It leaves when stdin closes, even mid-check.
 Nothing that it imports may load `threading` or `random`, which each do work after every fork.
@@ -28,7 +28,8 @@ from kbest_tui.process.watch import Finished, watch
 Function = Callable[[SimpleNamespace, SimpleNamespace], object]
 
 
-def serve(file: Path, name: str) -> None:
+def serve(file: Path, name: str, confined: bool) -> None:
+    """Loads the function, and answers requests until there are no more."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for standard in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), standard)
@@ -43,10 +44,28 @@ def serve(file: Path, name: str) -> None:
         return reply(_told(error))
     reply("")
     sys.stdout.flush()
+    if confined:
+        function = _shielded(function)
     gc.freeze()  # A collection in the child would otherwise copy every page.
     with suppress(EOFError, BrokenPipeError):
         while True:
             reply(_fork(function, pickle.load(requests), requests, replies))
+
+
+def _shielded(function: Function) -> Function:
+    """Returns the function, made to give up the right to signal this process, where the system can."""
+    if sys.platform != "linux":
+        return function
+    from kbest_tui.process import landlock
+
+    if (ruleset := landlock.signal_ruleset()) is None:
+        return function
+
+    def shielded(candidate: SimpleNamespace, task: SimpleNamespace) -> object:
+        landlock.restrict(ruleset)
+        return function(candidate, task)
+
+    return shielded
 
 
 def _load(file: Path, name: str) -> Function:
@@ -67,14 +86,17 @@ def _load(file: Path, name: str) -> Function:
 
 
 def _told(error: BaseException) -> str:
-    """The traceback, less the frames of this file."""
+    """Returns the traceback, less the frames of this file."""
     told = traceback.TracebackException.from_exception(error)
     told.stack[:] = [frame for frame in told.stack if frame.filename != __file__]
     return "".join(told.format())
 
 
 def _fork(function: Function, request: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> Finished:
-    """The verdict comes back in the place of stderr, and only if the function returned or raised."""
+    """Runs one check in a child.
+
+    The verdict comes back in the place of stderr, and only if the function returned or raised.
+    """
     (output, to_output), (verdict, to_verdict) = os.pipe(), os.pipe()
     if not (child := os.fork()):
         for unused in (output, verdict, requests.fileno(), replies.fileno()):
@@ -114,6 +136,9 @@ def _be_child(function: Function, request: dict[str, Any], output: int, to_verdi
             else:
                 os.environ[name] = value
         if "KBEST_CHECKOUT" in request["env"]:
+            # Where the function's own folder is part of the project, this becomes the checkout's.
+            if Path(request["own_folder"]).resolve().is_relative_to(Path(os.environ["KBEST_REPO"]).resolve()):
+                sys.path.insert(0, request["own_folder"])
             redirect.start()
         verdict = _ask(function, request)
         if os.getpid() == itself:  # The candidate may have forked.
@@ -139,14 +164,15 @@ def _ask(function: Function, request: dict[str, Any]) -> Verdict:
 
 
 def _frames(error: BaseException) -> str:
-    """A traceback without source lines, which take longer to look up than most checks take to run."""
+    """Returns a traceback without source lines, which take longer to look up than most checks take to run."""
     frames = [
         f"{f.f_code.co_filename}:{line} in {f.f_code.co_name}\n"
         for f, line in traceback.walk_tb(error.__traceback__)
+        if f.f_code.co_filename != __file__
     ]
-    return "".join(frames[1:][-20:])
+    return "".join(frames[-20:])
 
 
 if __name__ == "__main__":
-    serve(Path(sys.argv[1]), sys.argv[2])
+    serve(Path(sys.argv[1]), sys.argv[2], "confined" in sys.argv[3:])
     os._exit(0)  # The oracle's file may have started threads.

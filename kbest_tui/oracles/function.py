@@ -4,12 +4,10 @@ import json
 import os
 import pickle
 import select
-import signal
 import subprocess
 import sys
 import threading
-import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -17,11 +15,16 @@ import msgspec
 from msgspec.structs import replace
 
 from kbest_tui.model.checks import Check
-from kbest_tui.model.errors import KbestError
+from kbest_tui.model.errors import KbestError, NothingLearnt
+from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.exit_status import KEEP, abnormal_end, output_of, task_of, timeout_of
+from kbest_tui.oracles.invocation import KEEP, REMEDIES, confinement_of, output_of, task_of, timeout_of
+from kbest_tui.oracles.machine_faults import require_own_end
 from kbest_tui.oracles.workspace import Workspace
-from kbest_tui.process.watch import Finished
+from kbest_tui.process.cleanup import ends_with_kbest
+from kbest_tui.process.command import start
+from kbest_tui.process.guardian import kill_session
+from kbest_tui.process.watch import Countdown, Finished
 
 _CANDIDATE_PARTS = ("text", "fields", "patch", "answer", "quotes")
 _IMPORT_SECONDS = 300
@@ -29,11 +32,16 @@ _SLACK_SECONDS = 10
 
 
 class Function:
-    """Serves one thread."""
+    """One thread's link to a process that has imported a python oracle.
 
-    def __init__(self, target: str, home: Path, cancel: threading.Event) -> None:
-        self._target, self._home, self._cancel = target, home, cancel
+    `source` is the copy of the oracle's folder that it is imported from.
+    """
+
+    def __init__(self, oracle: Oracle, source: Path, cancel: threading.Event) -> None:
+        self._oracle, self._source, self._cancel = oracle, source, cancel
+        self._file, _, self._name = oracle.target.rpartition(":")
         self._forker: subprocess.Popen[bytes] | None = None
+        self._stack = ExitStack()
 
     def check(self, check: Check, place: Workspace) -> Verdict:
         if not self._forker:
@@ -44,58 +52,69 @@ class Function:
             "min_score": check.oracle.min_score,
             "cwd": str(place.cwd),
             "env": place.env,
+            "own_folder": str(Path(self._oracle.folder, self._file).parent),
             "timeout": timeout_of(check),
             "keep": KEEP,
         }
         finished: Finished | None = self._ask(request, timeout_of(check) + _SLACK_SECONDS)
         if finished is None:
             self.close()
-            return Verdict("fail", "the check's process was killed")
-        verdict = Verdict("fail", abnormal_end(finished, check))
+            raise NothingLearnt("the process that runs the check was stopped from outside")
+        require_own_end(finished)
+        verdict = Verdict("fail", finished.ending(timeout_of(check)))
         if not finished.timed_out and not finished.code:
             try:
                 verdict = msgspec.convert(json.loads(finished.stderr), Verdict)
             except ValueError:
                 verdict = Verdict("fail", "the process exited before the check returned")
-        return replace(verdict, output=output_of(finished, place), exit_code=finished.code)
+        return replace(
+            verdict,
+            detail=self._as_typed(verdict.detail),
+            output=self._as_typed(output_of(finished, place)),
+            exit_code=finished.code,
+        )
+
+    def close(self) -> None:
+        forker, self._forker = self._forker, None
+        if forker:
+            with self._stack:
+                with suppress(subprocess.TimeoutExpired):
+                    forker.communicate(timeout=2)  # Closing its stdin has it end the check in hand.
+                kill_session(forker.pid)
+                forker.wait()
 
     def _start(self) -> None:
-        file, _, name = self._target.rpartition(":")
-        self._forker = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", "kbest_tui.oracles.forker", self._home / file, name],
-            cwd=self._home,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        if (fault := self._ask(None, _IMPORT_SECONDS)) != "":
-            self.close()
-            raise KbestError(
-                f"cannot load {self._target}.\n{fault or 'Importing it hung or crashed.'}".strip()
-            )
+        confinement = confinement_of(self._oracle)
+        file = os.path.normpath(self._source / self._file)
+        words = [sys.executable, "-P", "-u", "-m", "kbest_tui.oracles.forker", file, self._name]
+        if confinement:
+            words.append("confined")
+        self._forker = forker = start(words, cwd=self._source, confinement=confinement)
+        self._stack.enter_context(ends_with_kbest(forker.pid))
+        if (fault := self._ask(None, _IMPORT_SECONDS)) == "":
+            return
+        self.close()
+        if fault is None:
+            require_own_end(Finished(forker.returncode, cancelled=self._cancel.is_set()))
+        said = self._as_typed(fault or "Importing it crashed.").strip()
+        raise KbestError(f"cannot load {self._oracle.target}.\n{said}\n{REMEDIES}")
+
+    def _as_typed(self, text: str) -> str:
+        """Returns the text with the oracle's files under the names that the user knows."""
+        return text.replace(f"{self._source}/", "")
 
     def _ask(self, request: object, seconds: float) -> Any:
-        """None if no reply comes."""
+        """Sends a request, if there is one, and returns the reply, or None if none comes."""
         assert self._forker
         requests, replies = cast(IO[bytes], self._forker.stdin), cast(IO[bytes], self._forker.stdout)
-        deadline = time.monotonic() + seconds
+        countdown = Countdown(seconds)
         ready = select.poll()
         ready.register(replies, select.POLLIN)
         with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
             if request:
                 pickle.dump(request, requests)
                 requests.flush()
-            while not self._cancel.is_set() and time.monotonic() < deadline:
+            while not self._cancel.is_set() and countdown.left() > 0:
                 if ready.poll(50):
                     return pickle.load(replies)
         return None
-
-    def close(self) -> None:
-        forker, self._forker = self._forker, None
-        if forker:
-            with suppress(subprocess.TimeoutExpired):
-                forker.communicate(timeout=2)  # Closing its stdin has it end the check in hand.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(forker.pid, signal.SIGKILL)
-            forker.wait()

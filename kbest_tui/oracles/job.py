@@ -28,3 +28,17 @@ class Job(Struct, Generic[Result], frozen=True):
     def nothing_learnt(self, why: str) -> Result:
         """Returns the result of a job that met a fault of the machine, such as a full disk."""
         raise NotImplementedError
+
+    def reads_rivals(self) -> bool:
+        """Says whether `run` needs `check.set.candidates`, which otherwise arrives empty."""
+        return True
+
+
+class RefusedJob(Job[Result], frozen=True):
+    """Stands in for a job that cannot be run."""
+
+    job: Job[Result]
+    why: str
+
+    def run(self, executor: "Executor") -> Result:
+        return self.job.nothing_learnt(self.why)

@@ -15,7 +15,7 @@ from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.checkout_workspace import checkout_for, prepare
 from kbest_tui.oracles.command import run_line
 from kbest_tui.oracles.executor import Executor
-from kbest_tui.oracles.exit_status import confinement_of, output_of
+from kbest_tui.oracles.invocation import confinement_of, output_of
 from kbest_tui.oracles.job import Job
 from kbest_tui.oracles.workspace import Workspace
 from kbest_tui.probes.limits import COMMAND_SECONDS, PYTHON_SECONDS, time_limit
@@ -67,7 +67,7 @@ class ProbeJob(Job[Verdict], frozen=True):
                 merge_stderr=False,
                 keep=_LARGEST_TABLE,
                 cancel=executor.cancel,
-                confinement=confinement_of(check),
+                confinement=confinement_of(check.oracle),
             )
         if finished.code or finished.truncated:
             said = finished.stderr.decode(errors="replace")[-2000:]

@@ -5,6 +5,7 @@ from kbest_tui.model.verdicts import Verdict, overall
 
 
 def check_reported(candidate: Candidate, name: str) -> Verdict:
+    """Returns the worst of the candidate's results of this name."""
     reports = [Verdict(report.status, report.detail) for report in candidate.checks if report.name == name]
     worst = overall(reports)
     missing = Verdict("error", f"the input reports no result named {name}")

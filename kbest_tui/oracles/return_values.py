@@ -7,7 +7,10 @@ from kbest_tui.model.verdicts import Verdict
 
 
 def verdict_of(value: object, min_score: float | None) -> Verdict:
-    """Being truthy is no pass: "wrong", [False] and an unawaited coroutine all are."""
+    """Returns the verdict that a check's value stands for.
+
+    Being truthy is no pass: "wrong", [False] and an unawaited coroutine all are.
+    """
     if getattr(value, "ndim", None) == 0 and callable(item := getattr(value, "item", None)):
         value = item()  # A scalar of numpy or its like, whose booleans would otherwise count as numbers.
     if value is True:

@@ -9,21 +9,26 @@ from typing import TYPE_CHECKING, Self, assert_never
 
 from msgspec.structs import replace
 
+from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.checks import Check
 from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.files import home_of, require_files
-from kbest_tui.oracles.job import Job, Result
+from kbest_tui.oracles.job import Job, RefusedJob, Result
+from kbest_tui.oracles.patch_use import needs_checkout
 from kbest_tui.oracles.reported import check_reported
+from kbest_tui.oracles.used_files import function_file, used_files
 from kbest_tui.rules.source import check_source
 from kbest_tui.text.matching import Haystack
 
 if TYPE_CHECKING:
     from kbest_tui.oracles.schema import Schema
 
+_NO_REPOSITORY = "a patch needs a repository: add it to a new session with --repo DIR"
+
 
 class Runner:
-    """Loads nothing that no check calls for."""
+    """Gets verdicts from oracles of every kind. It loads nothing that no check calls for."""
 
     def __init__(self, session: Path, jobs: int) -> None:
         self._session = session
@@ -31,6 +36,7 @@ class Runner:
         self._haystack = lru_cache(maxsize=1)(Haystack)
         self._schema = cache(self._load_schema)
         self._at_home = cache(self._find_home)
+        self._needs_checkout = cache(lambda oracle: needs_checkout(oracle, Path(oracle.folder)))
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -65,27 +71,33 @@ class Runner:
         if (first := next(remaining, None)) is None:
             return
         from kbest_tui.oracles.executor import Executor
-        from kbest_tui.oracles.launch_errors import lacks_repository
         from kbest_tui.process.pool import Pool
 
         pool = Pool(self._jobs)
         executor = self._stack.enter_context(closing(Executor(pool.cancel)))
         self._stack.enter_context(pool)
+        ready = ((job, self._self_contained(job)) for job in chain([first], remaining))
+        for (job, _), result in pool.map(lambda pair: executor.run(pair[1]), ready, ahead=16 * self._jobs):
+            yield job, result
 
-        def run(job: Job[Result]) -> Result:
-            oracle = self._at_home(job.check.oracle, bool(job.check.set.base))
-            if lacks_repository(job.check, Path(oracle.folder)):
-                return job.nothing_learnt(
-                    "a patch needs a repository: add it to a new session with --repo DIR"
-                )
-            return replace(job, check=replace(job.check, oracle=oracle)).run(executor)
-
-        yield from pool.map(run, chain([first], remaining), ahead=16 * self._jobs)
+    def _self_contained(self, job: Job[Result]) -> Job[Result]:
+        """Returns the job with its oracle's files listed, and with nothing that says who wrote what."""
+        check, base = job.check, job.check.set.base
+        oracle = self._at_home(check.oracle, bool(base))
+        if not base and check.candidate.kind == "patch" and self._needs_checkout(oracle):
+            return RefusedJob(check, job, _NO_REPOSITORY)
+        rivals = tuple(map(_anonymous, check.set.candidates)) if job.reads_rivals() else ()
+        task, candidate = replace(check.set, candidates=rivals), _anonymous(check.candidate)
+        return replace(job, check=replace(check, oracle=oracle, set=task, candidate=candidate))
 
     def _find_home(self, oracle: Oracle, in_checkout: bool) -> Oracle:
         home = home_of(oracle, self._session)
         require_files(oracle, home, in_checkout=in_checkout)
-        return replace(oracle, folder=str(home))
+        files = tuple(used_files(oracle if in_checkout else replace(oracle, base_commit=""), home))
+        if oracle.traits.target == "function":
+            name = oracle.target.rpartition(":")[2]
+            oracle = replace(oracle, target=f"{function_file(oracle, home)}:{name}")
+        return replace(oracle, folder=str(home), files=files)
 
     def _load_schema(self, oracle: Oracle) -> "Schema":
         from kbest_tui.oracles.schema import Schema
@@ -103,6 +115,10 @@ def _verdict_job(check: Check) -> Job[Verdict]:
     from kbest_tui.oracles.verdict_job import VerdictJob
 
     return VerdictJob(check)
+
+
+def _anonymous(c: Candidate) -> Candidate:
+    return Candidate(text=c.text, fields=c.fields, patch=c.patch, answer=c.answer, quotes=c.quotes, key=c.key)
 
 
 def _signed(verdict: Verdict, check: Check) -> Verdict:

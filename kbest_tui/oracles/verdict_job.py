@@ -3,6 +3,7 @@
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.executor import Executor
 from kbest_tui.oracles.job import Job
+from kbest_tui.oracles.machine_faults import require_room
 from kbest_tui.oracles.patch_check import check_patch
 
 
@@ -11,9 +12,15 @@ class VerdictJob(Job[Verdict], frozen=True):
 
     def run(self, executor: Executor) -> Verdict:
         if self.check.set.base:
-            return check_patch(self.check, executor)
+            verdict = check_patch(self.check, executor)
+            if verdict.status == "fail":  # Git reports a full disk as a patch that does not apply.
+                require_room(verdict.output)
+            return verdict
         with executor.workspace(self.check) as place:
             return executor.set_up(self.check, place) or executor.ask(self.check, place).verdict
 
     def nothing_learnt(self, why: str) -> Verdict:
         return Verdict("error", why)
+
+    def reads_rivals(self) -> bool:
+        return False

@@ -1,17 +1,14 @@
-"""Where an oracle runs: a fresh folder with a copy of its files."""
+"""Where an oracle runs: a folder of its own, with a copy of its files and no link to the user's."""
 
 import os
-import re
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from kbest_tui.model.settings import Oracle
-from kbest_tui.oracles.files import is_large, lay
-
-_TOOLS = re.compile(r"(?:^|/)(?:node_modules|\.?venv[^/]*|\.?env|\.tox|\.pixi)/")
+from kbest_tui.oracles.copies import CopyPlan, Signature
+from kbest_tui.process.cleanup import temporary_folder
 
 
 @dataclass
@@ -29,39 +26,47 @@ class Workspace:
         """Is called once the oracle's setup command has succeeded here."""
 
 
-def _is_plain(name: str) -> bool:
-    return not name.startswith(("/", "../"))
+class Workspaces:
+    """Lends out one oracle's workspaces, each to one check at a time."""
+
+    def __init__(self, oracle: Oracle) -> None:
+        self._home = Path(oracle.folder)
+        self._plan = CopyPlan(oracle)
+        self._reuse = self._plan.is_heavy()
+        self._idle: list[tuple[Path, dict[str, Signature]]] = []
+        self._stack = ExitStack()
+
+    def close(self) -> None:
+        self._stack.close()
+
+    @contextmanager
+    def lend(self) -> Iterator[Workspace]:
+        with self._restored() if self._reuse else self._fresh() as root:
+            cwd = root / self._plan.cwd
+            # A script in a subfolder can then import what the command has put in the working folder.
+            imports = os.pathsep.join(filter(None, (str(cwd), os.environ.get("PYTHONPATH"))))
+            yield Workspace(self._home, cwd, root, {"PYTHONPATH": imports})
+
+    @contextmanager
+    def _fresh(self) -> Iterator[Path]:
+        with temporary_folder() as root:
+            self._plan.fill(root)
+            yield root
+
+    @contextmanager
+    def _restored(self) -> Iterator[Path]:
+        try:
+            root, made = self._idle.pop()
+            self._plan.restore(root, made)
+        except (IndexError, OSError):  # None is idle, or the last check left what cannot be removed.
+            root, made = self._stack.enter_context(temporary_folder()), {}
+            self._plan.restore(root, made)
+        yield root
+        self._idle.append((root, made))
 
 
 @contextmanager
 def folder_for(oracle: Oracle) -> Iterator[Workspace]:
-    """Makes a fresh folder with a copy of the oracle's files."""
-    with tempfile.TemporaryDirectory(prefix="kbest-", ignore_cleanup_errors=True) as scratch:
-        folder = Workspace(Path(oracle.folder), Path(scratch, "work"), Path(scratch))
-        folder.cwd.mkdir()
-        _furnish(folder, oracle)
-        yield folder
-
-
-def _furnish(folder: Workspace, oracle: Oracle) -> None:
-    if oracle.kind == "python" and not (oracle.setup or oracle.tests):
-        return
-    scripts = [folder.home]
-    for name in filter(_is_plain, oracle.files):
-        source, copy = folder.home / name, folder.cwd / name
-        if source.suffix == ".py":
-            scripts.append(source.parent)
-        if _TOOLS.search(name) or os.path.lexists(copy):
-            continue
-        if is_large(source):
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.symlink_to(source)
-        else:
-            lay(source, folder.cwd, Path(name))
-    for name in oracle.tests:
-        lay(folder.home / name, folder.cwd, Path(name if _is_plain(name) else Path(name).name))
-    folder.env["PYTHONPATH"] = python_path(folder.cwd, *scripts)
-
-
-def python_path(*first: Path) -> str:
-    return os.pathsep.join(filter(None, (*map(str, first), os.environ.get("PYTHONPATH"))))
+    """Makes one workspace, which goes when the block ends."""
+    with closing(Workspaces(oracle)) as workspaces, workspaces.lend() as place:
+        yield place

@@ -18,7 +18,10 @@ EVERY_TASK = ""
 
 
 class SettingsUpdate(Struct, frozen=True):
-    """What is left empty stays as the session has it. Amending twice is the same as amending once."""
+    """A change to a session's settings.
+
+    What is left empty stays as the session has it, so applying it twice is the same as applying it once.
+    """
 
     markers: tuple[str, ...] = ()
     criteria: str = ""
@@ -78,10 +81,12 @@ class SettingsUpdate(Struct, frozen=True):
             n for n, o in oracles.items() if o.runs_code
         ]
         if self.tuning and not tuned:
-            flag = self.tuning[0][0].replace("_", "-")
+            field = self.tuning[0][0]
+            flag = {"with_files": "with", "sandbox": "no-sandbox"}.get(field, field.replace("_", "-"))
             raise KbestError(f"--{flag} is for an oracle that runs code. Add --check or --check-fn.")
         for name in tuned:
-            oracles[name] = replace(oracles[name], **dict(self.tuning))
+            if (changed := replace(oracles[name], **dict(self.tuning))) != oracles[name]:
+                oracles[name] = replace(changed, base_commit="")  # So that its files are listed afresh.
         return tuple(oracles.values())
 
 
@@ -95,8 +100,11 @@ def _succeeding(old: Oracle | None, new: Oracle) -> Oracle:
     """The same oracle, declared again, keeps its verdicts unless its files have changed."""
     if old is None or (old.kind, old.target) != (new.kind, new.target):
         return new
-    elsewhere = tuple(name for name in old.files if name.startswith("/") and name in new.target)
-    return replace(new, revision=old.revision, fingerprint=old.fingerprint, files=elsewhere)
+    # Which absolute paths count was settled at first, and 0.1.0's fingerprint needs the list that it had.
+    files = tuple(name for name in old.files if name.startswith("/") or not old.contents)
+    return replace(
+        new, revision=old.revision, fingerprint=old.fingerprint, contents=old.contents, files=files
+    )
 
 
 def require_known(names: Iterable[str], oracles: Iterable[Oracle]) -> None:
@@ -113,7 +121,7 @@ def without(names: tuple[str, ...], settings: Settings) -> Settings:
 
 def made_stale(settings: Settings) -> Settings:
     oracles = (
-        replace(o, revision=o.revision + 1) if o.runs_code or o.kind == "recorded" else o
+        replace(o, revision=o.revision + 1, base_commit="") if o.runs_code or o.kind == "recorded" else o
         for o in settings.oracle
     )
     return replace(settings, oracle=tuple(oracles))

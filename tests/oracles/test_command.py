@@ -2,10 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from kbest_tui.oracles.command_parser import rewritten, words
 from tests.support.cli import kbest
 from tests.support.oracles import PYTHON, checked, ruling, script, statuses, verdicts
 
@@ -114,7 +111,6 @@ def test_scores(flags, outcome):
     assert ruling() == outcome
     assert statuses()[2:] == ["fail", "fail"]
     assert verdicts()[1].output == "0.75"
-    assert "75" not in kbest("show", "s", "x").stdout
 
 
 def test_exit_0_is_not_enough_with_a_report():
@@ -139,9 +135,3 @@ def test_a_patch_without_a_repository_says_so():
     assert ruling() == "oracle-error"
     checked([patch], "--check", "grep +b {}")
     assert ruling() == "c1"
-
-
-@given(st.text("ab /'\"\\;&|<>$={}#\n-m"))
-def test_any_line_can_be_read_and_is_left_as_it_was(line):
-    assert all(line[word.start : word.end] for word in words(line))
-    assert rewritten(line, lambda _: None, "C") == line.replace("{}", "C")

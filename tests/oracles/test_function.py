@@ -29,22 +29,21 @@ def test_whatever_a_candidate_does_it_fails_alone():
         "1 / 0": "ZeroDivisionError: division by zero",
         "sys.exit(0)": "SystemExit: 0",
         "os._exit(0)": "the process exited before the check returned",
-        "os.kill(os.getpid(), 9)": "ended by a signal",
+        "os.kill(os.getpid(), 11)": "ended by a signal",
         "input()": "EOFError",
         "while True: print('x' * 9999)": "timed out after 1 s",
         "raise ValueError('\\ud800' * 99999)": "ValueError",
-        "os.kill(os.getppid(), 9)": "the check's process was killed",
     }
     checked([*endings, "print('fine')"], *oracle(RUNS), "--timeout", "1")
     assert [v.detail[: len(said)] for v, said in zip(verdicts(), endings.values(), strict=False)] == [
         *endings.values()
     ]
-    assert (ruling(), verdicts()[-1].output) == ("c9", "fine\n")
+    assert (ruling(), verdicts()[-1].output) == ("c8", "fine\n")
     assert "my_oracle" not in sys.modules
 
 
 def test_it_is_imported_once_and_each_candidate_starts_afresh():
-    text = "open('imports', 'a').write('x')\nimport os\nseen = []\ndef f(c, t):\n"
+    text = f"open('{Path.cwd()}/imports', 'a').write('x')\nimport os\nseen = []\ndef f(c, t):\n"
     text += "    seen.append(c)\n    open('mark', 'x')\n    return len(seen) == 1"
     checked(list("abcdef"))
     kbest("check", "s", *oracle(text), "--jobs", 1)

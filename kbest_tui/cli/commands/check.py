@@ -31,5 +31,5 @@ def command(
     session.configure(partial(without, drop))
     if again:
         session.configure(made_stale)
-    check_declared(session, declared, repo)
+    check_declared(session, declared, repo, stored_too=True, earlier_races=True)
     say(f"{shell_path(session.path)} has {summary(session)}")

@@ -134,5 +134,5 @@ def command(
         say(f"Starting from {earlier.origin}.")
     race.run(racing.RacePrinter(session, plan))
     racing.point_to_output(session, plan.set.id)
-    check_declared(session, declared, race.repo)
+    check_declared(session, declared, race.repo, stored_too=True)
     sys.exit(racing.conclude(session, plan.set.id, who))

@@ -1,0 +1,49 @@
+"""What an oracle's process is told and allowed, and what is kept of its output."""
+
+import logging
+from functools import cache
+
+from kbest_tui.model.checks import Check
+from kbest_tui.model.settings import Oracle
+from kbest_tui.oracles.workspace import Workspace
+from kbest_tui.process.confinement import Confinement, why_unavailable
+from kbest_tui.process.watch import Finished
+
+KEEP = 8 * 1024
+REMEDIES = (
+    "A check has a copy of only the files that it names (--with PATH adds one), and cannot write to yours"
+    " (--allow-write PATH and --no-sandbox let it)."
+)
+
+
+def task_of(check: Check) -> dict[str, object]:
+    return {name: getattr(check.set, name) for name in ("id", "brief", "source", "meta")}
+
+
+def timeout_of(check: Check) -> float:
+    return check.oracle.timeout or (900 if check.set.base else 60)
+
+
+def confinement_of(oracle: Oracle) -> Confinement | None:
+    """Returns the limits on what the oracle's process may write and reach."""
+    if not oracle.sandbox:
+        return None
+    if oracle.is_probe:
+        return Confinement(oracle.allow_write, network=False, secrets=False)
+    if why := why_unavailable():
+        warn_unconfined(why)
+    return Confinement(writable=oracle.allow_write)
+
+
+@cache
+def warn_unconfined(why: str) -> None:
+    """Says, once, that checks cannot be confined. Unless logging is set up, it goes to stderr."""
+    message = "Warning: checks run with no sandbox, so they can write to all of your files. The cause: %s."
+    logging.getLogger("kbest").warning(message, why)
+
+
+def output_of(finished: Finished, place: Workspace) -> str:
+    """Returns the output without the temporary folder's name, which differs on every run."""
+    text = finished.stdout.decode(errors="replace")
+    text = text.replace(f"{place.cwd}/", "").replace(f"{place.scratch}/", "")
+    return f"[earlier output cut]\n{text}" if finished.truncated else text

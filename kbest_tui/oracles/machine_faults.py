@@ -1,0 +1,45 @@
+"""Tells a fault of the machine, from which nothing is learnt, from a candidate's failure.
+
+A candidate can imitate each sign of one. That gets it an error, which never wins.
+"""
+
+import errno
+import os
+import tempfile
+
+from kbest_tui.model.errors import NothingLearnt
+from kbest_tui.process.watch import Finished
+
+_DISK_FULL = "the disk is full. Make room, or set TMPDIR to another disk"
+_WORDS_FOR_NO_ROOM = (os.strerror(errno.ENOSPC).lower(), os.strerror(errno.EDQUOT).lower())
+_LEAST_FREE_BYTES = 64 * 1024
+_SHORTAGES = (errno.ENOMEM, errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.EIO)
+
+
+def require_own_end(finished: Finished) -> None:
+    """Raises NothingLearnt if something outside stopped the process."""
+    if finished.cancelled:
+        raise NothingLearnt("the check was cancelled")
+    if finished.killed:
+        raise NothingLearnt(f"the check was stopped from outside ({finished.ending(None)})")
+
+
+def require_room(*complaints: str) -> None:
+    """Raises NothingLearnt if a failure comes with a full disk, or says that it met one."""
+    if _is_out_of_room("\n".join(complaints)):
+        raise NothingLearnt(_DISK_FULL)
+
+
+def shortage_behind(error: Exception) -> str:
+    """Returns what the machine lacked, if that is why kbest's own work on a check failed, or else ""."""
+    if isinstance(error, OSError) and error.errno in _SHORTAGES:
+        return f"the machine could not run the check: {error.strerror}"
+    return _DISK_FULL if _is_out_of_room(str(error)) else ""
+
+
+def _is_out_of_room(complaint: str) -> bool:
+    if any(words in complaint.lower() for words in _WORDS_FOR_NO_ROOM):
+        return True
+    disk = os.statvfs(tempfile.gettempdir())
+    no_blocks = disk.f_blocks and disk.f_bfree * disk.f_frsize < _LEAST_FREE_BYTES
+    return bool(no_blocks or (disk.f_files and not disk.f_ffree))
