@@ -148,6 +148,8 @@ class Plan(Event, frozen=True, kw_only=True):
     max_error: float
     bet: float
     """Tunes the test: see `stats.error_bound`."""
+    number: int
+    """How many plans came before it. Each number gives another random order."""
     tiers: tuple[Tier, ...]
 
 

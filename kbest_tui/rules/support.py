@@ -3,8 +3,8 @@
 Support is only a guess at which proposals are safest. A sample measures how often they are wrong.
 """
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from kbest_tui.model.declarations import Declarations
 from kbest_tui.model.values import Node, Values
 from kbest_tui.model.verdicts import Verdicts, overall
 from kbest_tui.rules.agreement import gives_answer
-from kbest_tui.rules.answers import ABSENT, is_empty, node_key
+from kbest_tui.rules.answers import ABSENT, answer_keys, is_empty, node_key
 
 _TIER_WIDTH = 0.12
 """Proposals whose support differs by less than this share a tier."""
@@ -30,8 +30,8 @@ class Evidence(NamedTuple):
 
     candidates: Sequence[Candidate]
     verdicts: Verdicts
-    groups: Mapping[str, Hashable]
-    """A value that is equal for candidates that give the same answer, or behave alike."""
+    behaviours: Sequence[Mapping[str, Hashable]]
+    """For each probe, a value that is equal for candidates that behave alike."""
     advice: Sequence[str]
     """For each judge that gave one, the key of its pick, or "" for "none is right"."""
     declared: Declarations
@@ -53,27 +53,49 @@ def most_supported(evidence: Evidence) -> Support | None:
     Each candidate votes for its own answer, and each judge, scorer and advisory oracle for its favourite.
     A candidate that failed cannot be proposed, but its vote still counts against the others.
     """
-    groups, verdicts = evidence.groups, evidence.verdicts
-    voters = [c for c in evidence.candidates if gives_answer(c)]
-    eligible = [c for c in voters if overall(verdicts.get(c.key, ())) != "fail" and not is_empty(c)]
+    verdicts, groups = evidence.verdicts, _groups(evidence)
+    voters = [c for group in groups for c in group]
+    eligible = [c for group in groups if not is_empty(group[0]) for c in group]
+    if verdicts:
+        eligible = [c for c in eligible if overall(verdicts.get(c.key, ())) != "fail"]
     if not eligible:
         return None
+    group_of = {c.key: number for number, group in enumerate(groups) for c in group}
+    votes = [*map(len, groups), 0]  # The last is for "none is right".
+    for key in evidence.advice:
+        votes[group_of.get(key, -1)] += 1
     scorers = _scorers(eligible, verdicts)
-    votes: Counter[Hashable] = Counter(groups[c.key] for c in voters)
-    votes.update(groups.get(key) for key in evidence.advice)
     for scores in scorers:
         top = max(scores.values())
-        votes.update({groups[key] for key, score in scores.items() if score == top})
-    leading = max((groups[c.key] for c in eligible), key=votes.__getitem__)
-    lead = _lead(votes, leading)
+        for number in {group_of[key] for key, score in scores.items() if score == top}:
+            votes[number] += 1
+    leading = max([group_of[c.key] for c in eligible], key=votes.__getitem__)
+    lead = votes[leading] - max(votes[:leading] + votes[leading + 1 :])
     if lead <= 0 and all(c.fields is not None for c in voters):
         lead, key = _lead_field_by_field(voters, eligible, evidence.declared)
-        leading = groups[key]
+        leading = group_of[key]
     if lead <= 0:
         return None
-    keys = tuple(c.key for c in eligible if groups[c.key] == leading)
-    total = votes.total() + len(evidence.candidates) - len(voters)
+    keys = tuple([c.key for c in eligible if group_of[c.key] == leading])
+    total = sum(votes) + len(evidence.candidates) - len(voters)
     return Support(keys, lead / (total + 2), _score_lead(scorers[0], keys) if scorers else 0.0)
+
+
+def _groups(evidence: Evidence) -> list[list[Candidate]]:
+    """The candidates that have a vote, grouped by behaviour where they were probed, and else by answer."""
+    # Agreeing candidates are mostly identical, and finding that is far quicker than reading their answers.
+    identical: dict[Hashable, list[Candidate]] = {}
+    for c in evidence.candidates:
+        identical.setdefault((c.text, c.patch, c.answer, repr(c.fields)), []).append(c)
+    distinct = [copies for copies in identical.values() if gives_answer(copies[0])]
+    if len(distinct) < 2:
+        return distinct
+    answers = answer_keys([copies[0] for copies in distinct], evidence.declared)
+    groups: dict[Hashable, list[Candidate]] = {}
+    for copies, answer in zip(distinct, answers, strict=True):
+        behaviour = tuple([probe.get(copies[0].key) for probe in evidence.behaviours])
+        groups.setdefault(behaviour if any(behaviour) else answer, []).extend(copies)
+    return list(groups.values())
 
 
 def _lead(votes: Counter[Hashable], own: Hashable) -> int:
@@ -83,7 +105,7 @@ def _lead(votes: Counter[Hashable], own: Hashable) -> int:
 def _scorers(eligible: Sequence[Candidate], verdicts: Verdicts) -> list[dict[str, float]]:
     """Each source's scores by candidate key: the oracles', then the input's. An advisory pass scores 1."""
     by_oracle: dict[str, dict[str, float]] = {}
-    for candidate in eligible:
+    for candidate in eligible if verdicts else ():
         for verdict in verdicts.get(candidate.key, ()):
             if verdict.score is not None:
                 by_oracle.setdefault(verdict.oracle, {})[candidate.key] = verdict.score
@@ -129,26 +151,32 @@ def _parts(node: Node, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, 
         yield path, node_key(node)
 
 
-def into_tiers(supports: Mapping[str, Support], max_error: float) -> list[list[str]]:
-    """The ids of the sets, grouped by their support, strongest tier first."""
-    ranked = sorted(supports, key=lambda set_id: -supports[set_id].strength)
-    tiers: list[list[str]] = []
+def into_tiers(supports: Sequence[tuple[float, float]], max_error: float) -> list[list[int]]:
+    """Groups proposals by their support's strength and score, strongest tier first.
+
+    A tier is the positions of its proposals in `supports`, in rising order.
+    """
+    by_strength: defaultdict[float, list[int]] = defaultdict(list)
+    for position, (strength, _) in enumerate(supports):
+        by_strength[strength].append(position)
+    tiers: list[list[int]] = []
     top = 0.0
-    for strength, set_ids in groupby(ranked, lambda set_id: supports[set_id].strength):
+    for strength in sorted(by_strength, reverse=True):
         smallest = max(_FIRST_TIER_ERRORS / max_error, _SMALLEST_TIER) if len(tiers) == 1 else _SMALLEST_TIER
         if not tiers or (top - strength >= _TIER_WIDTH and len(tiers[-1]) >= smallest):
             tiers.append([])
             top = strength
-        tiers[-1] += set_ids
-    return [part for tier in tiers for part in _split(tier, lambda set_id: supports[set_id].score, max_error)]
+        tiers[-1] += by_strength[strength]
+    scores = [score for _, score in supports]
+    return [sorted(part) for tier in tiers for part in _split(tier, scores.__getitem__, max_error)]
 
 
-def _split(tier: list[str], score: Callable[[str], float], max_error: float) -> Iterable[list[str]]:
+def _split(tier: list[int], score: Callable[[int], float], max_error: float) -> list[list[int]]:
     """A large tier in parts of about equal size, highest scores first. Equal scores stay together."""
     size = max(_SPLIT_ERRORS / max_error, len(tier) / _MAX_SPLITS)
-    parts: list[list[str]] = [[]]
-    for _, set_ids in groupby(sorted(tier, key=score, reverse=True), score):
+    parts: list[list[int]] = [[]]
+    for _, positions in groupby(sorted(tier, key=score, reverse=True), score):
         if len(parts[-1]) >= size:
             parts.append([])
-        parts[-1] += set_ids
+        parts[-1] += positions
     return parts

@@ -9,9 +9,6 @@ from kbest_tui.rules.answers import answer_keys
 from kbest_tui.session.fold import not_undone
 from kbest_tui.stats.error_bound import ErrorBound
 
-SAMPLE = "sample"
-"""Names the random order of a plan's tiers."""
-
 
 class Proposal(NamedTuple):
     """The candidate that a plan proposes for one set."""
@@ -20,6 +17,11 @@ class Proposal(NamedTuple):
     key: str
     size: int
     """How many candidates the set had."""
+
+
+def order_name(plan_number: int) -> str:
+    """The name of a plan's random order. What one plan left undrawn must not come late in the next."""
+    return f"sample {plan_number}"
 
 
 def proposal_at(plan: Plan, tier: int, position: int) -> Proposal:

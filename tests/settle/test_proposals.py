@@ -5,18 +5,17 @@ from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.declarations import UNDECLARED
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.review.settle.planning import draft_plan
-from kbest_tui.rules.answers import answer_keys
-from kbest_tui.rules.support import Evidence, Support, into_tiers, most_supported
+from kbest_tui.rules.support import Evidence, into_tiers, most_supported
 from kbest_tui.session.store import Session
+from tests.support.cli import kbest
 from tests.support.reporting import advise
 
 
 def proposed(contents, verdicts=(), advice=()):
     parts = [{"fields": one} if isinstance(one, dict) else {"text": one} for one in contents]
     candidates = [Candidate(key=str(n), **part) for n, part in enumerate(parts)]
-    groups = dict(zip((c.key for c in candidates), answer_keys(candidates), strict=True))
     given = {str(n): (verdict,) for n, verdict in enumerate(verdicts)}
-    support = most_supported(Evidence(candidates, given, groups, advice, UNDECLARED))
+    support = most_supported(Evidence(candidates, given, [], advice, UNDECLARED))
     return support and support.keys[0]
 
 
@@ -29,6 +28,7 @@ def scored(*scores):
     [
         ("baa", (), (), "1"),
         ("abc", (), (), None),
+        (["7", "8", "8 \r\n"], (), (), "1"),
         (["", "", "a"], (), (), "2"),
         ("abc", scored(0.1, 0.9, 0.2), (), "1"),
         ("abc", (), ("2",), "2"),
@@ -45,12 +45,12 @@ def test_the_proposal_is_the_candidate_with_most_support(contents, verdicts, adv
 
 def test_tiers_part_unlike_support_absorb_slivers_and_split_by_score():
     def supports(count, strength, scored=False):
-        return {f"{strength} {n}": Support(("k",), strength, n if scored else 0) for n in range(count)}
+        return [(strength, n if scored else 0) for n in range(count)]
 
-    mixed = supports(300, 0.7) | supports(40, 0.65) | supports(5, 0.5) | supports(50, 0.3) | supports(9, 0.1)
+    mixed = supports(300, 0.7) + supports(40, 0.65) + supports(5, 0.5) + supports(50, 0.3) + supports(9, 0.1)
     assert [len(tier) for tier in into_tiers(mixed, 0.05)] == [340, 55, 9]
     by_score = into_tiers(supports(2000, 0.3, scored=True), 0.05)
-    assert [tier[0] for tier in by_score] == ["0.3 1999", "0.3 1499", "0.3 999", "0.3 499"]
+    assert [tier[0] for tier in by_score] == [1500, 1000, 500, 0]
 
 
 def planned(session):
@@ -65,3 +65,13 @@ def test_a_plan_reads_judges_advice():
     with Session(opened.path) as session:
         advise(session, "advised", "judge", "c2")
         assert planned(session) == {"advised": "b"}
+
+
+def test_a_plan_reads_probed_behaviour():
+    bodies = ["x + 1", "x * 2", "x + x"]
+    programs = [f"def f(x):\n    return {body}\n" for body in bodies]
+    opened = open_session("s")
+    opened.add({"id": "double", "brief": "Double x.", "probe_inputs": ["f(3)"], "candidates": programs})
+    kbest("check", "s", "--probe-python")
+    with Session(opened.path) as session:
+        assert planned(session)["double"] in programs[1:]

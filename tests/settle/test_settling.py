@@ -145,6 +145,20 @@ def test_later_sets_form_a_batch_of_their_own(settled):
     ]
 
 
+def test_what_a_certificate_leaves_over_gets_another_try_only_at_a_looser_limit_and_in_a_new_order():
+    session = session_of(voted(100), voted(90, 30, (2, 1), "weak"))
+    for item in session.queue(reviewer="ann", max_error=0.1):
+        if logged(Certificate):
+            break
+        by_the_key(item)
+    work(session, 0.1, most=1)
+    assert len(logged(Plan)) == 1
+    work(session, 0.45, most=1)
+    first, second = (plan.tiers[-1].sets for plan in logged(Plan))
+    assert set(second) < set(first)
+    assert list(second) != [set_id for set_id in first if set_id in second]
+
+
 def test_one_undo_takes_the_certificate_back_even_from_a_plain_review(settled):
     with Session(settled.path) as stored:
         controller = ReviewController(stored, "ann", review_queue(stored, "ann"))

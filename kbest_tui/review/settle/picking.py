@@ -54,9 +54,9 @@ def _draft_picks(
 ) -> list[UnseenPick]:
     """A pick, with no certificate yet, for each proposal whose set is still as it was planned."""
     picks = []
+    snapshots = session.snapshots(proposal.set for proposal in proposals)
     with show_progress("Reading the sets to settle") as progress:
-        for done, proposal in enumerate(proposals):
-            snapshot = session.snapshot(proposal.set)
+        for done, (proposal, snapshot) in enumerate(zip(proposals, snapshots, strict=True)):
             if _can_be_picked(snapshot, proposal):
                 picks.append(_pick(snapshot, proposal, max_error))
             progress(done, len(proposals))

@@ -1,19 +1,23 @@
 """Makes a batch of unsettled sets: a proposal for each, tiers of support, and one random order."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
+from operator import itemgetter
 
 from kbest_tui.blind.order import shuffled_panes
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.events import RULE, AnyEvent, Plan, Tier
 from kbest_tui.model.progress import Progress
 from kbest_tui.rules.support import Evidence, Support, into_tiers, most_supported
-from kbest_tui.session.certificates import SAMPLE, standing_certificates
+from kbest_tui.session.certificates import order_name, standing_certificates
 from kbest_tui.session.index.queries import Selection
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 from kbest_tui.stats.error_bound import bet_for
-from kbest_tui.stats.random_order import random_order
+from kbest_tui.stats.random_order import random_place
 from kbest_tui.stats.sampler import Sampler
+
+_Row = tuple[str, str, str, int, float, float]
+"""A set's random place, id, proposal and size, then its support's strength and score."""
 
 
 def open_plans(events: Sequence[AnyEvent]) -> list[Plan]:
@@ -50,21 +54,31 @@ def _members(plan: Plan) -> set[str]:
 
 def draft_plan(session: Session, sets: Selection, who: str, max_error: float, progress: Progress) -> Plan:
     """A plan, not yet logged, for those of these sets that have a proposal."""
-    supports: dict[str, Support] = {}
-    sizes: dict[str, int] = {}
-    total = sets.count()
-    for done, snapshot in enumerate(session.snapshots(sets)):
-        if _may_be_proposed(snapshot) and (support := _support(snapshot, who)):
-            set_id = encodable(snapshot.set.id)
-            supports[set_id], sizes[set_id] = support, len(snapshot.set.candidates)
+    number = sum(isinstance(event, Plan) for event in session.events_of(""))
+    seed, name = session.settings.seed, order_name(number)
+
+    def rows_of(page: list[SetSnapshot]) -> tuple[int, list[_Row]]:
+        rows = []
+        for snapshot in page:
+            if _may_be_proposed(snapshot) and (support := _support(snapshot, who)):
+                set_id, size = encodable(snapshot.set.id), len(snapshot.set.candidates)
+                place = random_place(set_id, seed, name)
+                rows.append((place, set_id, support.keys[0], size, support.strength, support.score))
+        return len(page), rows
+
+    rows: list[_Row] = []
+    done, total = 0, sets.count()
+    for count, page_rows in session.map_pages(rows_of, sets):
+        rows += page_rows
+        done += count
         progress(done, total)
+    rows.sort(key=itemgetter(0))
     tiers = []
-    for members in into_tiers(supports, max_error):
-        order = random_order(members, session.settings.seed, SAMPLE)
-        proposals = tuple(supports[set_id].keys[0] for set_id in order)
-        tiers.append(Tier(tuple(order), proposals, tuple(sizes[set_id] for set_id in order)))
-    bet = bet_for(len(supports), max_error)
-    return Plan(who=RULE, by="rule", max_error=max_error, bet=bet, tiers=tuple(tiers))
+    for members in into_tiers([row[4:] for row in rows], max_error):
+        _, set_ids, keys, sizes, *_ = zip(*map(rows.__getitem__, members), strict=True)
+        tiers.append(Tier(set_ids, keys, sizes))
+    bet = bet_for(len(rows), max_error)
+    return Plan(who=RULE, by="rule", max_error=max_error, bet=bet, number=number, tiers=tuple(tiers))
 
 
 def can_gain(sets: int, max_error: float) -> bool:
@@ -79,32 +93,26 @@ def can_gain(sets: int, max_error: float) -> bool:
 
 def _may_be_proposed(snapshot: SetSnapshot) -> bool:
     """Whether no person has decided the set, even on fewer candidates, and its hard checks have all run."""
-    if any(decision.by == "person" for decision in snapshot.decisions):
+    if snapshot.events and any(decision.by == "person" for decision in snapshot.decisions):
         return False
-    return all(check.oracle.advisory for check in (*snapshot.missing, *snapshot.errored))
+    return not snapshot.checks or all(c.oracle.advisory for c in (*snapshot.missing, *snapshot.errored))
 
 
 def _support(snapshot: SetSnapshot, who: str) -> Support | None:
     """The set's support, with the key of the proposal first."""
-    candidate_set = snapshot.set
-    advice = snapshot.advice(candidate_set.compared).values() if snapshot.events else ()
-    picks = [judgement.winner for judgement in advice if judgement.outcome in ("pick", "none")]
+    candidates = snapshot.set.candidates
+    advice = snapshot.advice(snapshot.set.compared).values() if snapshot.events else ()
     evidence = Evidence(
-        candidate_set.candidates, snapshot.verdicts, _groups(snapshot), picks, snapshot.declared
+        candidates,
+        snapshot.verdicts if snapshot.checks else {},
+        [table.behaviours() for table in snapshot.tables] if snapshot.settings.oracle else [],
+        [judgement.winner for judgement in advice if judgement.outcome in ("pick", "none")],
+        snapshot.declared,
     )
     support = most_supported(evidence)
-    if support and len({snapshot.answers[key] for key in support.keys}) > 1:
+    if support and evidence.behaviours and len({snapshot.answers[key] for key in support.keys}) > 1:
         return support._replace(keys=_in_pane_order(support.keys, snapshot, who))
     return support
-
-
-def _groups(snapshot: SetSnapshot) -> Mapping[str, Hashable]:
-    """For each candidate, its behaviour where it has been probed, or else its answer."""
-    behaviours = [table.behaviours() for table in snapshot.tables]
-    if not any(behaviours):
-        return snapshot.answers
-    by_key = {key: tuple(table.get(key) for table in behaviours) for key in snapshot.answers}
-    return {key: behaviour if any(behaviour) else snapshot.answers[key] for key, behaviour in by_key.items()}
 
 
 def _in_pane_order(keys: Sequence[str], snapshot: SetSnapshot, who: str) -> tuple[str, ...]:

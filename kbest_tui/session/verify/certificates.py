@@ -6,11 +6,11 @@ from pathlib import Path
 
 from kbest_tui.model.events import AnyEvent, Certificate, Decision, Plan, UnseenPick, undone
 from kbest_tui.session.certificates import (
-    SAMPLE,
     all_accept,
     bound_after,
     decisions_on,
     drawn,
+    order_name,
     still_holds,
     undrawn,
 )
@@ -60,7 +60,8 @@ class CertificateFaults:
             return f"its plan, {certificate.plan}, is missing"
         if not _fits(plan, certificate):
             return "its draws do not fit its plan"
-        if any(list(tier.sets) != random_order(tier.sets, self._seed, SAMPLE) for tier in plan.tiers):
+        name = order_name(plan.number)
+        if any(list(tier.sets) != random_order(tier.sets, self._seed, name) for tier in plan.tiers):
             return "its plan is not in the order that the session's seed gives"
         return self._pick_fault(plan, certificate) or self._sample_fault(plan, certificate, stands=stands)
 
