@@ -78,10 +78,12 @@ def _blind_lines(candidate_set: CandidateSet, declared: SettingsUpdate) -> Itera
 
 def _wants_checkout(inputs: Sequence[str], declared: SettingsUpdate) -> bool:
     """Whether these are patch files in a repository, with a command that does not take them as files."""
-    lines = [oracle.target for oracle in declared.oracles if oracle.kind == "command"]
-    as_files = any("{}" in line or "KBEST_CANDIDATE" in line for line in lines)
-    patches = all(name.lower().endswith((".patch", ".diff")) for name in inputs)
-    return bool(patches and lines and not as_files and commit_of(".", "HEAD"))
+    if not all(name.lower().endswith((".patch", ".diff")) for name in inputs):
+        return False
+    from kbest_tui.oracles.patch_use import needs_checkout
+
+    needs = [needs_checkout(o, Path(o.folder)) for o in declared.oracles if o.kind == "command"]
+    return bool(needs and all(needs) and commit_of(".", "HEAD"))
 
 
 def _from_git(names: Sequence[str], options: Options, declared: SettingsUpdate, git: GitOptions) -> Import:

@@ -6,6 +6,7 @@ from textwrap import indent
 
 from kbest_tui.check import advice
 from kbest_tui.check import run as checks
+from kbest_tui.check.probe_inputs import join_probe_inputs
 from kbest_tui.check.tracker import Checked
 from kbest_tui.cli.output import progress, say, shell_path
 from kbest_tui.model.candidates import CandidateSet
@@ -41,6 +42,7 @@ def check_declared(
 
     A session may come from anyone, so the code that it stores runs only with `stored_too`.
     """
+    join_probe_inputs(session, declared.probe_inputs)
     declare(session, declared, session.settings.oracle)
     may_run = None if stored_too else [oracle.name for oracle in declared.oracles]
     with progress("Checking") as update:

@@ -1,14 +1,35 @@
 """Warns of picks that rest on the verdicts of a check that has since been edited."""
 
-from kbest_tui.check.survey import stale_picks
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from kbest_tui.cli.output import say, shell_path
-from kbest_tui.session.store import Session
 from kbest_tui.text.cells import counted
 
+if TYPE_CHECKING:
+    from kbest_tui.session.store import Session
 
-def warn_of_stale_picks(session: Session) -> None:
+
+def warn_of_stale_picks(session: "Session") -> None:
+    if not (session.settings.oracle or session.settings.kept):
+        return
+    from kbest_tui.check.survey import stale_picks
+
     for oracle, picks in stale_picks(session):
         say(
-            f"Warning: a file that the oracle {oracle.name} uses has changed, so its verdicts are stale, and"
-            f" so may be {counted(picks, 'pick')}. `kbest check {shell_path(session.path)}` runs it again."
+            f"Warning: a file that the oracle {oracle.name} uses has changed. Its verdicts are stale, and"
+            f" {counted(picks, 'pick')} may be wrong. `kbest check {shell_path(session.path)}` runs it again."
         )
+
+
+def warn_of_stale_picks_in(folder: Path) -> None:
+    """Does the same for a session that is not open, and opens it only if a file has changed."""
+    from kbest_tui.check.survey import edited_oracles
+    from kbest_tui.session.folder import read_settings
+    from kbest_tui.session.store import Session
+
+    settings = read_settings(folder)
+    oracles = (*settings.oracle, *(oracle for kept in settings.kept for oracle in kept.oracle))
+    if edited_oracles(oracles, folder):
+        with Session(folder, read_only=True) as session:
+            warn_of_stale_picks(session)

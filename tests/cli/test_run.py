@@ -267,4 +267,5 @@ def test_a_check_is_said_to_be_replaced_only_when_it_is(repo):
 
 def test_the_base_shows_why_a_check_cannot_work(repo):
     assert "is up to date" in kbest(*flags(one=FIX), "--check", "echo is up to 'date'", code=3).stderr
-    assert "--setup" in kbest(*flags(two=FIX), "--check", "sh -c node_modules/jest", code=3).stderr
+    said = kbest(*flags(two=FIX), "--check", "sh -c node_modules/jest", code=3).stderr
+    assert "node_modules/jest" in said.partition("does not pass")[2]

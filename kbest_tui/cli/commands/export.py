@@ -7,6 +7,7 @@ import click
 from kbest_tui.cli.exits import Exit
 from kbest_tui.cli.options import folder_argument, open_session, reviewer_option
 from kbest_tui.cli.output import progress, say
+from kbest_tui.cli.stale import warn_of_stale_picks
 from kbest_tui.model.standing import STATES
 from kbest_tui.model.voters import VOTERS
 from kbest_tui.text.cells import counted, visible
@@ -60,6 +61,7 @@ def command(
     if not by and form in ("dpo", "votes"):
         by = ("person",)
     session, scope = open_session(folder), Scope(sets, states, by)
+    warn_of_stale_picks(session)
     if form == "content":
         _write_winner(session, scope)
     else:

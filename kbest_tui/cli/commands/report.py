@@ -7,6 +7,7 @@ import click
 
 from kbest_tui.cli.options import open_session, reviewer_option
 from kbest_tui.cli.output import emit, progress, say
+from kbest_tui.cli.stale import warn_of_stale_picks
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.voters import DEFAULT_VOTERS, VOTERS
 
@@ -69,6 +70,8 @@ def _of_sessions(
     from kbest_tui.report.run import report
 
     sessions = [open_session(Path(folder)) for folder in folders]
+    for session in sessions:
+        warn_of_stale_picks(session)
     with progress("Measuring") as update:
         gathered = report(sessions, Request(key, split, voters), who, update)
     return gathered.as_json(), lambda: describe(gathered)

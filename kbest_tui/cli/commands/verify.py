@@ -4,6 +4,7 @@ import click
 
 from kbest_tui.cli.options import folder_argument
 from kbest_tui.cli.output import emit, progress, say
+from kbest_tui.cli.stale import warn_of_stale_picks_in
 from kbest_tui.model.errors import KbestError
 from kbest_tui.text.cells import counted, one_line
 
@@ -22,6 +23,7 @@ def command(folder: Path) -> None:
         findings = list(verification)
     for finding in findings:
         emit(one_line(f"{folder / finding.file}:{finding.line}: {finding.what}"))
+    warn_of_stale_picks_in(folder)
     files = verification.files
     read = (
         f"{counted(len(files.sets), 'set')}, {counted(len(files.verdicts), 'verdict')}"
