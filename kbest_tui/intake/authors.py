@@ -37,18 +37,14 @@ class Authors:
         self._copies: set[tuple[int, int]] = set()
         """The pairs of runs whose outputs agree wherever both have any."""
 
-    def number(self, author: str, settings: Row | None, file: Path | None) -> int:
-        """The number of the run, which candidates hold as their `run`."""
-        run = (
-            author,
-            tuple((name, as_text(value)) for name, value in settings.items()) if settings else (),
-            file,
-        )
-        if run not in self._numbers:
-            self._numbers[run] = len(self._runs)
-            self._runs.append(Run(*run))
+    def number(self, author: str, settings: Row | None, file: str) -> int:
+        """The number of the run, which candidates hold as their `run`. `file` is a path, or empty."""
+        spelt = tuple((name, as_text(value)) for name, value in settings.items()) if settings else ()
+        number = self._numbers.setdefault((author, spelt, file), len(self._runs))
+        if number == len(self._runs):
+            self._runs.append(Run(author, spelt, Path(file) if file else None))
             self.names.append(author)
-        return self._numbers[run]
+        return number
 
     @property
     def may_meet(self) -> bool:

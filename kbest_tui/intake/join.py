@@ -1,5 +1,6 @@
 """Gathers the rows of any number of files into sets, by their task's id or else by its brief."""
 
+import os
 import pickle
 import tempfile
 from collections import defaultdict
@@ -8,14 +9,13 @@ from typing import IO
 
 from kbest_tui.intake.authors import Authors
 from kbest_tui.intake.describe import describe
-from kbest_tui.intake.files import MIB
 from kbest_tui.intake.mapping import Format, Row, settings_in
 from kbest_tui.intake.merge import Merger
 from kbest_tui.intake.names import path_authors
 from kbest_tui.intake.options import CONTENT, Options
 from kbest_tui.intake.paths import search
 from kbest_tui.intake.reports import Reports
-from kbest_tui.intake.same_task import Part, task_words
+from kbest_tui.intake.same_task import Part, task_digest, task_words
 from kbest_tui.intake.source import Source
 from kbest_tui.intake.summary import ImportSummary
 from kbest_tui.intake.unclear import Unclear
@@ -33,7 +33,7 @@ def joined(
 ) -> Iterator[tuple[str, Row, str]]:
     """The place, the native form and the origin of each set, in the order that outputs first name them."""
     try:
-        with tempfile.SpooledTemporaryFile(MIB) as spool:
+        with tempfile.TemporaryFile() as spool:
             yield from _Join(sources, spool, options, summary).sets()
     except OSError as error:
         raise KbestError(
@@ -72,6 +72,7 @@ class _Join:
             self._outputs, path_authors([s.file.path for s in self._outputs]), strict=True
         ):
             self._store(source, author if source.mapping.joins and not source.file.piped else "")
+        self._spool.flush()
         if self._ids_number_rows():
             self._regroup_by_brief()
         if self._authors.may_meet:
@@ -122,19 +123,20 @@ class _Join:
         key: str = task.get("set", "")
         if key and candidates and mapping.joins:
             return key
-        words = task_words(task, candidates)
+        brief = task_digest(task, candidates)
         if not candidates:
-            if key and any(words):
-                self._ids.setdefault(digest(words), key)
+            if key and brief:
+                self._ids.setdefault(brief, key)
             if "requested" in task:
                 self._requested[key] = text(task["requested"], "model")
-        if any(words) and mapping.joins:
-            mark = digest(words)
-            return key or self._ids.get(mark) or mark[:12]
+        if brief and mapping.joins:
+            return key or self._ids.get(brief) or brief[:12]
         if len(candidates) < 2:
             return key
         # Sorted, because a pair's order is its label.
-        mark = digest(words, sorted(digest(*map(c.get, CONTENT)) for c in candidates))[:12]
+        mark = digest(task_words(task, candidates), sorted(digest(*map(c.get, CONTENT)) for c in candidates))[
+            :12
+        ]
         if not key:
             return mark
         return key if self._pairs.setdefault(key, mark) == mark else f"{key}~{mark[:6]}"
@@ -169,9 +171,11 @@ class _Join:
             author = (candidate.get("failed") and self._model_that_failed(source, key)) or default
         author = author if type(author) is str else text(author, "author")
         settings = candidate.pop("settings", None)
-        if settings is None and ("rest" in task or "meta" in candidate):
-            settings = settings_in(task.get("rest", {}) | candidate.get("meta", {}))
-        path = None if source.mapping.names_runs else source.file.path
+        if settings is None and "rest" in task:
+            settings = settings_in(task["rest"])
+        if "meta" in candidate:
+            settings = (settings or {}) | settings_in(candidate["meta"])
+        path = "" if source.mapping.names_runs else str(source.file.path)
         candidate["run"] = self._authors.number(author, settings, path)
         if "score" in candidate:  # here, so that a refusal names this row's line
             candidate["score"] = score(candidate["score"], "score")
@@ -205,7 +209,7 @@ class _Join:
         groups: dict[str, _Places] = defaultdict(list)
         for places in self._sets.values():
             [part] = self._loaded(places)
-            groups[digest(task_words(part.task, part.candidates))[:12]] += places
+            groups[task_digest(part.task, part.candidates)[:12]] += places
         if len(groups) < len(self._sets):
             self._sets, self._merger.ids_number_rows = groups, True
 
@@ -213,11 +217,8 @@ class _Join:
         return self._loaded(self._sets[key])
 
     def _loaded(self, places: _Places) -> list[Part]:
-        parts = []
-        for start, size in places:
-            self._spool.seek(start)
-            parts.append(Part(*pickle.loads(self._spool.read(size))))
-        return parts
+        spool = self._spool.fileno()
+        return [Part._make(pickle.loads(os.pread(spool, size, start))) for start, size in places]
 
 
 def _sole_author(source: Source) -> str:

@@ -118,7 +118,8 @@ class Format(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             if not self.when and (own := self._rest(item) | values.table(item.get("meta"), "meta")):
                 candidate["meta"] = own
             _take_own(candidate, _ONE_EACH, position, len(items))
-            _take_own(candidate["labels"], list(candidate["labels"]), position, len(items))
+            if labels := candidate["labels"]:
+                _take_own(labels, list(labels), position, len(items))
             candidates.append(candidate)
         return candidates
 
@@ -249,10 +250,18 @@ def _said(value: Any, speaker: Speaker) -> str | Turns:
             value = choices[0].get("message", value)
         elif value.get("object") == "response":
             value = value.get("output")
-    if isinstance(value, list | tuple) and all(isinstance(turn, str | None) for turn in value):
-        texts = [turn or "" for turn in value]
-        return tuple(Message(speaker, text) for text in texts) if len(texts) > 1 else "".join(texts)
-    return turns_of(value, speaker) or as_text(value)
+    if isinstance(value, list):
+        texts = [turn["content"] if _is_bare_turn(turn) else "" if turn is None else turn for turn in value]
+        if len(texts) == 1 and type(texts[0]) is str:
+            return texts[0]
+        if all(type(text) is str for text in texts):
+            return tuple(Message(speaker, text) for text in texts) or ""
+    return "" if value is None else turns_of(value, speaker) or as_text(value)
+
+
+def _is_bare_turn(turn: Any) -> bool:
+    """Whether a turn is an object that names no speaker, as Arena-Hard's are."""
+    return type(turn) is dict and "content" in turn and turn.keys() <= {"content", "token_len"}
 
 
 def _given(labels: Any) -> Row:

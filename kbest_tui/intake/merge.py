@@ -14,7 +14,7 @@ from kbest_tui.intake.options import TASK_FIELDS, Options
 from kbest_tui.intake.same_task import Part, check_unread, ids_or_samples, shared_task
 from kbest_tui.intake.source import Source
 from kbest_tui.intake.summary import ImportSummary, listed
-from kbest_tui.intake.vocabulary import MODEL, role_of
+from kbest_tui.intake.vocabulary import names_a_model, role_of
 from kbest_tui.model.candidates import MAX_CANDIDATES, Message
 from kbest_tui.model.errors import KbestError
 
@@ -107,22 +107,17 @@ class Merger:
     def _meta(self, tasks: list[Part], parts: list[Part], candidates: list[Row], mapping: Format) -> Row:
         """The unread values that all rows share. The others go to the `meta` of each row's candidates."""
         rests = [part.task.get("rest", {}) for part in parts]
-        shared: Row = {}
-        differing = []
-        for name in dict.fromkeys(name for rest in rests for name in rest):
-            given = [rest[name] for rest in rests if name in rest]
-            if given.count(given[0]) < len(given):
-                differing.append(name)
-            elif _describes_task(name, mapping):
-                shared[name] = given[0]
+        shared, differing = _compared(rests)
+        shared = {name: value for name, value in shared.items() if _describes_task(name, mapping)}
         by_brief = self.ids_number_rows or "set" not in parts[0].task
         if differing and by_brief and mapping.joins and not mapping.flatten:
             runs = [candidate["run"] for candidate in candidates]
             check_unread(parts, differing, len(set(runs)) < len(runs), mapping)
         for part, rest in zip(parts, rests, strict=True):
-            own = {name: value for name, value in rest.items() if name not in shared}
-            for candidate in part.candidates if own and not mapping.when else ():
-                candidate["meta"] = own | candidate.get("meta", {})
+            if not (mapping.when or rest.keys() <= shared.keys()):
+                own = {name: value for name, value in rest.items() if name not in shared}
+                for candidate in part.candidates:
+                    candidate["meta"] = own | candidate.get("meta", {})
         for part in tasks:
             shared |= part.task.get("rest", {})
         for name in (*shared, *(differing if not mapping.when else ())):
@@ -164,9 +159,20 @@ class Merger:
             candidate["checks"] = [*values.several(candidate.get("checks", [])), *checks]
 
 
+def _compared(rests: list[Row]) -> tuple[Row, list[str]]:
+    """The values on which the rows that have them agree, and the names of the others."""
+    if rests.count(rests[0]) == len(rests):
+        return rests[0], []
+    first = {name: value for rest in reversed(rests) for name, value in rest.items()}
+    differing = [
+        name for name, value in first.items() if any(rest.get(name, value) != value for rest in rests)
+    ]
+    return {name: value for name, value in first.items() if name not in differing}, differing
+
+
 def _describes_task(name: str, mapping: Format) -> bool:
     """Whether a value that all rows share belongs to the set, whose `meta` must name no model."""
-    if MODEL.search(name):
+    if names_a_model(name):
         return False
     return "candidates" in mapping.paths or role_of(name) not in ("measure", "setting")
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import jmespath
@@ -114,6 +114,9 @@ def _function(tree: Any) -> Callable[[Any], Any]:
         case "field":
             name = tree["value"]
             return lambda value: value[name] if type(value) is dict and name in value else _field(value, name)
+        case "subexpression":
+            steps = list(map(_function, tree["children"]))
+            return lambda value: reduce(lambda found, step: step(found), steps, value)
         case "literal":
             return lambda _: tree["value"]
         case "multi_select_dict":

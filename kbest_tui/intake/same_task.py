@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from kbest_tui.intake.conversations import plain_text
@@ -11,7 +12,9 @@ from kbest_tui.intake.paths import keys_in, quoted
 from kbest_tui.intake.summary import listed
 from kbest_tui.intake.unclear import Maps, Unclear
 from kbest_tui.intake.vocabulary import INSTRUCTIONS, TASK_NAMES, folded, role_of
+from kbest_tui.model.encoding import digest
 
+_SHORT_BRIEF = 1_000
 _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
 
 
@@ -31,6 +34,21 @@ def task_words(task: Row, candidates: Sequence[Row]) -> list[str]:
     if not brief and len(candidates) == 1 and isinstance(turns := candidates[0].get("text"), tuple):
         brief = tuple(turn for turn in turns if turn.role in ("system", "user"))
     return [_evened(brief or ""), _evened(task.get("source", ""))]
+
+
+def task_digest(task: Row, candidates: Sequence[Row]) -> str:
+    """The digest of a row's `task_words`, or nothing if it has none."""
+    brief = task.get("brief")
+    if type(brief) is str and len(brief) < _SHORT_BRIEF and "source" not in task:
+        return _brief_digest(brief)
+    words = task_words(task, candidates)
+    return digest(words) if any(words) else ""
+
+
+@lru_cache(maxsize=16_384)
+def _brief_digest(brief: str) -> str:
+    """Kept, since each author's row repeats the brief."""
+    return digest([evened, ""]) if (evened := _evened(brief)) else ""
 
 
 def shared_task(key: str, parts: Sequence[Part], stated: Row, mapping: Format) -> Row:

@@ -147,6 +147,12 @@ def role_of(column: str) -> Role:
 
 
 @lru_cache(maxsize=4096)
+def names_a_model(name: str) -> bool:
+    """Whether a column's name speaks of a model."""
+    return bool(MODEL.search(name))
+
+
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """A name in lower case with underscores, so that Task ID and task-id are both task_id."""
     return re.sub(r"[\s-]+", "_", name.strip().lower())
