@@ -17,7 +17,7 @@ from kbest_tui.ui.keymap import user_keymap
 from kbest_tui.ui.screens.base import BaseScreen
 from kbest_tui.ui.screens.replay import ReplayScreen
 from kbest_tui.ui.screens.review import ReviewScreen
-from kbest_tui.ui.widgets.tiles import RowsView
+from kbest_tui.ui.widgets.tiles import TileView
 
 QUEUES = {
     "review": review_queue,
@@ -144,15 +144,8 @@ class Screen:
 
     def with_role(self, role):
         """The stretches of text that have it, in reading order."""
-        rows = [
-            ((view.region.y + y, view.region.x), row)
-            for view in self.app.screen.query(RowsView)
-            for y, row in enumerate(view.tile.rows)
-        ]
-        marked = (
-            "".join(run[0] if has_role([run], role) else "\n" for run in row)
-            for _, row in sorted(rows, key=lambda placed: placed[0])
-        )
+        rows = (row for view in self.app.screen.query(TileView) for row in view.rows)
+        marked = ("".join(run[0] if has_role([run], role) else "\n" for run in row) for row in rows)
         return [stretch for row in marked for stretch in row.split("\n") if stretch]
 
     @property
@@ -185,5 +178,5 @@ class Screen:
         self._runner.run(settle())
         if self.app.failure:
             raise self.app.failure
-        for view in self.app.screen.query(RowsView) if self.is_running else ():
-            assert {width_of(row) for row in view.tile.rows} <= {view.tile.width}
+        for view in self.app.screen.query(TileView) if self.is_running else ():
+            assert {width_of(row) for row in view.rows} <= {max(self.app.size.width, 30)}

@@ -2,6 +2,9 @@ import re
 
 import pytest
 
+from kbest_tui.layout.rows import plain
+from kbest_tui.layout.scroll_groups import Viewport
+from kbest_tui.ui.views.set_view import SetView
 from tests.support.cli import exported
 from tests.support.screen import Screen
 
@@ -51,6 +54,10 @@ def test_a_difference_at_the_end_of_one_huge_line_is_in_view_at_once(review):
 
 def test_a_slow_comparison_fills_in_from_the_background(review):
     screen = review({"candidates": numbered({9000: "take red"}, {9000: "take blue"}, lines=10_000)})
+    unstarted = SetView(screen.view)
+    tiles = unstarted.draw(Viewport(120, 30), "differences", linked=True)
+    assert unstarted.is_comparing
+    assert "this is line 0 " in plain(tiles[0].rows[1])
     screen.wait_until(lambda: "working it out" not in screen.text)
     assert sorted(screen.with_role("highlight")) == ["blue", "red"]
 

@@ -13,6 +13,7 @@ from textual.geometry import Region, Size
 from textual.reactive import Reactive
 from textual.screen import Screen
 from textual.strip import Strip
+from textual.theme import Theme
 from textual.widget import Widget
 
 from kbest_tui.layout.rows import Row, fit, joined, run, spread, styled
@@ -24,7 +25,7 @@ from kbest_tui.ui.widgets.body import Body
 from kbest_tui.ui.widgets.footer import FooterEntry, KeyFooter
 from kbest_tui.ui.widgets.prompt import Prompt, PromptInput
 from kbest_tui.ui.widgets.status_bar import KeyPrompt, StatusBar
-from kbest_tui.ui.widgets.tiles import BindingClicked, RowsView, blank_lines
+from kbest_tui.ui.widgets.tiles import BindingClicked, TileView, blank_strip
 
 _LEAST_WIDTH, _LEAST_HEIGHT = 30, 10
 _BADGE = 12
@@ -34,8 +35,6 @@ _THROUGH_PROMPTS = ("up", "down", "pageup", "pagedown", "shift+tab")
 _POLL_SECONDS = 0.25
 _RETRY_SECONDS = 0.1
 _WAITING = "Waiting for another kbest that is writing to this session. Esc stops waiting; ctrl+c quits."
-_SETTLE_SECONDS = 0.01
-"""For a frame to reach the terminal, before work ahead starts to compete with it."""
 
 
 class BaseScreen(Screen[None], inherit_bindings=False):
@@ -59,11 +58,12 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         """Set once it is mounted, and so can take keys."""
         self.is_waiting = False
         """Whether an action is waiting for the session's lock. Setting it to False gives the action up."""
-        self._header = RowsView(id="header")
+        self._header = TileView(id="header")
         self._footer = KeyFooter()
-        self._body_bindings: dict[str, ActiveBinding] = {}
+        self._bindings_by_focus: dict[Widget, dict[str, ActiveBinding]] = {}
         self._tiles: list[Tile] | None = None
         self._drawn_for = Size(0, 0)
+        self._painted_in = ""
         self._paint_is_due = False
 
     def header(self, width: int) -> tuple[Row, Row]:
@@ -93,12 +93,13 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         yield from (self._header, self.body, self._footer, self.bar)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        return blank_lines(self, crop)
+        """The background, which widgets cover. It is one strip, so Textual cuts it up only once."""
+        return [blank_strip(self, crop.width)] * crop.height
 
     def on_mount(self) -> None:
         self._paint()
         self.set_interval(_POLL_SECONDS, self.poll_now)
-        self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
+        self.app.theme_changed_signal.subscribe(self, self._theme_changed)
         self.ready.set()
 
     def on_resize(self) -> None:
@@ -107,7 +108,7 @@ class BaseScreen(Screen[None], inherit_bindings=False):
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         event.refresh_styles = False  # No style depends on whether a screen is on top.
-        if self._tiles is None or self.app.size != self._drawn_for:
+        if self._tiles is None or (self.app.size, self.app.theme) != (self._drawn_for, self._painted_in):
             self.redraw()
 
     def on_changed(self) -> None:
@@ -133,6 +134,7 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         if isinstance(prompt, Prompt) and event.character and is_text(event.character):
             self.take_text(event.character)
             return
+        self.bar.input.flush()
         active = self._bindings_now().get(event.key)
         if active:
             await self._perform(partial(self.app.run_action, active.binding.action, active.node))
@@ -203,6 +205,10 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         finally:
             self.is_waiting = False
 
+    def _theme_changed(self, theme: Theme) -> None:
+        if theme.name != self._painted_in:
+            self.redraw()
+
     def _answer(self, prompt: KeyPrompt, character: str) -> None:
         if character in prompt.answers:
             prompt.submit(character)
@@ -217,19 +223,26 @@ class BaseScreen(Screen[None], inherit_bindings=False):
 
     def _bindings_now(self) -> dict[str, ActiveBinding]:
         """The bindings in force, by key. An open prompt leaves only its own and those that scroll or quit."""
-        self._set_focus_for_keys()
-        bindings = self.active_bindings
+        bindings = self._bindings_with_focus_on(self.body)
         if not self.bar.prompt:
-            self._body_bindings = bindings
             return bindings
-        return {
+        kept = {
             key: active
             for key, active in bindings.items()
-            if active.node is self.bar.input or (active.node is self.app and active.binding.priority)
-        } | {key: active for key, active in self._body_bindings.items() if key in _THROUGH_PROMPTS}
+            if key in _THROUGH_PROMPTS or (active.node is self.app and active.binding.priority)
+        }
+        return self._bindings_with_focus_on(self.bar.input) | kept if self.bar.is_typing else kept
 
-    def _set_focus_for_keys(self) -> None:
-        self.set_focus(self.bar.input if self.bar.is_typing else self.body, scroll_visible=False)
+    def _bindings_with_focus_on(self, widget: Widget) -> dict[str, ActiveBinding]:
+        """Textual's active bindings, which take it half a millisecond, so they are worked out once."""
+        if widget not in self._bindings_by_focus:
+            self.set_focus(widget, scroll_visible=False)
+            self._bindings_by_focus[widget] = {
+                key: active
+                for key, active in self.active_bindings.items()
+                if widget is self.body or active.node is widget
+            }
+        return self._bindings_by_focus[widget]
 
     def _draw(self) -> list[Tile]:
         size = self.app.size
@@ -242,20 +255,20 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         self._paint_is_due = False
         if not self.is_current:
             return
-        tiles, size = self._draw(), self.app.size
+        tiles, size, self._painted_in = self._draw(), self.app.size, self.app.theme
         width = max(size.width, _LEAST_WIDTH)
         if size.width < _LEAST_WIDTH or size.height < _LEAST_HEIGHT:
             tiles, header = [], fit([("The terminal is too small.", "warn")], width)
         else:
             left, right = self.header(width - _BADGE)
             header = spread([(" kbest ", "badge"), ("  ", ""), *left], [("  ", ""), *right, (" ", "")], width)
-        self._set_focus_for_keys()
-        self._header.show(Tile([styled(header, "bar")], width))
-        self.body.show(tiles)
+        self.set_focus(self.bar.input if self.bar.is_typing else self.body, scroll_visible=False)
+        self._header.show([Tile([styled(header, "bar")], width)], width)
+        self.body.show(tiles, width)
         left, right = self.status(width - 2)
         self.bar.draw(Size(width, size.height), [(" ", ""), *left], [("  ", ""), *right, (" ", "")])
         self._footer.show(self._entries(self.footer_keys()), self._entries(self.FOOTER_RIGHT), width)
-        self.call_after_refresh(self.set_timer, _SETTLE_SECONDS, self.work_ahead)
+        self.bar.call_after_refresh(self.work_ahead)
 
     def _entries(self, keys: Sequence[str | FooterEntry]) -> list[FooterEntry]:
         labels = {binding.id: binding.description for binding in self.listed_bindings()}

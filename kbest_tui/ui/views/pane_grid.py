@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from itertools import chain, islice
+from itertools import islice
 
 from kbest_tui.layout.comparison import Comparison
 from kbest_tui.layout.lines import wrapped
@@ -54,8 +54,7 @@ class PaneGrid:
         tiles: list[Tile] = []
         for row, height in zip(rows, divide_rows(needs, viewport.height), strict=True):
             drawn = self._draw_row(comparison, row, inner._replace(height=height), chosen)
-            # A widget for each of 50 panes would make every frame slow.
-            tiles += moved_down([_merged(drawn)] if len(labels) > _NUMBERED else drawn, bottom_of(tiles))
+            tiles += moved_down(drawn, bottom_of(tiles))
         return tiles
 
     def _groups(self, comparison: Comparison) -> set[ScrollGroup]:
@@ -105,7 +104,7 @@ class PaneGrid:
             for position, window in zip(viewport.panes, group.windows(viewport), strict=True)
         }
         options, tiles = comparison.options, []
-        together = (options.linked and not options.stacked) or len(self._panes.on_screen) > _NUMBERED
+        together = options.linked and not options.stacked
         if comparison.table in viewports and inner.names_width:
             blank = fit((), inner.names_width)
             names = comparison.table.names(viewports[comparison.table])
@@ -149,18 +148,6 @@ def _verdict_rows(view: BlindSet, label: str, width: int, most: int) -> list[Row
 
 def _content_height(viewports: dict[ScrollGroup, Viewport]) -> int:
     return max(1, *(group.height(viewport) for group, viewport in viewports.items()))
-
-
-def _merged(tiles: Sequence[Tile]) -> Tile:
-    """One tile for several that stand side by side."""
-
-    def click(x: int, y: int) -> None:
-        tile = next(tile for tile in reversed(tiles) if tile.x <= x)
-        if tile.on_click:
-            tile.on_click(x - tile.x, y)
-
-    rows = [list(chain.from_iterable(level)) for level in zip(*(tile.rows for tile in tiles), strict=True)]
-    return Tile(rows, sum(tile.width for tile in tiles), on_scroll=tiles[0].on_scroll, on_click=click)
 
 
 def _title(number: int, pane: Pane, chosen: bool, width: int) -> tuple[Row, Row]:

@@ -4,10 +4,10 @@ from textual import events
 
 from kbest_tui.ui.views.tile import Tile
 from kbest_tui.ui.widgets.status_bar import StatusBar
-from kbest_tui.ui.widgets.tiles import TileArea
+from kbest_tui.ui.widgets.tiles import TileView
 
 
-class Body(TileArea, can_focus=True):
+class Body(TileView, can_focus=True):
     """The main widget of a screen. It has the focus while no prompt is open, so its bindings apply."""
 
     FOCUS_ON_CLICK = False

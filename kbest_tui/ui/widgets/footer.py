@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from textual.app import ComposeResult
+from textual.geometry import Region
 from textual.screen import Screen
+from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Footer
 
@@ -20,6 +22,21 @@ class FooterEntry(NamedTuple):
     key: str
     shown: str
     label: str
+
+
+class _CachedKey(FooterKey):
+    """A FooterKey that keeps its row. Textual renders it in every frame that touches the footer's row."""
+
+    _rows: list[Strip] | None = None
+
+    def notify_style_update(self) -> None:
+        self._rows = None
+        super().notify_style_update()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._rows is None or self._rows[0].cell_length != crop.width:
+            self._rows = super().render_lines(crop)
+        return self._rows
 
 
 class KeyFooter(Footer):
@@ -53,4 +70,4 @@ class KeyFooter(Footer):
 
 
 def _footer_key(entry: FooterEntry) -> FooterKey:
-    return FooterKey(entry.key, entry.shown, entry.label, action="", classes="-compact")
+    return _CachedKey(entry.key, entry.shown, entry.label, action="", classes="-compact")

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from rich.highlighter import Highlighter
 from rich.text import Text
+from textual import events
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
@@ -43,14 +44,30 @@ class PromptInput(Input):
         self.cursor_blink = False
         self._suggestions: Callable[[], Sequence[str]] | None = None
         self._cycle: list[str] = []
+        self._typed = ""
 
     def start(self, prompt: Prompt) -> None:
         self._suggestions, self._cycle = prompt.suggestions, []
         self._set_text(prompt.draft)
 
     def type_text(self, text: str) -> None:
-        """Insert typed or pasted text. Line breaks inside it are kept, and confirm nothing."""
-        self.replace(re.sub(r"\r\n?", "\n", text).rstrip("\n"), *self.selection)
+        """Insert typed or pasted text. Line breaks inside it are kept, and confirm nothing.
+
+        The letters of a burst are inserted together, by `flush`.
+        """
+        if not self._typed:
+            self.call_later(self.flush)
+        self._typed += re.sub(r"\r\n?", "\n", text).rstrip("\n")
+
+    def flush(self) -> None:
+        """Bring the value up to date with what was typed."""
+        if self._typed:
+            typed, self._typed = self._typed, ""
+            self.replace(typed, *self.selection)
+
+    def on_hide(self, event: events.Hide) -> None:
+        """Keep the focus: by the time that this message arrives, another prompt may be open."""
+        event.prevent_default()
 
     def action_suggest(self) -> None:
         if self._cycle[:1] != [self.value]:

@@ -16,7 +16,7 @@ from kbest_tui.ui.keys import bind, group, hint, key_for
 from kbest_tui.ui.theme import strip
 from kbest_tui.ui.views.pane_state import PaneState
 from kbest_tui.ui.views.set_view import LONGEST_PROSE, SetView
-from kbest_tui.ui.views.tile import Tile
+from kbest_tui.ui.views.tile import Tile, composed
 from kbest_tui.ui.widgets.prompt import Prompt
 from kbest_tui.ui.widgets.scrolling import ScrollingBody
 from kbest_tui.ui.widgets.status_bar import KeyPrompt
@@ -98,9 +98,9 @@ class SetBody(ScrollingBody):
 
         def prerender(set_view: SetView) -> None:
             viewport = self.viewport(*self._room)
-            for tile in set_view.draw(viewport, self._view_for(set_view), self._linked, ahead=True):
-                for row in tile.rows:
-                    strip(theme, row).render(console)
+            tiles = set_view.draw(viewport, self._view_for(set_view), self._linked, ahead=True)
+            for row in composed(tiles, viewport.width):
+                strip(theme, row).render(console)
 
         return prerender
 

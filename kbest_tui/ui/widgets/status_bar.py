@@ -4,14 +4,14 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from textual.app import ComposeResult
-from textual.geometry import Region, Size
+from textual.geometry import Size
 
 from kbest_tui.layout.lines import Line, wrapped
 from kbest_tui.layout.rows import Row, cells, fit, joined, run, spread, styled, width_of
 from kbest_tui.ui.keys import hint, plain_hint
 from kbest_tui.ui.views.tile import Tile
 from kbest_tui.ui.widgets.prompt import Prompt, PromptInput
-from kbest_tui.ui.widgets.tiles import TileArea, place
+from kbest_tui.ui.widgets.tiles import TileView
 
 _NOTICE_ROWS = 3
 _LEAST_INPUT = 12
@@ -26,7 +26,7 @@ class KeyPrompt:
     submit: Callable[[str], None]
 
 
-class StatusBar(TileArea):
+class StatusBar(TileView):
     """Shows the status line, or a notice in its place. An open prompt covers the footer too."""
 
     def __init__(self) -> None:
@@ -53,33 +53,27 @@ class StatusBar(TileArea):
             self.input.start(prompt)
 
     def draw(self, screen_size: Size, status: Row, aside: Row) -> None:
-        """Place the bar on a screen of this size. `aside` stands at the right, and beside a short notice.
-
-        The input is never hidden, only covered, since Textual takes the focus from a hidden widget.
-        """
+        """Place the bar on a screen of this size. `aside` stands at the right, and beside a short notice."""
         width, height = screen_size
         rows = wrapped(self.notice, width)[:_NOTICE_ROWS] if self.notice else []
-        if not self.prompt:
-            if not self.notice:
-                rows = [spread(status, aside, width)]
-            elif cells(self.notice.text) + width_of(aside) < width:
-                rows = [spread([run(f" {self.notice.text}", self.notice.roles)], aside, width)]
-            place(self, Region(0, height - 1 - len(rows), width, len(rows)))
-            self.show([Tile(rows, width)])
-            return
-        title: Row = [run(f" {self.prompt.title} ", "badge"), (" ", "")]
-        title_width = min(width_of(title), width - _LEAST_INPUT) if self.is_typing else width
-        hints = styled(fit([(" ", ""), *joined(self._hints(), ("  ", ""))], width), "bar")
-        place(self, Region(0, height - 2 - len(rows), width, len(rows) + 2))
-        if self.is_typing:
-            place(self.input, Region(title_width, len(rows), width - title_width, 1))
-        self.show(
-            [
-                Tile([fit(title, title_width)], title_width, y=len(rows)),
-                Tile([hints], width, y=len(rows) + 1),
-                Tile(rows, width),
-            ]
-        )
+        self.input.display = self.is_typing
+        if self.prompt:
+            title: Row = [run(f" {self.prompt.title} ", "badge"), (" ", "")]
+            title_width = min(width_of(title), width - _LEAST_INPUT)
+            if self.is_typing:
+                self.input.styles.offset, self.input.styles.width = (
+                    (title_width, len(rows)),
+                    width - title_width,
+                )
+            hints = fit([(" ", ""), *joined(self._hints(), ("  ", ""))], width)
+            rows += [fit(title, width), styled(hints, "bar")]
+        elif not self.notice:
+            rows = [spread(status, aside, width)]
+        elif cells(self.notice.text) + width_of(aside) < width:
+            rows = [spread([run(f" {self.notice.text}", self.notice.roles)], aside, width)]
+        bottom = height if self.prompt else height - 1
+        self.styles.offset, self.styles.height = (0, bottom - len(rows)), len(rows)
+        self.show([Tile(rows, width)], width)
 
     def _hints(self) -> list[Row]:
         cancel = hint("cancel", "cancel")

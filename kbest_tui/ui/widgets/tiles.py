@@ -1,6 +1,7 @@
-"""The widgets that put tiles on the terminal."""
+"""The widget that puts tiles on the terminal."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from rich.segment import Segment
 from rich.style import Style
@@ -12,10 +13,10 @@ from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
 
-from kbest_tui.layout.rows import Row, cells, plain
+from kbest_tui.layout.rows import Row, cells
 from kbest_tui.ui.keys import CLICK_ROLE
 from kbest_tui.ui.theme import strip, style
-from kbest_tui.ui.views.tile import Tile
+from kbest_tui.ui.views.tile import Tile, composed
 
 _WHEEL_ROWS = 3
 _NOT_COPIED = frozenset(("border", "focus", "chosen", "gutter"))
@@ -34,49 +35,37 @@ class BindingClicked(Message):
         self.binding_id = binding_id
 
 
-def place(widget: Widget, region: Region) -> None:
-    """Move a widget whose position is absolute. Textual lays the screen out again only if it did move."""
-    widget.styles.offset = region.offset
-    widget.styles.width, widget.styles.height = region.size
+class TileView(Widget):
+    """Shows tiles through Textual's line API, and sends the terminal only the rows that have changed.
 
-
-def blank_lines(widget: Widget, crop: Region) -> list[Strip]:
-    """The background of a widget that others cover. It is one strip, so Textual cuts it up only once."""
-    return [Strip.blank(crop.width, style(widget.app.theme, ""))] * crop.height
-
-
-class _Unscrolled(Widget):
-    """A widget that Textual never scrolls, so that a change of its size needs no second pass of layout."""
+    The wheel, a click and a selection each go to the tile under the pointer. A widget for each tile would
+    make a frame half as slow again.
+    """
 
     virtual_size = Reactive(Size(0, 0), repaint=False)
-
-
-class RowsView(_Unscrolled):
-    """Shows one tile, and sends the terminal only the rows that have changed."""
+    """As Textual declares it, but with no second pass of layout: Textual never scrolls this widget."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.tile = Tile((), 0)
-        self._placed_at: Region | None = None
+        self.tiles: Sequence[Tile] = ()
+        self.rows: list[Row] = []
         self._strips: list[Strip] = []
+        self._width = 0
+        self._selecting_in: Tile | None = None
 
-    def show(self, tile: Tile) -> None:
-        region = Region(tile.x, tile.y, tile.width, len(tile.rows))
-        theme = self.app.theme
-        before, self._strips = self._strips, [strip(theme, row) for row in tile.rows]
-        self.tile = tile
-        if region != self._placed_at:
-            self._placed_at = region
-            place(self, region)
-            self.refresh()
-        elif changed := [y for y, row in enumerate(self._strips) if row is not before[y]]:
-            self.refresh(Region(0, changed[0], tile.width, changed[-1] - changed[0] + 1))
+    def show(self, tiles: Sequence[Tile], width: int) -> None:
+        theme, before = self.app.theme, self._strips
+        self.tiles, self.rows, self._width = tiles, composed(tiles, width), width
+        self._strips = after = [strip(theme, row) for row in self.rows]
+        changed = [y for y, (old, new) in enumerate(zip_longest(before, after)) if old is not new]
+        if changed:
+            self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """The rows in view. They come styled, so this skips Textual's slow pass over each segment."""
         selection = self.text_selection
         rows = [self._styled(y, selection) for y in crop.line_range]
-        if crop.column_span == (0, self.tile.width):
+        if crop.column_span == (0, self._width):
             return rows
         return [row.crop_extend(crop.x, crop.right, None) for row in rows]
 
@@ -85,63 +74,67 @@ class RowsView(_Unscrolled):
         return self._styled(y, None).apply_offsets(0, y)
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
-        spans = ((row, selection.get_span(y)) for y, row in enumerate(self.tile.rows))
-        return "\n".join(_copied(row, *span) for row, span in spans if span), "\n"
+        spans = ((row, self._selected_cells(y, selection)) for y, row in enumerate(self.rows))
+        return "\n".join(_copied(row, span) for row, span in spans if span), "\n"
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._selecting_in = self._tile_at(event)
 
     def on_click(self, event: events.Click) -> None:
-        if self.text_selection or event.button != 1 or event.y >= len(self.tile.rows):
+        tile = self._tile_at(event)
+        if self.text_selection or event.button != 1 or not tile:
             return
-        if binding_id := _binding_at(self.tile.rows[event.y], event.x):
+        if binding_id := _binding_at(self.rows[event.y], event.x):
             self.post_message(BindingClicked(binding_id))
-        elif self.tile.on_click:
-            self.tile.on_click(event.x, event.y)
+        elif tile.on_click:
+            tile.on_click(event.x - tile.x, event.y - tile.y)
             self.post_message(Changed())
-            event.prevent_default()
+        event.prevent_default()  # A second click would select everything.
 
-    def on_mouse_scroll_down(self) -> None:
-        self._turn_wheel(_WHEEL_ROWS)
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._turn_wheel(event, _WHEEL_ROWS)
 
-    def on_mouse_scroll_up(self) -> None:
-        self._turn_wheel(-_WHEEL_ROWS)
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._turn_wheel(event, -_WHEEL_ROWS)
 
-    def _turn_wheel(self, rows: int) -> None:
-        if self.tile.on_scroll:
+    def _turn_wheel(self, event: events.MouseEvent, rows: int) -> None:
+        tile = self._tile_at(event)
+        if tile and tile.on_scroll:
             self.screen.clear_selection()
-            self.tile.on_scroll(rows)
+            tile.on_scroll(rows)
             self.post_message(Changed())
+
+    def _tile_at(self, event: events.MouseEvent) -> Tile | None:
+        return next((tile for tile in self.tiles if _region(tile).contains(event.x, event.y)), None)
+
+    def _selected_cells(self, y: int, selection: Selection) -> range:
+        """The selected columns of a row, within the tile in which the selection began."""
+        span = selection.get_span(y)
+        if not span or not self._selecting_in:
+            return range(0)
+        left, top, right, bottom = _region(self._selecting_in).corners
+        text = self._strips[y].text
+        end = right if span[1] < 0 else min(cells(text[: span[1]]), right)
+        return range(max(cells(text[: span[0]]), left), end) if top <= y < bottom else range(0)
 
     def _styled(self, y: int, selection: Selection | None) -> Strip:
         if y >= len(self._strips):
-            return Strip.blank(self.tile.width, style(self.app.theme, ""))
+            return blank_strip(self, self._width)
         whole = self._strips[y]
-        span = selection.get_span(y) if selection else None
-        if span is None:
+        span = self._selected_cells(y, selection) if selection else None
+        if not span:
             return whole
-        start = cells(whole.text[: span[0]])
-        end = whole.cell_length if span[1] < 0 else cells(whole.text[: span[1]])
-        selected = Strip(Segment.apply_style(whole.crop(start, end), post_style=Style(reverse=True)))
-        return Strip.join([whole.crop(0, start), selected, whole.crop(end)])
+        selected = Segment.apply_style(whole.crop(span.start, span.stop), post_style=Style(reverse=True))
+        return Strip.join([whole.crop(0, span.start), Strip(selected), whole.crop(span.stop)])
 
 
-class TileArea(_Unscrolled):
-    """Shows some tiles, each in a `RowsView`. These are reused, since mounting a widget costs a frame."""
+def blank_strip(widget: Widget, width: int) -> Strip:
+    """An empty row in the colours of the widget's theme."""
+    return Strip.blank(width, style(widget.app.theme, ""))
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._views: list[RowsView] = []
 
-    def show(self, tiles: Sequence[Tile]) -> None:
-        added = [RowsView() for _ in tiles[len(self._views) :]]
-        self._views += added
-        for view, tile in zip(self._views, tiles, strict=False):
-            view.show(tile)
-        for view in self._views[len(tiles) :]:
-            view.show(Tile((), 0))
-        if added:
-            self.mount_all(added)
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        return blank_lines(self, crop)
+def _region(tile: Tile) -> Region:
+    return Region(tile.x, tile.y, tile.width, len(tile.rows))
 
 
 def _binding_at(row: Row, x: int) -> str:
@@ -152,12 +145,12 @@ def _binding_at(row: Row, x: int) -> str:
     return ""
 
 
-def _copied(row: Row, start: int, end: int) -> str:
-    """The characters of a row from `start` to `end`, or to its end if that is -1, without its frame."""
-    end = len(plain(row)) if end < 0 else end
-    pieces = []
+def _copied(row: Row, columns: range) -> str:
+    """The characters of a row that are in these columns, without frames."""
+    kept, column = [], 0
     for text, roles in row:
-        if _NOT_COPIED.isdisjoint(roles.split()):
-            pieces.append(text[max(start, 0) : max(end, 0)])
-        start, end = start - len(text), end - len(text)
-    return "".join(pieces).rstrip()
+        for character in text:
+            if column in columns and _NOT_COPIED.isdisjoint(roles.split()):
+                kept.append(character)
+            column += cells(character)
+    return "".join(kept).rstrip()
