@@ -15,6 +15,7 @@ from textual.message import Message
 
 from kbest_tui.ui.compat import XTermParser
 
+_STDERR = 2
 _ESC = "\x1b"
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 _FOCUS_REPORT = "\x1b[I"
@@ -84,6 +85,11 @@ class EscapeSafeDriver(LinuxDriver):
             signal.signal(
                 signal.SIGWINCH, lambda number, _: loop.call_soon_threadsafe(on_resize, number, None)
             )
+
+    def write(self, data: str) -> None:
+        """Write at once. Textual's writer thread would have to compete with the work that follows a frame."""
+        with suppress(OSError), open(_STDERR, "wb", closefd=False) as terminal:  # It may have been closed.
+            terminal.write(data.encode(errors="replace"))
 
     def run_input_thread(self) -> None:
         decoder, decode = KeyDecoder(), codecs.getincrementaldecoder("utf-8")("replace").decode
