@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 from msgspec import Struct
 
@@ -43,6 +44,10 @@ class CertificateTally:
         for pick in snapshot.events:
             if isinstance(pick, UnseenPick) and pick.winner in labels:
                 self._labels[pick.certificate, labels[pick.winner]] += 1
+
+    def __iadd__(self, other: Self) -> Self:
+        self._labels.update(other._labels)
+        return self
 
     def certified(self, sessions: Sequence[Session]) -> list[Certified]:
         """The standing certificates of these sessions, oldest first."""

@@ -2,36 +2,36 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from kbest_tui.model.calls import brief_of
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.report.export import losers_of, message_json, opening_turns, own_turns, text_of, winner_of
 from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.store import Session
 
 _COLUMNS = ("prompt", "chosen", "rejected")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def arranged(snapshots: Iterable[SetSnapshot]) -> tuple[list[str], bool]:
+def arranged(session: Session, set_ids: list[str]) -> tuple[list[str], bool]:
     """The ids of the sets in the order to export them, and whether their pairs are to be messages.
 
     `datasets` takes a file's columns from its first rows. So every row has one form, and the few sets that
     first use a key, such as `tool_calls`, come first.
     """
-    leading: list[str] = []
-    others: list[str] = []
+    leading: dict[str, None] = {}
     keys: set[tuple[str, str]] = set()
     conversational = False
-    for snapshot in snapshots:
-        s, known = snapshot.set, len(keys)
-        if s.messages or any(candidate.messages for candidate in s.candidates):
-            for row in preference_pairs(snapshot, conversational=True):
-                conversational = True
-                keys.update(_optional_keys(row))
-        (leading if len(keys) > known else others).append(s.id)
-    return leading + others, conversational
+    for snapshot in session.snapshots(session.sets.conversations().among(set_ids)):
+        known = len(keys)
+        for row in preference_pairs(snapshot, conversational=True):
+            conversational = True
+            keys.update(_optional_keys(row))
+        if len(keys) > known:
+            leading[snapshot.set.id] = None
+    return list(leading | dict.fromkeys(set_ids)), conversational
 
 
 def preference_pairs(snapshot: SetSnapshot, *, conversational: bool) -> Iterator[dict[str, Any]]:

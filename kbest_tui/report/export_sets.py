@@ -1,6 +1,7 @@
-"""Exports a session's sets, one at a time."""
+"""Exports a session's sets, a page at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from kbest_tui.model.encoding import to_json
 from kbest_tui.model.errors import KbestError
 from kbest_tui.report import dpo, export, spreadsheet
 from kbest_tui.report.run import reveal
+from kbest_tui.review.chosen import chosen
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
@@ -30,52 +32,71 @@ class Scope(Struct, frozen=True):
         return (not self.states or state in self.states) and (not self.by or by in self.by)
 
 
-def _set_ids(session: Session, scope: Scope) -> Iterator[str]:
+class Page(Struct):
+    """The text of some sets, and counts for the closing message."""
+
+    text: str
+    sets: int = 0
+    winners: int = 0
+    """The sets that have a winner and gave some text."""
+    unprompted: int = 0
+    """The sets that have a winner but no prompt."""
+
+
+def _set_ids(session: Session, scope: Scope) -> list[str]:
     """Return the ids of the sets in scope. A mistyped one is refused before anything is written."""
     if not scope.sets:
-        return (one.id for one in session.sets.in_states(scope.states) if scope.admits(one.state, one.by))
-    snapshots = map(session.snapshot, dict.fromkeys(scope.sets))
-    return iter(
-        [
-            snapshot.set.id
-            for snapshot in snapshots
-            if scope.admits(snapshot.standing.state, snapshot.standing.by)
-        ]
-    )
+        return session.sets.in_states(scope.states).decided_by(scope.by).ids()
+    snapshots = session.snapshots(dict.fromkeys(scope.sets))
+    return [one.set.id for one in snapshots if scope.admits(one.standing.state, one.standing.by)]
 
 
-def exported(
-    session: Session, scope: Scope, form: str, who: str, *, authors: bool = False
-) -> Iterator[tuple[SetSnapshot | None, str]]:
-    """Yield each set with its text in this form, which may be empty. A header belongs to no set."""
+def exported(session: Session, scope: Scope, form: str, who: str, *, authors: bool = False) -> Iterator[Page]:
+    """Yield the text of the sets in this form. Any reveal is logged first."""
     # A set's votes may be by others than whoever decided it.
-    wanted = replace(scope, by=()) if form == "votes" else scope
-    snapshots = map(session.snapshot, _set_ids(session, wanted))
+    set_ids = _set_ids(session, replace(scope, by=()) if form == "votes" else scope)
+    text_of: Callable[[SetSnapshot], str]
     if form == "votes":
         reveal(session, who)
-        yield from ((snapshot, _lines(export.vote_rows(snapshot, scope.by))) for snapshot in snapshots)
+        text_of = _as_lines(lambda snapshot: export.vote_rows(snapshot, scope.by))
     elif form == "dpo":
-        set_ids, conversational = dpo.arranged(snapshots)
-        for snapshot in map(session.snapshot, set_ids):
-            yield snapshot, _lines(dpo.preference_pairs(snapshot, conversational=conversational))
+        picked = set(session.sets.in_states(["picked"]).ids())
+        set_ids, conversational = dpo.arranged(session, [one for one in set_ids if one in picked])
+        text_of = _as_lines(partial(dpo.preference_pairs, conversational=conversational))
     elif form == "csv":
-        yield None, spreadsheet.header()
-        yield from ((snapshot, spreadsheet.row(snapshot)) for snapshot in snapshots)
+        yield Page(spreadsheet.header())
+        text_of = spreadsheet.row
     elif form == "markdown":
         from kbest_tui.report.comparison import comparison
 
-        if authors and not scope.sets:
-            reveal(session, who)
-        for snapshot in snapshots:
-            if authors and scope.sets and snapshot.standing.is_settled:
-                reveal(session, who, snapshot.set.id)
-            yield snapshot, comparison(snapshot, who, authors=authors)
+        if authors:
+            _reveal_settled(session, set_ids if scope.sets else None, who)
+        text_of = partial(comparison, who=who, authors=authors)
     else:
-        yield from ((snapshot, _lines(_ROWS[form](snapshot))) for snapshot in snapshots)
+        text_of = _as_lines(_ROWS[form])
+    yield from session.map_pages(partial(_page, text_of), set_ids)
 
 
-def _lines(rows: Iterable[dict[str, Any]]) -> str:
-    return "".join(f"{to_json(row)}\n" for row in rows)
+def _reveal_settled(session: Session, set_ids: list[str] | None, who: str) -> None:
+    """Log a look at the authors of those of these sets that are settled, or of the whole session."""
+    if set_ids is None:
+        reveal(session, who)
+        return
+    for snapshot in session.snapshots(set_ids):
+        if snapshot.standing.is_settled:
+            reveal(session, who, snapshot.set.id)
+
+
+def _page(text_of: Callable[[SetSnapshot], str], snapshots: list[SetSnapshot]) -> Page:
+    texts = list(map(text_of, snapshots))
+    won = [(snapshot, text) for snapshot, text in zip(snapshots, texts, strict=True) if chosen(snapshot)]
+    winners = sum(bool(text) for _, text in won)
+    unprompted = sum(not text and not dpo.has_prompt(snapshot.set) for snapshot, text in won)
+    return Page("".join(texts), len(snapshots), winners, unprompted)
+
+
+def _as_lines(rows_of: Callable[[SetSnapshot], Iterable[dict[str, Any]]]) -> Callable[[SetSnapshot], str]:
+    return lambda snapshot: "".join([f"{to_json(row)}\n" for row in rows_of(snapshot)])
 
 
 def only_set(session: Session, scope: Scope) -> SetSnapshot:

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 from msgspec import Struct
@@ -49,33 +48,59 @@ class Report(Struct, frozen=True):
         return {**msgspec.to_builtins(self.whole), **extras}
 
 
+class _Counts:
+    """All that a report counts of some sets. The counts of different sets add up."""
+
+    def __init__(self, request: Request, *, keyed: bool) -> None:
+        self.new_tally = partial(Tally, keyed=keyed, voters=request.voters)
+        self.groups = defaultdict[str, Tally](self.new_tally)
+        self.unseen = CertificateTally()
+        self.authors: set[str] = set()
+        self.sets = self.matched_labels = 0
+
+    def __iadd__(self, other: Self) -> Self:
+        for name, tally in other.groups.items():
+            self.groups[name] += tally
+        self.unseen += other.unseen
+        self.authors |= other.authors
+        self.sets += other.sets
+        self.matched_labels += other.matched_labels
+        return self
+
+
+def _count(request: Request, key: Key, snapshots: list[SetSnapshot]) -> _Counts:
+    counts = _Counts(request, keyed=key.records > 0)
+    counts.sets = len(snapshots)
+    for snapshot in snapshots:
+        labels, matched = key.labels_of(snapshot.set) if key.records else ({}, 0)
+        counts.matched_labels += matched
+        counts.groups[_group(snapshot.set.meta, request.split) if request.split else ""].add(snapshot, labels)
+        counts.unseen.add(snapshot, labels)
+        if request.split:
+            counts.authors.update(c.author for c in snapshot.set.candidates if c.author)
+    return counts
+
+
 def gather(sessions: Sequence[Session], request: Request, progress: Callable[[int, int], None]) -> Report:
     """Measure the sets of these sessions in one pass."""
     stored = (labels for session in sessions for labels in stored_labels(session.path))
-    with closing(Key(file_labels(request.key) if request.key else stored)) as key:
-        if request.key and not key.records:
-            raise KbestError(f"{request.key} holds no labels. `kbest help report` shows what a key is.")
-        new_tally = partial(Tally, keyed=key.records > 0, voters=request.voters)
-        groups = defaultdict[str, Tally](new_tally)
-        authors: set[str] = set()
-        unseen = CertificateTally()
-        total = sum(session.sets.count() for session in sessions)
-        for done, snapshot in enumerate(_snapshots(sessions)):
-            group = _group(snapshot.set.meta, request.split) if request.split else ""
-            labels = key.labels_of(snapshot.set) if key.records else {}
-            groups[group].add(snapshot, labels)
-            unseen.add(snapshot, labels)
-            if request.split:
-                authors.update(candidate.author for candidate in snapshot.set.candidates if candidate.author)
-            if len(groups) > MAX_GROUPS:
-                raise KbestError(f"`{request.split}` has over {MAX_GROUPS} values. Split by a coarser field.")
-            progress(done, total)
-    whole = new_tally()
+    key = Key(file_labels(request.key) if request.key else stored)
+    if request.key and not key.records:
+        raise KbestError(f"{request.key} holds no labels. `kbest help report` shows what a key is.")
+    counts = _Counts(request, keyed=key.records > 0)
+    total = sum(session.sets.count() for session in sessions)
+    for page in (page for session in sessions for page in session.map_pages(partial(_count, request, key))):
+        counts += page
+        if len(counts.groups) > MAX_GROUPS:
+            raise KbestError(f"`{request.split}` has over {MAX_GROUPS} values. Split by a coarser field.")
+        progress(counts.sets, total)
+    groups, authors, key_use = counts.groups, counts.authors, KeyUse(key.labels, counts.matched_labels)
+    whole = counts.new_tally()
     for tally in groups.values():
         whole += tally
     audit_sample = finished_sample(sessions, whole.audits)
     measures = whole.measures(audit_sample)
-    if request.key and not key.use.matched and not measures.rules:
+    if request.key and not key_use.matched and not measures.rules:
         raise KbestError(
             f"no label in {request.key} matches a set and a candidate of this session."
             " `kbest export` lists the ids. A key.jsonl fits only the session that wrote it."
@@ -88,7 +113,7 @@ def gather(sessions: Sequence[Session], request: Request, progress: Callable[[in
     names = _masked(groups, (*markers, *authors)) if request.split else {}
     parts = {name: groups[group].measures(audit_sample) for group, name in names.items()}
     return Report(
-        measures, key.use if key.records else None, request.split, parts, unseen.certified(sessions)
+        measures, key_use if key.records else None, request.split, parts, counts.unseen.certified(sessions)
     )
 
 

@@ -1,7 +1,7 @@
 """An answer key, matched to a session's candidates one set at a time."""
 
-import sqlite3
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 
 import msgspec
 from msgspec import Struct
@@ -20,46 +20,28 @@ class KeyUse(Struct, frozen=True):
 
 
 class Key:
-    """An answer key. It is kept in a temporary database, since it may be as long as the session."""
+    """An answer key, by set. Its records are kept encoded, since it may be as long as the session."""
 
     def __init__(self, records: Iterable[Labels]) -> None:
-        self.records = self._labels = self._matched = 0
-        self._store = sqlite3.connect("")
-        self._store.execute("CREATE TABLE labels (set_id TEXT, body BLOB)")
-        try:
-            self._store.executemany("INSERT INTO labels VALUES (?, ?)", self._rows(records))
-        except BaseException:
-            self.close()
-            raise
-        self._store.execute("CREATE INDEX by_set ON labels (set_id)")
+        self.records = self.labels = 0
+        self._by_set: defaultdict[str, list[bytes]] = defaultdict(list)
+        for record in records:
+            self.records += bool(record.correct or record.rest_wrong)
+            self.labels += len(record.correct)
+            self._by_set[record.set].append(msgspec.json.encode(record))
 
-    def close(self) -> None:
-        self._store.close()
-
-    @property
-    def use(self) -> KeyUse:
-        """How much of the key has matched. It is complete once every set has been asked for."""
-        return KeyUse(self._labels, self._matched)
-
-    def labels_of(self, candidate_set: CandidateSet) -> dict[str, bool]:
-        """Return a set's labels by candidate key. A later record corrects an earlier one."""
-        sql = "SELECT body FROM labels WHERE set_id = ? ORDER BY rowid"
-        records = [_decode(body) for (body,) in self._store.execute(sql, [candidate_set.id.strip()])]
+    def labels_of(self, candidate_set: CandidateSet) -> tuple[dict[str, bool], int]:
+        """Return a set's labels by candidate key, and how many of the key's labels match. Later ones win."""
+        records = list(map(_decode, self._by_set.get(candidate_set.id.strip(), ())))
         named = {name: label for record in records for name, label in record.correct.items()}
         keys = {candidate.key: candidate.key for candidate in candidate_set.candidates}
         names = keys if named.keys() <= keys.keys() else _other_names(candidate_set) | keys
-        self._matched += sum(name in names for record in records for name in record.correct)
+        matched = sum(name in names for record in records for name in record.correct)
         correct = {names[name]: label for name, label in named.items() if name in names}
         # If a right id is mistyped, the candidate that was meant must not be called wrong.
         if any(record.rest_wrong for record in records) and named.keys() <= names.keys():
-            return dict.fromkeys(keys, False) | correct
-        return correct
-
-    def _rows(self, records: Iterable[Labels]) -> Iterator[tuple[str, bytes]]:
-        for record in records:
-            self.records += bool(record.correct or record.rest_wrong)
-            self._labels += len(record.correct)
-            yield record.set, msgspec.json.encode(record)
+            return dict.fromkeys(keys, False) | correct, matched
+        return correct, matched
 
 
 def _other_names(candidate_set: CandidateSet) -> dict[str, str]:

@@ -130,7 +130,7 @@ class _Roster:
         for position, candidate in sorted(enumerate(arriving), key=lambda pair: not pair[1].id):
             # A candidate that was stored with less said about it is still the same one.
             bare = replace(candidate, meta={}, messages=(), cut_off=False, column="")
-            for twin in self._by_body.get(_body(candidate)) or self._by_body.get(_body(bare), ()):
+            for twin in self._by_body.get(_body(candidate)) or self._by_body.get(_body(bare)) or ():
                 if twin.key not in claimed and candidate.id in ("", twin.id, twin.id.rpartition("~")[0]):
                     claimed.add(twin.key)
                     twins[position] = twin

@@ -54,7 +54,7 @@ def read_log(file: BinaryIO) -> Iterator[Entry[Sealed]]:
     lines: list[bytes] = []
     for line in file:
         lines.append(line)
-        if _SEAL.fullmatch(line):
+        if b"digest" in line and is_seal(line):
             raw, lines = b"".join(lines), []
             stray, raw = _split(raw)
             yield from stray
@@ -62,6 +62,11 @@ def read_log(file: BinaryIO) -> Iterator[Entry[Sealed]]:
     tail = b"".join(lines)
     if why := _worse_than_torn(tail):
         yield Entry(tail, Damage(why))
+
+
+def is_seal(line: bytes) -> bool:
+    """Whether a line of a log is the last of an event."""
+    return bool(_SEAL.fullmatch(line))
 
 
 def _worse_than_torn(tail: bytes) -> str:
@@ -76,6 +81,8 @@ def _worse_than_torn(tail: bytes) -> str:
 
 def _split(raw: bytes) -> tuple[list[Entry[Sealed]], bytes]:
     """The last event, and before it whatever is no part of it."""
+    if raw.rfind(b"[[event]]") == 1 and raw.startswith(b"\n"):  # as it was written
+        return [], raw
     *unsealed, start = [header.start() for header in _HEADER.finditer(raw)] or [0]
     if not _without_filler(raw[:start]):
         return [], raw

@@ -5,7 +5,7 @@ import random
 import re
 import sys
 import time
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from statistics import median
 
 from kbest_tui import open_session
@@ -100,16 +100,17 @@ def _reviewed_by_key(folder, sets, max_error):
     """How many sets the reviewer decided, and whether the key shows the promise to be false."""
     session, decided = open_session(folder), 0
     session.add(sets)
-    with Session(folder) as stored, closing(Key(stored_labels(folder))) as key:
+    key = Key(stored_labels(folder))
+    with Session(folder) as stored:
         for item in session.queue(reviewer="key", max_error=max_error):
             snapshot = stored.snapshot(item.set)
-            correct = key.labels_of(snapshot.set)
+            correct, _ = key.labels_of(snapshot.set)
             right = [pane.label for pane in view_of(snapshot, "key").panes if correct[pane.keys[0]]]
             item.pick(right[0], "scripted") if right else item.none("scripted")
             decided += 1
         stored.refresh()
         picked = stored.snapshots(stored.sets.picked_by_rule())
-        wrong = [not key.labels_of(one.set)[one.standing.winner] for one in picked]
+        wrong = [not key.labels_of(one.set)[0][one.standing.winner] for one in picked]
     return decided, sum(wrong) > max_error * len(wrong)
 
 

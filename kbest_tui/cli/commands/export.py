@@ -82,25 +82,21 @@ def _write_winner(session: "Session", scope: "Scope") -> None:
 
 
 def _write_all(session: "Session", scope: "Scope", form: str, who: str, authors: bool) -> None:
-    from kbest_tui.report.dpo import has_prompt
     from kbest_tui.report.export_sets import exported
-    from kbest_tui.review.chosen import chosen
 
     terminal, total = sys.stdout.isatty(), len(scope.sets) or session.sets.count()
     done = winners = unprompted = 0
     with progress("Exporting") as update:
-        for snapshot, text in exported(session, scope, form, who, authors=authors):
-            _write(text, terminal=terminal)
-            done += snapshot is not None
-            winners += bool(snapshot and text and chosen(snapshot))
-            unprompted += bool(
-                form == "dpo" and snapshot and chosen(snapshot) and not has_prompt(snapshot.set)
-            )
+        for page in exported(session, scope, form, who, authors=authors):
+            _write(page.text, terminal=terminal)
+            done += page.sets
+            winners += page.winners
+            unprompted += page.unprompted
             if not terminal:
                 update(done, total)
     if form == "winners" and winners < done:
         say(f"{counted(done - winners, 'set')} of {done:,} had no winner.")
-    elif unprompted:
+    elif form == "dpo" and unprompted:
         say(f"{counted(unprompted, 'set')} gave no pair, for want of a brief to be the prompt.")
     elif form == "dpo" and not winners:
         say("No pairs. They come from people's picks, unless you add --by rule or --by judge.")

@@ -68,6 +68,14 @@ class Selection:
     def numbered(self, numbers: Iterable[int]) -> "Selection":
         return replace(self._each(f"n IN {LIST}", listed(numbers)), _named=True)
 
+    def decided_by(self, kinds: Sequence[str]) -> "Selection":
+        """The sets that a person, a judge or the rule speaks for. No kinds rule nothing out."""
+        return self._standing(f"by IN {LIST}", listed(kinds)) if kinds else self
+
+    def conversations(self) -> "Selection":
+        """The sets that have messages, or a candidate that has."""
+        return self._each("has_messages")
+
     def with_reason(self, reason: str) -> "Selection":
         return self._standing("reason = ?", reason) if reason else self
 

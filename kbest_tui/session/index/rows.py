@@ -66,7 +66,9 @@ class IndexRows:
     def take_set(self, part: CandidateSet, start: int, size: int) -> None:
         execute, set_id = self.connection.execute, encodable(part.id)
         quoted = int(bool(part.source))  # Which keys hold quotes depends on the settings.
-        inserted = execute("INSERT OR IGNORE INTO sets (id, quoted) VALUES (?, ?)", (set_id, quoted))
+        has_messages = bool(part.messages) or any(candidate.messages for candidate in part.candidates)
+        sql = "INSERT OR IGNORE INTO sets (id, quoted, has_messages) VALUES (?, ?, ?)"
+        inserted = execute(sql, (set_id, quoted, has_messages))
         if inserted.rowcount:
             n = inserted.lastrowid
             gist = f"{part.brief[:GIST_LENGTH]}\n{part.source[:GIST_LENGTH]}".strip("\n")
@@ -74,7 +76,8 @@ class IndexRows:
             self._new += 1
         else:
             n = self.number(set_id)
-            execute("UPDATE sets SET quoted = quoted OR ?, checked = '' WHERE n = ?", (quoted, n))
+            changes = "quoted = quoted OR ?, has_messages = has_messages OR ?, checked = ''"
+            execute(f"UPDATE sets SET {changes} WHERE n = ?", (quoted, has_messages, n))
             self._unsettled.add(set_id)
         self._queue("INSERT INTO lines VALUES (?, ?, ?, ?)", n, start, size, len(part.candidates))
 

@@ -3,25 +3,25 @@
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.encoding import encodable
-from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.session.disk import stamp
 from kbest_tui.session.folder import INDEX, LOGS, SETS, VERDICTS, log_names
 from kbest_tui.session.index import connection as database
 from kbest_tui.session.index.rows import IndexRows
 from kbest_tui.session.lock import Lock, no_fork
-from kbest_tui.session.log import Sealed, read_log
-from kbest_tui.session.records import Damage, Entry, read_lines
+from kbest_tui.session.log import Sealed
+from kbest_tui.session.reading import entries, open_records
+from kbest_tui.session.records import Damage, Entry
 
 T = TypeVar("T")
 
@@ -185,20 +185,6 @@ class Index:
                 position = known.get(name) or FilePosition(name)
                 if position.stamp != found:
                     _read_tail(tables, self._folder / name, position)
-
-
-def open_records(path: Path) -> BinaryIO:
-    """Opens one of a session's files to read it. A link to a device or a pipe would never end."""
-    if not path.is_file() and not path.is_dir():
-        raise KbestError(f"{path} is not a plain file.")
-    return path.open("rb")
-
-
-def entries(name: str, file: BinaryIO) -> Iterator[Entry[Any]]:
-    """The records of whichever of a session's files this is."""
-    if name == SETS:
-        return read_lines(file, CandidateSet)
-    return read_lines(file, Verdict) if name == VERDICTS else read_log(file)
 
 
 def _read_tail(tables: IndexRows, path: Path, position: FilePosition) -> None:

@@ -14,8 +14,8 @@ from kbest_tui.session.certificates import (
     still_holds,
     undrawn,
 )
-from kbest_tui.session.index.sync import entries, open_records
 from kbest_tui.session.log import Sealed
+from kbest_tui.session.reading import entries, open_records
 from kbest_tui.session.verify.files import Files, Finding
 from kbest_tui.stats.random_order import random_order
 
@@ -80,7 +80,7 @@ class CertificateFaults:
         sample = list(drawn(plan, certificate.draws))
         events = self._peoples_events({proposal.set for proposal in sample})
         for proposal, decision_id in zip(sample, certificate.accepted, strict=True):
-            if not self._files.sets[proposal.set]:
+            if proposal.set not in self._files.sets:
                 return f"set {proposal.set!r} of its sample is missing"
             cited = [e for e in events[proposal.set] if isinstance(e, Decision) and e.id == decision_id]
             candidate_set = self._files.stored_set(proposal.set)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from kbest_tui.model.candidates import CandidateSet
@@ -15,8 +16,18 @@ from kbest_tui.session.verify.earlier_rule import EarlierPicks
 from kbest_tui.session.verify.files import Files, Finding
 
 
+class _Examined(Struct):
+    """An event, less what it showed, and what was found in it."""
+
+    event: AnyEvent
+    faults: list[str]
+    recomputed: bool = False
+    doubtful: bool = False
+    """It is a pick of an earlier rule that the present one might not make."""
+
+
 class Verification:
-    """Iterating does the work. It never opens the index, which could be wrong or could not be written."""
+    """The findings on a session, made while they are iterated. It never uses the index."""
 
     def __init__(self, folder: Path, progress: Callable[[int, int], None] = lambda *_: None) -> None:
         self._settings = read_settings(folder)
@@ -31,31 +42,36 @@ class Verification:
         yield from files.read_verdicts()
         references: list[tuple[str, int, str]] = []
         for name in files.logs:
-            for item in files.read_log(name):
+            for item in files.read_log(name, self._examine):
                 if isinstance(item, Finding):
                     yield item
                     continue
-                line, event = item
-                references += [
-                    (name, line, target) for target in _referred_to(event) if not files.events[target]
-                ]
-                for what in self._faults(event):
+                line, examined = item
+                event = examined.event
+                references += [(name, line, one) for one in _referred_to(event) if one not in files.events]
+                self.recomputed += examined.recomputed
+                for what in examined.faults:
                     yield Finding(name, line, f"event {event.id} on set {event.set!r}: {what}")
-                self._earlier.note(name, line, event)
+                self._earlier.note(name, line, event, doubtful=examined.doubtful)
                 self._certificates.note(name, line, event)
         yield from self._earlier
         yield from self._certificates
         yield from files.strays()
         for name, line, target in references:
-            if not files.events[target]:
+            if target not in files.events:
                 yield Finding(
                     name, line, f"event {target} is missing: this one refers to it, and no log has it"
                 )
 
-    def _faults(self, event: AnyEvent) -> Iterator[str]:
+    def _examine(self, event: AnyEvent) -> _Examined:
+        examined = _Examined(replace(event, shown=(), masks=()) if isinstance(event, Decision) else event, [])
+        examined.faults += self._faults(event, examined)
+        return examined
+
+    def _faults(self, event: AnyEvent, examined: _Examined) -> Iterator[str]:
         if not isinstance(event, Decision | Judgement):
             return
-        if not self.files.sets[event.set]:
+        if event.set not in self.files.sets:
             yield f"the set is missing from {SETS}"
             return
         stored = self.files.stored_set(event.set)
@@ -64,12 +80,13 @@ class Verification:
         if absent := [key for key in dict.fromkeys([*keys, event.winner]) if key and key not in present]:
             yield from (f"candidate {key} is missing from {SETS}" for key in absent)
         elif isinstance(event, Decision):
-            yield from self._decision_faults(
-                event, replace(stored, candidates=tuple(present[k] for k in keys))
-            )
+            compared = replace(stored, candidates=tuple(present[key] for key in keys))
+            yield from self._decision_faults(event, compared, examined)
 
-    def _decision_faults(self, decision: Decision, compared: CandidateSet) -> Iterator[str]:
-        """`compared` is the set as the decision knew it, without the candidates that came later."""
+    def _decision_faults(
+        self, decision: Decision, compared: CandidateSet, examined: _Examined
+    ) -> Iterator[str]:
+        """The faults of a decision. `compared` is its set, without the candidates that came later."""
         if decision.outcome == "pick" and all(c.key != decision.winner for c in compared.candidates):
             yield "its winner is not among the candidates that it shows"
         # A judge is shown only the candidates that are still in the running.
@@ -81,21 +98,21 @@ class Verification:
         if lacking := [shown for shown in named if not self._stored(shown)]:
             yield from map(self._lack, lacking)
         elif decision.by == "rule" and type(decision) is Decision and decision.set not in self.files.changed:
-            yield from self._rule_faults(decision, compared)
+            yield from self._rule_faults(decision, compared, examined)
 
     def _stored(self, shown: ShownVerdict) -> list[Verdict]:
-        """One check has several verdicts after a retry, or if two clones both ran it."""
-        stored = self.files.verdicts[shown.id]
+        """The verdicts that a shown one may be. A check has several after a retry or a merge."""
+        stored = self.files.verdicts.get(shown.id, ())
         return [replace(verdict, role=shown.role) for _, verdict in stored if verdict.status == shown.status]
 
     def _lack(self, shown: ShownVerdict) -> str:
-        if stored := self.files.verdicts[shown.id]:
+        if stored := self.files.verdicts.get(shown.id):
             line, verdict = stored[-1]
             return f"it saw {shown.oracle!r} say {shown.status}, but {VERDICTS}:{line} says {verdict.status}"
         return f"verdict {shown.id} of {shown.oracle!r} is missing from {VERDICTS}"
 
-    def _rule_faults(self, decision: Decision, compared: CandidateSet) -> Iterator[str]:
-        self.recomputed += 1
+    def _rule_faults(self, decision: Decision, compared: CandidateSet, examined: _Examined) -> Iterator[str]:
+        examined.recomputed = True
         declared = decision.declarations(has_source=bool(compared.source))
         versions = {
             key: [self._stored(shown) for shown in pane.verdicts if shown.id]
@@ -105,7 +122,7 @@ class Verification:
         if decision.rule_version < RULE_VERSION:
             if decision.winner and decision.compared == self.files.stored_set(decision.set).compared:
                 latest = {key: tuple(runs[-1] for runs in own) for key, own in versions.items()}
-                self._earlier.weigh(decision, compared, latest)
+                examined.doubtful = self._earlier.doubts(decision, compared, latest)
             return
         logged = _spelled(decision.winner, decision.reason)
         due = ""

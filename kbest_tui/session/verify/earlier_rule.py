@@ -14,16 +14,15 @@ from kbest_tui.text.matching import Haystack
 
 
 class EarlierPicks:
-    """Is told of every event, and then names the doubtful picks that none of them has withdrawn."""
+    """The doubtful picks of an earlier rule that no event has withdrawn. Iterate after noting all events."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._doubtful: set[str] = set()
         self._findings: dict[str, Finding] = {}
         self._withdrawn: set[str] = set()
 
-    def weigh(self, pick: Decision, compared: CandidateSet, verdicts: Verdicts) -> None:
-        """Puts a pick to the present rule. The source check is made afresh; a schema needs `kbest check`."""
+    def doubts(self, pick: Decision, compared: CandidateSet, verdicts: Verdicts) -> bool:
+        """Whether the present rule might not make a pick. The source check is made afresh."""
         oracles = oracles_for(compared, self._settings)
         schemas = {oracle.name for oracle in oracles if oracle.kind == "schema"}
         declared = pick.declarations(has_source=bool(compared.source))
@@ -34,14 +33,13 @@ class EarlierPicks:
                 renewed[candidate.key] += (check_source(candidate, source, declared),)
         ruling = apply_rule(compared, renewed, pick.on_tie, declared)
         own = verdicts[pick.winner]
-        if not (ruling and ruling.winner == pick.winner) or any(
+        return not (ruling and ruling.winner == pick.winner) or any(
             verdict.oracle in schemas and verdict.rule_version < RULE_VERSION for verdict in own
-        ):
-            self._doubtful.add(pick.id)
+        )
 
-    def note(self, file: str, line: int, event: AnyEvent) -> None:
-        """Takes each event, after `weigh` if it is a pick."""
-        if event.id in self._doubtful:
+    def note(self, file: str, line: int, event: AnyEvent, *, doubtful: bool) -> None:
+        """Takes each event, and whether `doubts` holds of it."""
+        if doubtful:
             what = (
                 f"the pick on set {event.set!r} was made by an earlier rule. `kbest check` rules on it again"
             )
