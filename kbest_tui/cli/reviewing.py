@@ -1,13 +1,14 @@
 """What `review`, `resolve`, `audit` and `demo` do around the screen."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from kbest_tui.cli.output import say, shell_path
+from kbest_tui.model.settings import Oracle
 from kbest_tui.review.controller import ReviewController
 from kbest_tui.review.queues import Queue
 from kbest_tui.review.settle.wording import percentage
@@ -20,13 +21,22 @@ __all__ = ["has_terminal", "run_review"]
 
 
 def run_review(
-    session: Session, who: str, queue: Queue, *, watch: bool = False, ask: bool = False, welcome: str = ""
+    session: Session,
+    who: str,
+    queue: Queue,
+    *,
+    watch: bool = False,
+    ask: bool = False,
+    welcome: str = "",
+    declared: Sequence[Oracle] = (),
 ) -> None:
     """Run the review screen, then say where the session stands and what to do next.
 
     With nothing waiting, the screen still opens for a reviewer who may have come back to undo.
+    `declared` are the oracles that this command line named: only such a probe may run the reviewer's inputs.
     """
-    controller = ReviewController(session, who, queue)
+    probe = next((oracle.name for oracle in declared if oracle.is_probe), "")
+    controller = ReviewController(session, who, queue, probe)
     if ask:
         if controller.item:
             review(controller, closes=True)

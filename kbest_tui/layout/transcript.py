@@ -1,30 +1,37 @@
 """The blind view as plain text, one candidate after another, with nothing wrapped."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from kbest_tui.layout.conversation import follow_ups, split_at_follow_ups
 from kbest_tui.layout.pane_content import PaneContent
+from kbest_tui.layout.questions import asking_lines
 from kbest_tui.layout.rows import plain
 from kbest_tui.layout.sections import Section
 from kbest_tui.layout.verdicts import heading
 from kbest_tui.model.blind import BlindSet, Pane
+from kbest_tui.model.questions import Answer, QuestionState
+from kbest_tui.rules.rationale import describe_answer
 from kbest_tui.text.cells import one_line, visible
 
 _INDENT = "    "
 """Sets outside text apart, so that no candidate can pass a line of its own for one of kbest's."""
 
 
-def transcript(view: BlindSet, status: str = "", *, fold: bool = False) -> Iterator[str]:
+def transcript(
+    view: BlindSet, status: str = "", *, fold: bool = False, only: Sequence[str] = ()
+) -> Iterator[str]:
     """The lines of a set. A follow-up that all candidates share stands once, before their replies to it.
 
-    `fold` shortens what the screen would, such as reasoning.
+    `fold` shortens what the screen would, such as reasoning. `only` has the labels of the panes to keep.
     """
     yield "   ".join(filter(None, (f"Set {one_line(view.title)}", f"view {view.token}", one_line(status))))
     for name, text in (("Brief", view.brief), ("Criteria", view.criteria), ("Source", view.source)):
         if text:
             yield from ("", name, *_indented(text))
+    if only:
+        view = replace(view, panes=tuple(map(view.pane, only)))
     tables = PaneContent(view)
     shared = follow_ups(view)
     parts = [split_at_follow_ups(pane.content, len(shared)) for pane in view.panes]
@@ -40,6 +47,33 @@ def transcript(view: BlindSet, status: str = "", *, fold: bool = False) -> Itera
         for pane, part in zip(view.panes, parts, strict=True):
             text = pane_text(tables, replace(pane, content=part[number]), fold=fold)
             yield from ("", f"Candidate {pane.label}, continued", *_indented(text))
+
+
+def question_transcript(state: QuestionState) -> Iterator[str]:
+    """The answers given, and then the next question with its options numbered, or what the answers leave."""
+    yield from answers_transcript(state.answers)
+    if question := state.question:
+        asked, *rest = asking_lines(question)
+        yield f"Question {len(state.answers) + 1}: {one_line(asked.text)}"
+        yield from (row for line in rest for row in _indented(line.text))
+        for number, option in enumerate(question.options, 1):
+            yield from (f"  Option {number}", *_indented(option.text))
+        yield from (
+            "  Answer with --answer N, --answer none or --answer skip, after any earlier answers.",
+            "",
+        )
+    elif state.nearest:
+        yield from (f"No candidate agrees with every answer. {state.nearest} comes nearest.", "")
+    elif state.answers:
+        yield from (f"No question is left. Still standing: {', '.join(state.standing)}.", "")
+
+
+def answers_transcript(answers: Sequence[Answer]) -> Iterator[str]:
+    """A line for each answer, with how many panes it struck out."""
+    for answer in answers:
+        yield f"Answer: {one_line(describe_answer(answer))} (struck out {len(answer.struck)})"
+    if answers:
+        yield ""
 
 
 def pane_text(tables: PaneContent, pane: Pane, *, fold: bool = False) -> str:

@@ -74,6 +74,8 @@ class Option(Struct, frozen=True):
     text: str
     quotes: tuple[str, ...] = ()
     """For a field, what was quoted from the source for this value."""
+    is_value: bool = True
+    """False if it stands for the lack of one: a missing field, an exception, a time-out."""
 
 
 class Question(Struct, frozen=True):
@@ -107,5 +109,3 @@ class QuestionState(Struct, frozen=True):
     """The labels of the panes that agree with every answer, in the order in which to offer them."""
     nearest: str = ""
     """If no pane stands, the label of the one that agrees with most answers."""
-    rationale: str = ""
-    """A rationale drafted from the answers."""

@@ -18,6 +18,7 @@ from kbest_tui.review.overview import Overview, SetFilter
 from kbest_tui.review.queues import Queue
 from kbest_tui.review.reveal import own_decision, reveal
 from kbest_tui.review.settle.wording import withdrawn
+from kbest_tui.review.typed_input import probe_once
 from kbest_tui.session.index.queries import Summary
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
@@ -32,8 +33,10 @@ class ReviewController:
     A screen gets only blind values from it. The session and its snapshots stay in here.
     """
 
-    def __init__(self, session: Session, who: str, queue: Queue) -> None:
+    def __init__(self, session: Session, who: str, queue: Queue, probe: str = "") -> None:
         self.who = who
+        self.probe = probe
+        """The name of the probe that may run an input of the reviewer's own, if any may."""
         self.job = queue.job
         self.name = session.path.name
         self.overview = Overview(session, who, sees_all=queue.job == "resolve")
@@ -113,7 +116,13 @@ class ReviewController:
         """Answer the open question. Answers are logged with the decision, and not before."""
         self._current().questionnaire.answer(response)
 
+    def ask_about(self, text: str) -> None:
+        """Run the probe on an input of the reviewer's own, and open a question on its outputs."""
+        current = self._current()
+        current.questionnaire.ask(probe_once(self._session, current.snapshot, self.probe, text))
+
     def take_back_answer(self) -> None:
+        """Withdraw the last answer on the open set, and open its question again."""
         self._current().questionnaire.take_back()
 
     def record(self, choice: Choice) -> Decision:
@@ -222,6 +231,7 @@ class ReviewController:
         current = self.open_set
         if current and (summary := self._queue.next(current.number, self._left_out() | {current.view.id})):
             self._prefetched = self._prepare(summary)
+            _ = self._prefetched.questionnaire
             return self._prefetched.item
         return None
 
@@ -284,4 +294,7 @@ class ReviewController:
         snapshot, job = self._snapshot(summary.id), self._queue.job_for(summary.number)
         recent = filter(None, (self._prefetched, self.open_set, self._previous))
         view = next((other.view for other in recent if other.looks_like(snapshot, job)), None)
-        return OpenSet(snapshot, self.who, job, view or view_of(snapshot, self.who, job), summary.number)
+        opened = OpenSet(snapshot, self.who, job, view or view_of(snapshot, self.who, job), summary.number)
+        if self._prefetched and self._prefetched.view is view:
+            opened.take_questions_from(self._prefetched)
+        return opened

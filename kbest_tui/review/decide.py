@@ -1,9 +1,10 @@
 """Turns what a person chose, among what they were shown, into a decision in the log."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kbest_tui.blind.view import blind
 from kbest_tui.check.withdrawal import withdraw_lapsed
@@ -22,8 +23,9 @@ from kbest_tui.model.events import (
     Reveal,
     Undo,
 )
-from kbest_tui.model.questions import Answer
+from kbest_tui.model.questions import Answer, Response
 from kbest_tui.model.verdicts import overall
+from kbest_tui.review.asking import state_after
 from kbest_tui.rules.rationale import draft_rationale
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
@@ -66,7 +68,13 @@ def view_of(snapshot: SetSnapshot, who: str, job: Job = "review") -> BlindSet:
 
 
 def decide_by_label(
-    session: Session, set_id: str, who: str, choice: Choice, token: str, job: Job
+    session: Session,
+    set_id: str,
+    who: str,
+    choice: Choice,
+    token: str,
+    job: Job,
+    responses: Sequence[Response] = (),
 ) -> Decision:
     """Record a choice whose labels were read earlier, or refuse it if they may have moved since."""
     with session.lock():
@@ -82,6 +90,8 @@ def decide_by_label(
                 f"set {set_id!r} has gained candidates, so its labels may have moved."
                 " Run `kbest show` and pass the --view token that it prints."
             )
+        if responses:
+            choice = replace(choice, answers=state_after(snapshot, view, who, responses).answers)
         decision = decide(session, snapshot, view, who, choice, job)
     if decision.supersedes:
         withdraw_lapsed(session, decision.set)
@@ -95,7 +105,8 @@ def decide(
 
     It supersedes only what the snapshot knew of, so a decision made elsewhere in the meantime is not lost.
     """
-    rationale = choice.rationale if choice.rationale.strip() else draft_rationale(choice.answers)
+    drafted = draft_rationale(choice.answers, choice.label.strip().upper())
+    rationale = choice.rationale if choice.rationale.strip() else drafted
     if session.settings.policy.require_rationale and not rationale:
         raise KbestError("a rationale is required: say why in a few words.")
     winner = key_of(view, choice.label) if choice.outcome == "pick" else ""

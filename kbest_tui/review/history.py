@@ -27,6 +27,7 @@ from kbest_tui.model.events import (
     Undo,
     UnseenPick,
 )
+from kbest_tui.model.questions import Answer
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.review.item import did
 from kbest_tui.review.settle.wording import sampling_step
@@ -52,6 +53,7 @@ class ReplayFrame(NamedTuple):
     view: BlindSet | None = None
     winner: str = ""
     """The label of the winning pane."""
+    answers: tuple[Answer, ...] = ()
 
 
 class History:
@@ -72,6 +74,7 @@ class History:
         return map(self.step, range(len(self)))
 
     def narrowed(self, by: str, words: str) -> "History":
+        """The same history under another filter."""
         return History(self._session, by, words, self._set_id)
 
     def place_of(self, other: "History", at: int) -> int:
@@ -80,9 +83,11 @@ class History:
         return self._handles.index(handle) if handle is not None and handle in self._handles else 0
 
     def moment(self, at: int) -> EventSummary:
+        """The summary of the event at that place, which is quicker to get than its frame."""
         return self._summary(self._session.event(self._handles[at]))
 
     def step(self, at: int) -> ReplayFrame:
+        """The frame of the event at that place."""
         event = self._session.event(self._handles[at])
         summary = self._summary(event)
         try:
@@ -103,7 +108,7 @@ class History:
                 snapshot = self._session.snapshot(event.set)
                 view = self._as_seen(snapshot, event)
                 words = _decision(snapshot, event, view)
-                return ReplayFrame(summary, words, view, view.label_of(event.winner))
+                return ReplayFrame(summary, words, view, view.label_of(event.winner), event.answers)
             case Undo():
                 return self._undo_frame(event, summary)
             case Judgement():

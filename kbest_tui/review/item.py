@@ -15,19 +15,24 @@ from kbest_tui.session.snapshot import SetSnapshot
 
 
 class Note(Struct, frozen=True):
+    """An earlier decision on a set, as its next reviewer may read it."""
+
     who: str
     did: str
-    """In the reader's labels."""
+    """What its writer did, in the reader's labels."""
     rationale: str
-    """As written, so in its writer's labels."""
+    """The rationale as written, and so in its writer's labels."""
     legend: str = ""
+    """How the writer's labels map to the reader's."""
 
     def __str__(self) -> str:
-        said = f"{self.who} {self.did}{': ' * bool(self.rationale)}{self.rationale}"
+        said = f"{self.who} {self.did}: {self.rationale}" if self.rationale else f"{self.who} {self.did}"
         return f"{said}  ({self.legend})" if self.legend else said
 
 
 class ReviewItem(Struct, frozen=True):
+    """All that a screen is given about the open set, apart from its questions."""
+
     view: BlindSet
     status: str = ""
     notes: tuple[Note, ...] = ()
@@ -37,7 +42,10 @@ class ReviewItem(Struct, frozen=True):
 
 
 def review_item(snapshot: SetSnapshot, view: BlindSet, who: str, job: Job) -> ReviewItem:
-    """Only a resolver reads other people's notes. Judges' are advice, and stay hidden until the decision."""
+    """The set as this reviewer may see it in this job.
+
+    Only a resolver reads other people's notes. Judges' are advice, and stay hidden until the decision.
+    """
     readable = [d for d in snapshot.decisions if d.by == "person" and (job == "resolve" or d.who == who)]
     notes = tuple(_note(decision, snapshot, view, who) for decision in readable if job != "audit")
     notes = (*notes, *_undone(snapshot, view, who, job))
@@ -46,6 +54,7 @@ def review_item(snapshot: SetSnapshot, view: BlindSet, who: str, job: Job) -> Re
 
 
 def did(decision: Decision, view: BlindSet) -> str:
+    """What the decision did, in a few words and in the view's labels."""
     if decision.outcome == "pick":
         return f"picked {view.label_of(decision.winner)}"
     if decision.outcome == "none":
@@ -75,7 +84,7 @@ def _status(snapshot: SetSnapshot, job: Job) -> str:
 
 
 def _undone(snapshot: SetSnapshot, view: BlindSet, who: str, job: Job) -> Iterator[Note]:
-    """An undo stays in sight until the set is decided again, since one can be pressed by accident."""
+    """A note of the reviewer's last decision, if they undid it, since undo can be pressed by accident."""
     own = [e for e in snapshot.events if isinstance(e, Decision) and e.by == "person" and e.who == who]
     if own and own[-1] not in snapshot.decisions and job_of(own[-1]) == job:
         yield Note("you", f"{did(own[-1], view)}, and undid it", own[-1].rationale)

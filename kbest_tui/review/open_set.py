@@ -1,10 +1,8 @@
 """A set that one reviewer has open: what the session knew of it, its blind view, and their answers so far."""
 
-from kbest_tui.blind.masker import hide
-from kbest_tui.blind.view import masker_for
 from kbest_tui.model.blind import BlindSet
-from kbest_tui.model.encoding import digest
 from kbest_tui.model.questions import Answer
+from kbest_tui.review.asking import questionnaire_for
 from kbest_tui.review.decide import Job
 from kbest_tui.review.item import review_item
 from kbest_tui.rules.questions import Questionnaire
@@ -27,18 +25,16 @@ class OpenSet:
     @property
     def questionnaire(self) -> Questionnaire:
         """The set's questions, which are worked out when first asked for."""
-        self._questionnaire = self._questionnaire or self._new_questionnaire()
+        self._questionnaire = self._questionnaire or questionnaire_for(self.snapshot, self.view, self._who)
         return self._questionnaire
 
     @property
     def answers(self) -> tuple[Answer, ...]:
         return self._questionnaire.state.answers if self._questionnaire else ()
 
-    def _new_questionnaire(self) -> Questionnaire:
-        snapshot = self.snapshot
-        masker = masker_for(snapshot.set, snapshot.settings)
-        seed = digest(snapshot.settings.seed, snapshot.set.id, self._who)
-        return Questionnaire(self.view, snapshot.tables, seed, lambda text: hide(text, masker.spans(text)))
+    def take_questions_from(self, prefetched: "OpenSet") -> None:
+        """Take over the questions of the same set, which were worked out ahead."""
+        self._questionnaire, prefetched._questionnaire = prefetched._questionnaire, None
 
     def looks_like(self, snapshot: SetSnapshot, job: Job) -> bool:
         """Whether that snapshot, in that job, would have the same blind view."""

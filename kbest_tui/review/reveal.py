@@ -5,35 +5,34 @@ from collections.abc import Iterator
 from kbest_tui.model.blind import BlindSet, Pane
 from kbest_tui.model.events import Decision, Peek, Reveal
 from kbest_tui.review.item import legend
-from kbest_tui.rules.answers import answer_key
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
 
 def reveal(session: Session, view: BlindSet, who: str) -> str:
-    """The look is on disk before anything is returned."""
+    """The set's authors, scores, votes and advice, as text. The look is logged before this returns."""
     snapshot = session.snapshot(view.id)
     own = own_decision(snapshot, view, who)
     session.record((Reveal if own else Peek)(who=who, by="person", set=view.id))
-    answers = {candidate.key: answer_key(candidate) for candidate in snapshot.set.candidates}
-    lines = [line for pane in view.panes for line in _credits(snapshot, pane, answers, own)]
+    lines = [line for pane in view.panes for line in _credits(snapshot, pane, own)]
     return "\n".join([*lines, *_advice(snapshot, view), *_outputs(snapshot, view)])
 
 
 def own_decision(snapshot: SetSnapshot, view: BlindSet, who: str) -> Decision | None:
+    """The reviewer's latest decision on the view's candidates that they have not undone."""
     own = (d for d in reversed(snapshot.decisions) if d.by == "person" and d.who == who)
     return next((decision for decision in own if decision.compared == view.compared), None)
 
 
-def _credits(
-    snapshot: SetSnapshot, pane: Pane, answers: dict[str, str], own: Decision | None
-) -> Iterator[str]:
+def _credits(snapshot: SetSnapshot, pane: Pane, own: Decision | None) -> Iterator[str]:
     yield f"Candidate {pane.label}{'   ← your pick' if own and own.winner in pane.keys else ''}"
     for candidate in map(snapshot.set.candidate, pane.keys):
         facts = [candidate.author or "no author given", f"id {candidate.id}"]
-        facts += [] if candidate.score is None else [f"score {candidate.score:g}"]
+        if candidate.score is not None:
+            facts.append(f"score {candidate.score:g}")
         facts += [f"{v.oracle} {v.score:g}" for v in snapshot.verdicts[candidate.key] if v.score is not None]
         yield f"    {'   '.join(facts)}"
+    answers = snapshot.answers
     votes = list(answers.values()).count(answers[pane.keys[0]])
     yield f"    {votes} of {len(answers)} candidates gave this answer\n"
 

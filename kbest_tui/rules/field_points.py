@@ -44,12 +44,17 @@ def _points(path: str, rivals: _Rivals) -> Iterator[Point]:
 def _point(path: str, keys: Sequence[str], texts: Sequence[str], quotes: Sequence[tuple[str, ...]]) -> Point:
     spellings = dict(sorted(zip(keys, texts, strict=True)))  # The same one, whatever the order of the panes.
     indexes = {key: index for index, key in enumerate(spellings)}
-    return Point("field", path, list(spellings.values()), [indexes[key] for key in keys], quotes=quotes)
+    given, missing = [indexes[key] for key in keys], (indexes[ABSENT],) if ABSENT in indexes else ()
+    return Point("field", path, list(spellings.values()), given, quotes=quotes, failures=missing)
 
 
 def _in_objects(path: str, rivals: _Rivals) -> Iterator[Point]:
     objects = [node if isinstance(node, dict) else {} for node in rivals]
-    for name in dict.fromkeys(name for own in objects for name in own):
+    names = list(dict.fromkeys(name for own in objects for name in own))
+    if path and names == ["value"]:  # The object only pairs a value with its quote.
+        yield from _points(path, [own.get("value") for own in objects])
+        return
+    for name in names:
         step = path_text([name])
         inner = f"{path}.{step}" if path and not step.startswith("[") else f"{path}{step}"
         yield from _points(inner, [own.get(name) for own in objects])

@@ -63,6 +63,8 @@ def _narrowing(point: Point, counts: Counter[int], unknown: int, extra_weights: 
 
 def _answerable(point: Point, counts: Counter[int]) -> float:
     """The chance that the reviewer can answer. An input that many candidates refuse is often invalid."""
+    if point.kind != "input":
+        return 1.0
     refusing = sum(counts[failure] for failure in point.failures) / counts.total()
     return _WITHIN_BRIEF[point.origin] * (1 - 0.9 * refusing) ** 2
 

@@ -21,6 +21,7 @@ class Point(NamedTuple):
     origin: InputOrigin = "given"
     family: str = ""
     failures: tuple[int, ...] = ()
+    """The indexes of the values that stand for the lack of one."""
 
 
 def table_points(table: OutputTable, panes: Sequence[Pane]) -> Iterator[Point]:

@@ -12,7 +12,6 @@ from kbest_tui.rules.answers import answer_keys
 from kbest_tui.rules.field_points import field_points
 from kbest_tui.rules.next_question import next_point
 from kbest_tui.rules.points import Point, table_points
-from kbest_tui.rules.rationale import draft_rationale
 
 
 class _Asked(NamedTuple):
@@ -56,7 +55,6 @@ class Questionnaire:
             answers=answers,
             standing=tuple(pane.label for pane in standing),
             nearest="" if standing else self._nearest().label,
-            rationale=draft_rationale(answers),
         )
 
     def answer(self, response: Response) -> None:
@@ -152,7 +150,10 @@ class Questionnaire:
         for value in {point.given[pane] for pane in standing} - {UNKNOWN}:
             values.setdefault(mask(point.values[value]), set()).add(value)
         texts = sorted(values, key=lambda text: digest(self._seed, point.input, text))
-        options = tuple(Option(text, _quotes(point, standing, values[text])) for text in texts)
+        options = tuple(
+            Option(text, _quotes(point, standing, values[text]), values[text].isdisjoint(point.failures))
+            for text in texts
+        )
         question = Question(point.kind, mask(point.input), options, mask(point.detail))
         return _Asked(point, question, tuple(frozenset(values[text]) for text in texts))
 

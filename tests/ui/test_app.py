@@ -62,11 +62,11 @@ def test_an_unknown_theme_is_refused_with_the_names(monkeypatch):
 
 
 def test_a_keymap_moves_keys_and_the_hints_follow(review):
-    write_keymap('defer = "f"\nundo = "Ctrl+U U"\nview = ";"\n')
+    write_keymap('defer = "F"\nundo = "Ctrl+U U"\nview = ";"\n')
     screen = review(FRUIT, FRUIT)
-    assert all(words in screen.text for words in ("f defer", "; view"))
+    assert all(words in screen.text for words in ("F defer", "; view"))
     assert "d does nothing" in screen.keys("d").text
-    assert "ctrl+u undoes it" in screen.keys("flater<enter>").text
+    assert "ctrl+u undoes it" in screen.keys("Flater<enter>").text
     assert exported()["s1"]["state"] == "deferred"
     assert "full text" in screen.keys("U;").text
     assert exported()["s1"]["state"] == "open"

@@ -13,7 +13,7 @@ from kbest_tui.cli.output import emit, say
 @click.option("--by", default=None, type=click.Choice(["person", "judge", "rule"]), help="Only their events.")
 def command(folder: Path, set_id: str | None, text: bool, by: str | None) -> None:
     """Step or play through the decisions, each as it was seen."""
-    from kbest_tui.layout.transcript import transcript
+    from kbest_tui.layout.transcript import answers_transcript, transcript
     from kbest_tui.review.history import History
     from kbest_tui.text.cells import one_line
     from kbest_tui.ui.launch import has_terminal, replay
@@ -25,9 +25,9 @@ def command(folder: Path, set_id: str | None, text: bool, by: str | None) -> Non
     elif has_terminal() and not text:
         replay(history)
     else:
-        for number, (moment, words, view, _) in enumerate(history, 1):
+        for number, (moment, words, view, _, answers) in enumerate(history, 1):
             emit(f"=== Event {number} of {len(history)}   {moment.at:%Y-%m-%d %H:%M:%S} UTC")
             if view and moment.kind != "undo":
-                emit("\n".join(transcript(view)) + "\n")
+                emit("\n".join([*transcript(view), "", *answers_transcript(answers)]))
             lead = one_line(f"{f'{moment.set}: ' if moment.set else ''}{moment.who} {words}")
             emit(f"{lead}{': ' * bool(moment.rationale)}{one_line(moment.rationale)}\n")

@@ -76,4 +76,6 @@ def command(
             check_declared(session, declared)
     else:
         raise click.UsageError("Name the files to read." if folder else "Name a session, or files to review.")
-    run_review(session, who, request.queue(session, who, progress), watch=watch, ask=ask)
+    run_review(
+        session, who, request.queue(session, who, progress), watch=watch, ask=ask, declared=declared.oracles
+    )

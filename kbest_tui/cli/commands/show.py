@@ -3,8 +3,10 @@ from pathlib import Path
 
 import click
 
+from kbest_tui.cli.answer_option import answer_option
 from kbest_tui.cli.options import folder_argument, open_session, optional_set_argument, reviewer_option
 from kbest_tui.cli.output import emit
+from kbest_tui.model.questions import Response
 from kbest_tui.model.standing import STATES
 
 
@@ -13,15 +15,26 @@ from kbest_tui.model.standing import STATES
 @optional_set_argument
 @click.option("--state", "states", multiple=True, type=click.Choice(STATES), help="Only sets in this state.")
 @click.option("--resolve", is_flag=True, help="Add everyone's notes, as a resolver sees them.")
+@answer_option
 @reviewer_option
-def command(folder: Path, set_id: str | None, states: tuple[str, ...], resolve: bool, who: str) -> None:
-    """Print the blind view of one set, or of all, as plain text."""
+def command(
+    folder: Path,
+    set_id: str | None,
+    states: tuple[str, ...],
+    resolve: bool,
+    responses: list[Response],
+    who: str,
+) -> None:
+    """Print the blind view of one set, or of all, as plain text, with its next question."""
     from kbest_tui.layout.grid import grid_lines, plain_text
-    from kbest_tui.layout.transcript import transcript
+    from kbest_tui.layout.transcript import question_transcript, transcript
+    from kbest_tui.review.asking import state_after
     from kbest_tui.review.decide import view_of
     from kbest_tui.review.item import review_item
     from kbest_tui.text.cells import one_line
 
+    if responses and set_id is None:
+        raise click.UsageError("--answer goes with one set. Name it.")
     session = open_session(folder)
     snapshots = (
         session.snapshots(session.sets.in_states(states)) if set_id is None else [session.snapshot(set_id)]
@@ -32,4 +45,7 @@ def command(folder: Path, set_id: str | None, states: tuple[str, ...], resolve: 
         tests = (
             ["Tests", textwrap.indent(plain_text(grid_lines(item.tests)), "    "), ""] if item.tests else []
         )
-        emit("\n".join([*transcript(item.view, item.status), "", *tests, *notes, *[""] * bool(notes)]))
+        state = state_after(snapshot, item.view, who, responses)
+        only = (state.standing or (state.nearest,)) if state.answers else ()
+        panes = transcript(item.view, item.status, only=only)
+        emit("\n".join([*panes, "", *tests, *question_transcript(state), *notes, *([""] if notes else [])]))

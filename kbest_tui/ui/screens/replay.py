@@ -17,6 +17,7 @@ from kbest_tui.ui.screens.listing import next_filter
 from kbest_tui.ui.screens.set_screen import SetScreen
 from kbest_tui.ui.screens.text import TextScreen
 from kbest_tui.ui.screens.timeline import TimelineScreen, local_time, sign_of
+from kbest_tui.ui.views.question_flow import answers_panel
 from kbest_tui.ui.views.set_view import SetView
 from kbest_tui.ui.views.tile import Tile, moved_down
 from kbest_tui.ui.widgets.footer import FooterEntry
@@ -135,6 +136,12 @@ class ReplayScreen(SetScreen):
     def _go_to(self, at: int) -> None:
         self._at, self._frame = at, self._history.step(at)
         self.body.current = SetView(self._frame.view, turn_with=("next-pane",)) if self._frame.view else None
+        if self._frame.answers:
+            self.body.set_view.brief_panel.set_notes(answers_panel(self._frame.answers))
+            struck = {label for answer in self._frame.answers for label in answer.struck} - {
+                self._frame.winner
+            }
+            self.body.panes.narrow_to([label for label in self.body.panes.labels if label not in struck])
         if self._frame.winner:
             self.body.panes.bring(self._frame.winner)
         self._shows_outcome, self._since = not self._playing, time.monotonic()

@@ -16,6 +16,7 @@ from kbest_tui.layout.sections import Section
 from kbest_tui.model.errors import KbestError
 from kbest_tui.review.controller import ReviewController
 from kbest_tui.review.decide import Choice
+from kbest_tui.review.item import ReviewItem
 from kbest_tui.review.overview import SetFilter
 from kbest_tui.rules.answers import is_empty
 from kbest_tui.ui.keys import bind, group, hint, key_for
@@ -23,13 +24,13 @@ from kbest_tui.ui.long_work import show_progress
 from kbest_tui.ui.screens.base import footer_entry, titled
 from kbest_tui.ui.screens.set_screen import SetScreen
 from kbest_tui.ui.screens.text import TextScreen
-from kbest_tui.ui.views.notes import headline, notes_section
+from kbest_tui.ui.views.notes import headline, notes_section, panels_for
 from kbest_tui.ui.views.prefetch import SetCache
 from kbest_tui.ui.views.queue_done import queue_done
 from kbest_tui.ui.views.tile import Tile, moved_down
 from kbest_tui.ui.widgets.footer import FooterEntry
 from kbest_tui.ui.widgets.prompt import Prompt
-from kbest_tui.ui.widgets.set_body import SetBody
+from kbest_tui.ui.widgets.question_body import QuestionBody
 
 _LOCK_PATIENCE = 0.05
 """Seconds for which a write waits in silence. After that the screen says so, and tries again."""
@@ -57,17 +58,17 @@ class ReviewScreen(SetScreen):
         *group(
             "Decide",
             *(
-                bind(f"pick-{n}", str(n), f"pick({n})", "Pick the pane with that number")
+                bind(f"pick-{n}", str(n), f"pick({n})", "Pick the pane, or the option, with that number")
                 for n in range(1, 10)
             ),
             bind("pick-any", "p", "pick_any", "Pick the pane in focus, or any by its label"),
             bind("defer", "d", "defer", "Defer, for `kbest resolve`", label="defer"),
             bind("equal", "=", "equal", "Defer as equally good", label="equal"),
-            bind("none", "x", "none", "Say that no candidate is right", label="none is right"),
-            bind("skip", "s", "skip", "Skip with no record; at the end, take up the skipped", label="skip"),
+            bind("none", "x", "none", "Say that no candidate, or no option, is right", label="none is right"),
             bind(
-                "undo", "u", "undo", "Undo your last decision, even one from before a restart", label="undo"
+                "skip", "s", "skip", "Skip a question or a set; at the end, take up the skipped", label="skip"
             ),
+            bind("undo", "u", "undo", "Undo your last answer, or else your last decision", label="undo"),
             bind(
                 "two-at-a-time",
                 "t",
@@ -99,8 +100,10 @@ class ReviewScreen(SetScreen):
         ),
     ]
 
+    body: QuestionBody
+
     def __init__(self, controller: ReviewController, welcome: str = "", *, closes: bool = False) -> None:
-        super().__init__(SetBody())
+        super().__init__(QuestionBody(controller))
         self.controller = controller
         controller.lock.patience = _LOCK_PATIENCE
         controller.show_progress_with(lambda title: show_progress(self.app, title))
@@ -108,6 +111,7 @@ class ReviewScreen(SetScreen):
         self._set_cache = SetCache(controller.local_base)
         self._opened_at = 0.0
         self._picking = ""
+        self._item: ReviewItem | None = None
         self._is_queued = False
         self._progress = self._news = ""
         self._follow_controller(welcome)
@@ -146,13 +150,17 @@ class ReviewScreen(SetScreen):
 
     def status(self, width: int) -> tuple[Row, Row]:
         left = self.body.status()
-        if self.body.current and len(self.body.panes.on_screen) > 9:
+        if self.body.current and not self.body.question and len(self.body.panes.on_screen) > 9:
             focus = self.body.panes.focus
             left = [*hint("pick-any", f"pick {focus}" if focus else "pick by label"), ("   ", ""), *left]
         return left, fit([run(self._progress, "accent")], min(cells(self._progress), width - 2))
 
     def footer_keys(self) -> Sequence[str | FooterEntry]:
         controller = self.controller
+        if self.body.question:
+            answer = footer_entry("pick-1", "answer", f"{key_for('pick-1')}-{key_for('pick-9')}")
+            others = footer_entry("none", "none of these"), footer_entry("skip", "skip question")
+            return answer, *others, "flip", "undo", "defer", "overview"
         if controller.item:
             pick = footer_entry("pick-1", "pick", f"{key_for('pick-1')}-{key_for('pick-9')}")
             deciding = ("defer", "equal", "none", "skip", "undo", "overview")
@@ -181,6 +189,9 @@ class ReviewScreen(SetScreen):
             self._set_cache.prefetch(self.controller.look_ahead, self.body.prerenderer())
 
     def action_pick(self, number: int) -> None:
+        if self.body.question:
+            self.body.answer_with_digit(number)
+            return
         panes = self.body.panes
         if number > len(panes.on_screen):
             raise KbestError(f"There is no pane {number} on screen.")
@@ -196,9 +207,15 @@ class ReviewScreen(SetScreen):
         self._ask_why("Equally good", Choice("defer", equal=True))
 
     def action_none(self) -> None:
-        self._ask_why("None is right", Choice("none"))
+        if self.body.question:
+            self.body.answer("none")
+        else:
+            self._ask_why("None is right", Choice("none"))
 
     def action_skip(self) -> None:
+        if self.body.question:
+            self.body.answer("skip")
+            return
         self._set_cache.wait()
         if self.controller.item:
             self.controller.skip()
@@ -212,6 +229,9 @@ class ReviewScreen(SetScreen):
                 f"Nothing was undone: {key_for('back-out')} leaves two at a time,"
                 f" and {key_for('restore')} brings the others back."
             )
+        if self.body.has_answers:
+            self.body.take_back_answer()
+            return
         self._set_cache.wait()
         with self.controller.lock():
             self.controller.undo()
@@ -279,11 +299,13 @@ class ReviewScreen(SetScreen):
                 partial(self._record, _short(self.body.set_view.view.title), what, choice),
                 "record",
                 lambda: list(dict.fromkeys([*self.controller.recent_rationales()[:5], *stock])),
+                draft=self.body.draft(choice.label),
+                replaces_draft=True,
             )
         )
 
     def _record(self, title: str, what: str, choice: Choice, rationale: str) -> None:
-        if self.controller.needs_rationale and not rationale.strip():
+        if self.controller.needs_rationale and not (rationale.strip() or self.body.draft(choice.label)):
             raise KbestError("Say why in a few words. Tab suggests some; Esc cancels.")
         panes = self.body.panes
         choice = replace(
@@ -325,6 +347,9 @@ class ReviewScreen(SetScreen):
         if set_view is not self.body.current:
             self.body.current, self.body.shift, self._opened_at = set_view, 0, time.monotonic()
             self._news = ""
+        if (item := self.controller.item) is not self._item:
+            self._item = item
+            self.body.open_questions(panels_for(item, welcome) if item else ())
         self._progress, self._news = self.controller.progress, self.controller.take_notice() or self._news
 
 

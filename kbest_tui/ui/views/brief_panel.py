@@ -44,6 +44,8 @@ class BriefPanel:
         self._scroll_groups: dict[Panel, ScrollGroup] = {}
         self._quoting: tuple[str, ...] | None = None
         self._source_viewport: Viewport | None = None
+        self.hides_source = False
+        """True while a question shows the parts of the source that matter."""
         self.quote_lines: list[int] = []
         """The lines of the source on which a highlighted quote starts."""
 
@@ -74,7 +76,7 @@ class BriefPanel:
 
     def next_quote(self, *, forward: bool) -> tuple[int, int]:
         """Scroll to the next line with a quote. Returns its number among those lines, and their count."""
-        if not self._source or not self._source_viewport:
+        if not self._source or not self._source_viewport or self.hides_source:
             return 0, 0
         source = self._scroll_groups[self._source]
         at = jump(source, self._source_viewport, self.quote_lines, "quote", forward=forward)
@@ -87,7 +89,8 @@ class BriefPanel:
             self._quoting, self._source_viewport = quoting, None
 
     def _heights(self, width: int, height: int, spare: int) -> list[int]:
-        panels = [panel for panel in (self._brief, self._criteria, self._source, *self._notes) if panel]
+        source = None if self.hides_source else self._source
+        panels = [panel for panel in (self._brief, self._criteria, source, *self._notes) if panel]
         self._scroll_groups = {
             panel: self._scroll_groups.get(panel) or ScrollGroup.of(panel.section) for panel in panels
         }

@@ -26,6 +26,9 @@ class PaneState:
         self.pair: tuple[str, ...] = ()
         self.pairwise = False
         self._pair_picks: list[tuple[str, str]] = []
+        self._order = self.labels
+        self.is_narrowed = False
+        """Whether answers to questions have chosen the panes that remain."""
         self._first = 0
         self._wanted: str | None = None
         self._ends_before = 0
@@ -35,7 +38,7 @@ class PaneState:
     @property
     def remaining(self) -> tuple[str, ...]:
         return tuple(
-            label for label in self.labels if label not in self.eliminated and label not in self.hidden
+            label for label in self._order if label not in self.eliminated and label not in self.hidden
         )
 
     @property
@@ -119,6 +122,18 @@ class PaneState:
             self.pair = (
                 tuple(waiting[0] if old == label else old for old in self.pair) if self.pairwise else ()
             )
+
+    def narrow_to(self, labels: Sequence[str]) -> None:
+        """Leave only these panes, in this order. With no labels, all of them remain."""
+        self.is_narrowed = bool(labels)
+        self.eliminated = set(self.labels).difference(labels) if labels else set()
+        self.hidden = self.empty.difference(labels)
+        self._order = tuple(dict.fromkeys((*labels, *self.labels)))
+        self._first = 0
+        self.back_out_fully()
+
+    def back_out_fully(self) -> None:
+        self.pair, self.pairwise, self.focus, self.zoomed = (), False, None, False
 
     def prefer(self, label: str) -> None:
         """Keep one of the pair, and bring on the next pane in place of the other."""

@@ -1,6 +1,6 @@
 """One set on the screen: the brief above, and below it the panes or what stands in their place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import cached_property
 from typing import Protocol
@@ -103,6 +103,12 @@ class SetView:
             below += [Tile(summary, width)] if summary else []
         above = self.brief_panel.draw(width, height, max(room.height - bottom_of(below), 0))
         return [*above, *moved_down(below, bottom_of(above) + gap)]
+
+    def has_room_for(self, labels: Sequence[str], viewport: Viewport) -> bool:
+        """Whether these panes would all be on screen at once."""
+        width, height = viewport[:2]
+        taken = self.brief_panel.least_height(width, height, self.pane_state.compared)
+        return self._packing.capacity(labels, width, height - taken - 2) >= len(labels)
 
     def scroll_groups(self, only: str = "") -> list[tuple[ScrollGroup, Viewport]]:
         """The scroll groups as last drawn, or only that of the pane with this label."""

@@ -26,6 +26,8 @@ class Prompt:
     suggestions: Callable[[], Sequence[str]] | None = None
     draft: str = ""
     """The text that it opens with."""
+    replaces_draft: bool = False
+    """Whether the draft opens selected, so that typing takes its place."""
 
 
 class PromptInput(Input):
@@ -49,6 +51,8 @@ class PromptInput(Input):
     def start(self, prompt: Prompt) -> None:
         self._suggestions, self._cycle = prompt.suggestions, []
         self._set_text(prompt.draft)
+        if prompt.replaces_draft:
+            self.select_all()
 
     def type_text(self, text: str) -> None:
         """Insert typed or pasted text. Line breaks inside it are kept, and confirm nothing.

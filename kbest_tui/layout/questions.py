@@ -1,0 +1,76 @@
+"""A question as lines: what is asked, and each option with its differences highlighted."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from kbest_tui.layout.lines import Line, Span
+from kbest_tui.layout.sections import Passage
+from kbest_tui.layout.syntax import line_spans
+from kbest_tui.model.questions import Answer, Option, Question
+from kbest_tui.rules.rationale import describe_answer
+from kbest_tui.text.diff import changed_words
+
+_CALL = re.compile(r"[A-Za-z_][\w.()]*\(.*\)")
+_MOST_COMPARED = 40_000
+"""Options with more characters than this in all are compared line by line, and not word by word."""
+
+
+def asking_lines(question: Question, language: str = "") -> list[Line]:
+    """The question in words, with its input or test in full."""
+    match question.kind:
+        case "field":
+            return [
+                Line.of([("Which is right for ", "strong"), (question.input, "heading"), ("?", "strong")])
+            ]
+        case "test":
+            words = [
+                ("What should a right patch do on ", "strong"),
+                (question.input, "heading"),
+                ("?", "strong"),
+            ]
+            return [Line.of(words), *_code(question.detail, language or "python")]
+        case "input" if not question.input.strip():
+            return [Line("Which output is right?", roles="strong")]
+        case "input" if _CALL.fullmatch(question.input):
+            [call] = _code(question.input, "python")
+            return [Line("What should this give?", roles="strong"), call]
+        case "input":
+            return [Line("Which output is right for this input?", roles="strong"), *_code(question.input, "")]
+
+
+def _code(text: str, language: str) -> list[Line]:
+    lines = Passage(text).texts if text else []
+    return [Line(line, line_spans(line, language), [("  ", "")]) for line in lines]
+
+
+def option_lines(options: Sequence[Option]) -> list[list[Line]]:
+    """Each option's lines. What is not common to all the values is highlighted."""
+    values = [option.text for option in options if option.is_value and option.text]
+    differences = dict(zip(values, _differences(values), strict=True))
+    return [
+        Passage(option.text, differences[option.text]).lines()
+        if option.text in differences
+        else Passage(text := option.text or "(nothing)", [Span(0, len(text), "muted em")]).lines()
+        for option in options
+    ]
+
+
+def _differences(texts: Sequence[str]) -> list[list[Span]]:
+    if len(texts) < 2:
+        return [[] for _ in texts]
+    words = changed_words(texts) if sum(map(len, texts)) <= _MOST_COMPARED else None
+    if words is None:
+        shared = set.intersection(*(set(text.split("\n")) for text in texts))
+        words = [[m.span() for m in re.finditer(".+", text) if m[0] not in shared] for text in texts]
+    if all(
+        sum(end - start for start, end in own) >= len(t.strip()) for own, t in zip(words, texts, strict=True)
+    ):
+        return [[] for _ in texts]  # Values with nothing in common need no pointing out.
+    return [[Span(start, end, "highlight") for start, end in own] for own in words]
+
+
+def answer_lines(answers: Sequence[Answer]) -> Iterator[Line]:
+    """A line for each answer given, after a sign that says what kind it was."""
+    signs = {"option": ("✓ ", "pass"), "none": ("✗ ", "fail"), "skip": ("– ", "muted")}
+    for answer in answers:
+        yield Line(describe_answer(answer), gutter=[signs[answer.said]])

@@ -1,0 +1,100 @@
+"""Keeps the open set's view in step with its questions: the question, or the panes that still stand."""
+
+from collections.abc import Sequence
+
+from kbest_tui.layout.excerpts import Excerpts
+from kbest_tui.layout.lines import Line
+from kbest_tui.layout.questions import answer_lines
+from kbest_tui.layout.scroll_groups import Viewport
+from kbest_tui.layout.sections import Section
+from kbest_tui.model.blind import BlindSet
+from kbest_tui.model.questions import Answer, QuestionState
+from kbest_tui.text.fields import leaves
+from kbest_tui.ui.keys import key_for
+from kbest_tui.ui.views.brief_panel import Panel
+from kbest_tui.ui.views.question_view import QuestionView
+from kbest_tui.ui.views.set_view import SetView
+
+_LONG_RECORD = 12
+"""A record with this many values takes longer to read than a question about it."""
+
+
+class QuestionFlow:
+    """Shows one set's questions in its view. `notes` are the panels that the set has apart from them."""
+
+    def __init__(self, set_view: SetView, state: QuestionState, notes: Sequence[Panel]) -> None:
+        view = set_view.view
+        self.state = state
+        self.shown: QuestionView | None = None
+        """The question, while it is on screen in place of the panes."""
+        self._set_view = set_view
+        self._notes = notes
+        self._excerpts = Excerpts(view.source, says_when_absent=any(pane.verdicts for pane in view.panes))
+        self._may_lead = bool(state.question)
+        if state.answers or set_view.pane_state.is_narrowed:
+            self.follow(state)
+        else:
+            self.show_panes()
+
+    def lead_if_quicker(self, viewport: Viewport) -> None:
+        """On first sight of the set, show its question if that is quicker to read than its panes."""
+        if self._may_lead and (question := self.state.question):
+            self._may_lead = False
+            if (
+                question.kind != "field"
+                or _has_long_records(self._set_view.view)
+                or not self._set_view.has_room_for(self.state.standing, viewport)
+            ):
+                self.show_question()
+
+    def follow(self, state: QuestionState) -> None:
+        """Show the question that is now open, or else the panes that the answers leave."""
+        self.state, self._may_lead = state, False
+        standing = state.standing or (state.nearest,)
+        self._set_view.pane_state.narrow_to(standing if state.answers else ())
+        self._set_view.brief_panel.set_notes([*self._notes, *answers_panel(state.answers), *_outcome(state)])
+        if state.question:
+            self.show_question()
+        else:
+            self.show_panes()
+
+    def show_question(self) -> None:
+        if self.state.question:
+            self._set_view.pane_state.back_out_fully()
+            self._show(
+                QuestionView(self.state.question, self.state, self._excerpts, self._set_view.view.language)
+            )
+
+    def show_panes(self) -> None:
+        self._show(None)
+
+    def _show(self, question: QuestionView | None) -> None:
+        self.shown = self._set_view.substitute = question
+        self._set_view.brief_panel.hides_source = bool(question and question.shows_source)
+
+
+def answers_panel(answers: Sequence[Answer]) -> list[Panel]:
+    """A panel of the answers, if there are any."""
+    return [Panel("Answers", Section.of("answers", list(answer_lines(answers))))] if answers else []
+
+
+def _outcome(state: QuestionState) -> list[Panel]:
+    """A panel that says what the answers have come to, once no question is left."""
+    if state.question or not state.answers:
+        return []
+    if state.nearest:
+        words = (
+            f"No candidate agrees with every answer. {state.nearest} comes nearest."
+            f" {key_for('none')} records that none is right; {key_for('undo')} takes back an answer."
+        )
+    elif len(state.standing) == 1:
+        words = f"Only {state.standing[0]} agrees with your answers. {key_for('pick-1')} picks it."
+    else:
+        words = (
+            f"{len(state.standing):,} candidates agree with your answers, and no question is left. Pick one."
+        )
+    return [Panel("Result", Section.of("", [Line(words, roles="warn" if state.nearest else "accent")]))]
+
+
+def _has_long_records(view: BlindSet) -> bool:
+    return any(len(leaves(pane.content.fields or {})) >= _LONG_RECORD for pane in view.panes)

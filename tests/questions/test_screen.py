@@ -1,0 +1,149 @@
+"""Questions on the review screen, in replay, and through `show` and `decide`."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import add_sets, exported, kbest
+from tests.support.screen import Screen, close_screens, seeded
+from tests.support.sessions import events, opened
+
+SOURCE = (
+    "Invoice 7\n"
+    + "Terms apply.\n" * 60
+    + "Subtotal 1,500.00\n"
+    + "Terms apply.\n" * 60
+    + "Total due 1,800.00\nThanks"
+)
+
+
+def invoice(total, quote, currency="EUR"):
+    padding = {f"field_{n}": {"value": "Terms", "quote": "Terms apply"} for n in range(12)}
+    return {"fields": {**padding, "total": {"value": total, "quote": quote}, "currency": currency}}
+
+
+INVOICE = {
+    "id": "invoice",
+    "source": SOURCE,
+    "candidates": [
+        invoice(1800, "Total due 1,800.00"),
+        invoice(1800, "Total due 1,800.00", "USD"),
+        invoice(1500, "Subtotal 1,500.00"),
+        invoice(1500, "Subtotal 1,500.00"),
+    ],
+}
+
+
+@pytest.fixture(autouse=True)
+def _closed():
+    yield
+    close_screens()
+
+
+def reviewing(*sets, flags=(), **options):
+    seeded()
+    add_sets(sets, "--derived", "currency", *flags)
+    return Screen(**options)
+
+
+def multiples(count):
+    Path("inputs.txt").write_text("f(100)")
+    candidates = [f"def f(x):\n    return x * {n} + 7" for n in range(1, count + 1)]
+    flags = ("--probe-python", "--probe-inputs", "inputs.txt")
+    return reviewing({"id": "x", "candidates": candidates}, flags=flags)
+
+
+def digit(screen, option):
+    return re.search(rf" (\d)   {re.escape(option)}\b", screen.text)[1]
+
+
+def answered(screen, *options):
+    for option in options:
+        screen.keys(digit(screen, option))
+    return screen
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+def test_a_long_record_opens_on_its_question_with_the_source_at_both_quotes(size):
+    screen = reviewing(INVOICE, size=size)
+    assert "Which is right for total?" in screen.text
+    assert sorted(screen.with_role("quote")) == ["Subtotal 1,500.00", "Total due 1,800.00"]
+    assert "field_3" not in screen.text
+
+
+def test_enter_accepts_the_drafted_rationale_and_replay_shows_the_answers():
+    screen = answered(reviewing(INVOICE), "1800", "EUR")
+    assert "agrees with your answers" in screen.text
+    screen.keys("1<enter>")
+    row = exported()["invoice"]
+    assert (row["winner"], row["rationale"]) == ("c1", "total is 1800; currency is EUR")
+    [decision] = [event for event in events(opened()) if event.by == "person"]
+    assert len(decision.seen) == 1
+    assert "✓ currency is EUR" in Screen("replay").text
+    assert "Answer: currency is EUR (struck out 1)" in kbest("replay", "s", "--text").stdout
+
+
+def test_typing_takes_the_place_of_the_draft():
+    answered(reviewing(INVOICE), "1800", "EUR").keys("1I checked<enter>")
+    assert exported()["invoice"]["rationale"] == "I checked"
+
+
+def test_undo_takes_back_the_decision_and_then_one_answer_at_a_time():
+    screen = answered(reviewing(INVOICE), "1800", "USD").keys("1<enter>u")
+    assert (exported()["invoice"]["by"], "✓ currency is USD" in screen.text) == ("rule", True)
+    assert "Which is right for currency?" in screen.keys("u").text
+    assert "Which is right for total?" in screen.keys("u").text
+    assert len(screen.keys("f").labels) == 3
+    answered(screen.keys("f"), "1500").keys("1<enter>")
+    assert exported()["invoice"]["winner"] == "c3"
+
+
+def test_when_everyone_is_struck_out_the_nearest_shows_and_none_is_offered():
+    screen = answered(reviewing(INVOICE), "1800").keys("x")
+    [nearest] = screen.labels
+    assert f"{nearest} comes nearest" in screen.text
+    assert screen.view.pane(nearest).content.fields["total"]["value"] == 1800
+    assert "Say why" in screen.keys("1<enter>").text
+    screen.keys("<escape>x<enter>")
+    assert exported()["invoice"]["state"] == "none"
+
+
+def test_short_records_that_fit_open_on_their_panes():
+    screen = reviewing({"id": "x", "candidates": [{"fields": {"n": 1}}, {"fields": {"n": 2}}]})
+    assert "Which is right" not in screen.text
+    assert "Which is right for n?" in screen.keys("f").text
+    assert "No question is left" in screen.keys("sf").text
+
+
+def test_options_past_the_ninth_are_reached_with_an_arrow():
+    screen = multiples(12)
+    [*_, last] = screen.controller.questions.question.options
+    screen.keys("<right>3")
+    assert screen.controller.questions.answers[0].option == last.text
+
+
+def test_an_input_of_ones_own_runs_only_if_the_command_line_named_the_probe():
+    screen = multiples(3)
+    assert "start the review with --probe" in screen.keys("i").text
+    screen.controller.probe = "probe-python"
+    assert "No candidate gives a value" in screen.keys("ig(1)<enter>").text
+    answered(screen.keys("<escape>if(1000)<enter>"), "2007").keys("1<enter>")
+    assert (exported()["x"]["winner"], exported()["x"]["rationale"]) == ("c2", "f(1000) gives 2007")
+
+
+def test_show_and_decide_take_the_same_answers():
+    add_sets([INVOICE])
+    answers = []
+    for option in ("1800", "USD"):
+        shown = kbest("show", "s", "invoice", *answers).stdout
+        answers += ["--answer", re.search(rf"Option (\d)\n +{option}", shown)[1]]
+    shown = kbest("show", "s", "invoice", *answers).stdout
+    [label] = re.findall(r"Candidate (\w)", shown)
+    assert (
+        "too many" in kbest("decide", "s", "invoice", "--pick", label, *answers, "--answer", 1, code=1).stderr
+    )
+    assert "only 2 options" in kbest("show", "s", "invoice", "--answer", 3, code=1).stderr
+    kbest("decide", "s", "invoice", "--pick", label, *answers)
+    row = exported()["invoice"]
+    assert (row["winner"], row["rationale"]) == ("c2", "total is 1800; currency is USD")
