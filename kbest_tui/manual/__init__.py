@@ -6,6 +6,7 @@ from typing import NamedTuple
 TOPICS = (
     "reviewing",
     "keys",
+    "settling",
     "resolving",
     "blinding",
     "sets",

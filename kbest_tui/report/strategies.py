@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from kbest_tui.model.candidates import Candidate
+from kbest_tui.model.events import UnseenPick
 from kbest_tui.model.standing import Standing
 from kbest_tui.model.verdicts import overall
 from kbest_tui.rules.answers import answer_key, is_empty
@@ -56,9 +57,9 @@ def _without_people(snapshot: SetSnapshot) -> Standing:
 
 
 def _by_checks(snapshot: SetSnapshot) -> tuple[str | None, str | None]:
-    if not (ruling := snapshot.ruling):
+    if not (ruling := snapshot.ruling) or (isinstance(ruling, UnseenPick) and not ruling.supersedes):
         return None, None
-    if ruling.winner:
+    if ruling.winner and not isinstance(ruling, UnseenPick):  # An unseen pick replaces only a deferral.
         return ruling.winner, ruling.winner
     passers = [
         c for c in snapshot.set.candidates if overall(snapshot.verdicts[c.key]) == "pass" and not is_empty(c)

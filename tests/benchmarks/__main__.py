@@ -13,13 +13,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 import kbest_tui
-from tests.benchmarks import adding, deciding, keys, launch, ranking, scale, screen, size, table
+from tests.benchmarks import adding, deciding, keys, launch, ranking, scale, screen, settling, size, table
 from tests.benchmarks.bench import Bench, cache
 from tests.benchmarks.label_studio import LabelStudio
 from tests.benchmarks.potato import Potato
 
 _TABLE = {"launch": launch, "deciding": deciding, "adding": adding, "size": size}
-_OTHERS = {"screen": screen, "ranking": ranking, "keys": keys, "scale": scale}
+_OTHERS = {"screen": screen, "ranking": ranking, "settling": settling, "keys": keys, "scale": scale}
 _QUICK = {
     "sets": 20,
     "most_sets": 50,

@@ -68,6 +68,7 @@ def test_export_report_and_replay_tell_unseen_picks_from_the_others(settled):
         len(marked),
         True,
     )
+    assert report["rules"]["check"]["right"] == 0
     assert "By the key, the promise holds" in printed()
     with Session(settled.path) as stored:
         words = [frame.words for frame in History(stored)]
