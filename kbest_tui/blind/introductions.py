@@ -60,20 +60,19 @@ class Roles:
         return _pattern("{GIVES_A_ROLE}{IN_SENTENCE}{{1,200}}+(?![?])").findall(self._text)
 
 
-def introduced_names(reading: NormalisedText, roles: Roles) -> Iterator[Span]:
-    """Yield each place where a text uses a name that it gives as its own or its maker's."""
+def introduced_names(reading: NormalisedText, roles: Roles) -> list[Span]:
+    """Return each place where a text uses a name that it gives as its own or its maker's."""
     text = reading.text
     if text.isascii() and reading.words.isdisjoint(_FIRST_WORDS):
-        return
+        return []
     names = set()
     for start, match in (*_spaced(reading, roles), *_unspaced(text, roles)):
         name = match["name"].strip()
         is_quoted = roles.holds(text[start : match.end("name")])
         if not (_is_description(name) or is_quoted or roles.assigns(name)):
             names.add(name)
-    for name in names:
-        uses = re.finditer(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])", text)
-        yield from (use.span() for use in uses)
+    patterns = (rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])" for name in names)
+    return [use.span() for pattern in patterns for use in re.finditer(pattern, text)]
 
 
 def _spaced(reading: NormalisedText, roles: Roles) -> Iterator[tuple[int, re.Match[str]]]:
@@ -124,9 +123,12 @@ def _makers(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
             if not _changes_subject(text[start : found.start()]):
                 yield found
     elif not roles.asks_role_play:
-        verbs = "(?:{MADE}|{TRAINED})" if _is_assistant(text, at, roles) else "{MADE}"
-        passive = r"{I_WAS} (?:\w+ly )?(?:\w+ and )?" + verbs + r"(?: and \w+)? {BY}"
-        if credit := _pattern(f"(?:{passive}|{{MY_MAKERS}}){maker}").match(text, at):
+        passive = r"{I_WAS} (?:\w+ly )?(?:\w+ and )?VERB(?: and \w+)? {BY}"
+        template = f"(?:{passive}|{{MY_MAKERS}}){maker}"
+        credit = _pattern(template.replace("VERB", "(?:{MADE}|{TRAINED})")).match(text, at)
+        if credit and not _is_assistant(text, at, roles):
+            credit = _pattern(template.replace("VERB", "{MADE}")).match(text, at)
+        if credit:
             yield credit
 
 

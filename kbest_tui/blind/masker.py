@@ -41,22 +41,26 @@ class Masker:
         return spans.copy()
 
     def _spans(self, text: str, code: bool) -> list[Span]:
-        if not (spans := list(self._find(text, code))):
+        if not (spans := self._find(text, code)):
             return spans
         spans = _merged(spans)
         # A mask changes what its neighbours stand next to, so the result is read again.
-        while more := list(self._find(hide(text, spans), code)):
+        while more := self._find(hide(text, spans), code):
             offsets = Offsets((span, len(PLACEHOLDER)) for span in spans)
             spans = _merged([*spans, *map(offsets.original, more)])
         return spans
 
-    def _find(self, text: str, code: bool) -> Iterator[Span]:
+    def _find(self, text: str, code: bool) -> list[Span]:
+        found: list[Span] = []
         for reading in readings(text.replace(PLACEHOLDER, _BLANK)):
-            spans = [*self._marked(reading), *introduced_names(reading, self._roles)]
+            spans = introduced_names(reading, self._roles)
+            if self._markers:
+                spans += self._marked(reading)
             mentions = self._names.mentions(reading)
             if mentions and (named := self._telling(reading, mentions, code)) and text not in self._context:
                 spans += named
-            yield from map(reading.original, spans)
+            found += map(reading.original, spans)
+        return found
 
     def _marked(self, reading: NormalisedText) -> Iterator[Span]:
         for pieces, source in self._markers:

@@ -47,13 +47,14 @@ class Names:
     def mentions(self, reading: NormalisedText) -> list[Mention]:
         """Return the names in a text in order, with the longest first where several start together."""
         words = reading.words & self._words
-        if not (words or self._wordless):
+        in_other_scripts = () if reading.lower.isascii() else self._wordless
+        if not (words or in_other_scripts):
             return []
         found = {*_cased(reading, words)}
         for word in words & _KNOWN:
             kind = names.KINDS[word.decode()]
             found.update(_mention(reading, *span, kind) for span in reading.find(word))
-        for phrase in chain(self._wordless, *(self._phrases.get(word, ()) for word in words)):
+        for phrase in chain(in_other_scripts, *(self._phrases.get(word, ()) for word in words)):
             if phrase.words <= reading.words and all(map(reading.holds, phrase.others)):
                 matches = re.finditer(phrase.pattern, reading.lower)
                 found.update(_mention(reading, *match.span(), phrase.kind) for match in matches)

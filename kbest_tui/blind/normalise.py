@@ -47,13 +47,8 @@ class NormalisedText:
 
     def __init__(self, original: str, changes: dict[str, str]) -> None:
         self._original = original
-        self._resized = {old: len(new) for old, new in changes.items() if len(new) != 1}
-        if len(changes) > _FEW_CHARACTERS:
-            self.text = original.translate(str.maketrans(changes))
-        else:
-            self.text = original
-            for old, new in changes.items():
-                self.text = self.text.replace(old, new)
+        self.text = _changed(original, changes) if changes else original
+        self._resized = {old: len(new) for old, new in changes.items() if len(new) != 1} if changes else {}
         self.lower = self.text.lower().replace("ς", "σ")
         self._letters = b" %b " % self.lower.encode("ascii", "replace").translate(_LETTERS_ONLY)
         self.words = frozenset(self._letters.split())
@@ -75,6 +70,14 @@ class NormalisedText:
     def _offsets(self) -> Offsets:
         resized = re.finditer(f"[{''.join(sorted(self._resized))}]", self._original)
         return Offsets((match.span(), self._resized[match[0]]) for match in resized)
+
+
+def _changed(text: str, changes: dict[str, str]) -> str:
+    if len(changes) > _FEW_CHARACTERS:
+        return text.translate(str.maketrans(changes))
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    return text
 
 
 def readings(text: str) -> list[NormalisedText]:

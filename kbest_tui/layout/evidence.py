@@ -50,8 +50,10 @@ def citation_lines(citations: Sequence[Citation]) -> list[Line]:
 class Evidence:
     """The quotes of one set's panes, as the screen shows them."""
 
-    def __init__(self, view: BlindSet) -> None:
+    def __init__(self, view: BlindSet, *, highlights: bool = True) -> None:
+        """Without `highlights`, as for plain text, no time is spent on where a word stands in its line."""
         self._view = view
+        self._highlights = highlights
         # Where the source check's verdicts are hidden, as in an audit, a wrong quote looks like a right one.
         self._shows_faults = any(v.oracle == SOURCE.name for pane in view.panes for v in pane.verdicts)
         self._haystack = Haystack(view.source)
@@ -76,6 +78,8 @@ class Evidence:
             return None
         fault = ""
         if self._shows_faults and needs_backing(value):
+            if short := self._by_its_one_quote(pane, value):
+                return short
             if backed := self._backing(pane.label).find(value):
                 return self._from_source(backed)
             fault = "not in its quote" if value.quotes else "no quote"
@@ -84,6 +88,18 @@ class Evidence:
         if self._shows_faults and not self._place(quote):
             return Citation(quote, fault="not in the source")
         return Citation(quote, quote, fault=fault)
+
+    def _by_its_one_quote(self, pane: Pane, value: Value) -> Citation | None:
+        """The citation of a value with one short quote, where that needs no search for the value."""
+        if len(value.quotes) != 1 or len(quote := value.quotes[0]) > _LONGEST_CITATION:
+            return None
+        if not (place := self._place(quote)):
+            return Citation(quote, fault="not in the source")
+        if not self._highlights and any(
+            v.oracle == SOURCE.name and v.status == "pass" for v in pane.verdicts
+        ):
+            return Citation(self._view.source[slice(*place)], quote)
+        return None
 
     def _from_source(self, backed: Backed) -> Citation:
         """The passage as the source has it, which may differ from the quote in spacing and case."""
@@ -139,7 +155,8 @@ class Evidence:
             return
         near = self._haystack.nearest(quote)
         nearest = self._view.source[slice(*near)] if near else ""
-        ours, theirs = changed_words([quote, nearest], fold_case=True) or ([], [])
+        changed = changed_words([quote, nearest], fold_case=True) if self._highlights else None
+        ours, theirs = changed or ([], [])
         wrong = [Span(*span, "wrong") for span in ours]
         yield from _block("quote, not found", "fail", quote or "(empty)", wrong)
         if nearest:

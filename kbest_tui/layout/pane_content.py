@@ -20,10 +20,10 @@ from kbest_tui.text.patch import parse
 class PaneContent:
     """Makes the sections of one set's panes. With a `base`, patches get context from its repository."""
 
-    def __init__(self, view: BlindSet, base: Base | None = None) -> None:
+    def __init__(self, view: BlindSet, base: Base | None = None, *, highlights: bool = True) -> None:
         self._view = view
         self._base = base
-        self.evidence = Evidence(view)
+        self.evidence = Evidence(view, highlights=highlights)
         self._language = view.language
         self._parse = cache(parse)
         self._text = cache(text_section)

@@ -32,7 +32,7 @@ def transcript(
             yield from ("", name, *_indented(text))
     if only:
         view = replace(view, panes=tuple(map(view.pane, only)))
-    tables = PaneContent(view)
+    tables = PaneContent(view, highlights=False)
     shared = follow_ups(view)
     parts = [split_at_follow_ups(pane.content, len(shared)) for pane in view.panes]
     for pane, (opening, *_) in zip(view.panes, parts, strict=True):

@@ -8,6 +8,7 @@ from kbest_tui.text.cells import one_line, visible
 
 # A backslash would not do: GitHub finds mentions, references and links after it has undone the escapes.
 _ACTIVE = re.compile(r"[\\`*_\[\]<>&|~$]|[@#:]\S|www\.|gh-\d|^[#=+-]", re.IGNORECASE)
+_PLAIN = re.compile(r"[A-Za-z0-9 ,.;!?'\"()%]*")
 _BACKTICKS = re.compile("`+")
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
 _DRAWN = ("mermaid", "math", "geojson", "topojson", "stl", "suggestion")
@@ -17,7 +18,10 @@ _BAR_WIDTH = 20
 
 def inline(text: str) -> str:
     """Write text as one line of Markdown, in which each word that could act is a code span."""
-    return " ".join(code(word) if _ACTIVE.search(word) else word for word in visible(text).split())
+    words = visible(text).split()
+    if _PLAIN.fullmatch(line := " ".join(words)) and "www." not in line.lower():
+        return line
+    return " ".join(code(word) if _ACTIVE.search(word) else word for word in words)
 
 
 def code(text: str) -> str:
@@ -65,4 +69,6 @@ def _cell(cell: str | Bar, *, strong: bool) -> str:
 
 def _backticks(text: str, least: int) -> str:
     """Return more backticks than any run in the text, so that the text cannot close them."""
+    if "`" not in text:
+        return "`" * least
     return "`" * max([least, *(len(run) + 1 for run in _BACKTICKS.findall(text))])

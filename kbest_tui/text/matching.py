@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, islice
 
 from kbest_tui.text.characters import COMBINING, UNSPACED, folded, regular, skeleton
@@ -13,6 +13,7 @@ Span = tuple[int, int]
 
 _BLOCK = 64
 """The source's skeleton is mapped back to the source in blocks of this many characters."""
+_ASCII_LENGTHS = bytes(len(skeleton(chr(code))) for code in range(128)).ljust(256, b"\0")
 _MOST_TRIES = 10_000
 """A quote of a letter or two is looked for in no more places than this."""
 _LEAST_LIKENESS = 60
@@ -24,7 +25,8 @@ _PIECE = 12
 _MOST_PIECES = 12
 _MOST_HITS = 20
 
-_UNCOUNTED = re.compile(r"(?<=[^\W\d_])-\s*(?=[^\W\d_])|(?<=\d),(?=\d{3})|\s+")
+# Space, a hyphen within a word, and a comma between digits. One class first lets the search skip ahead.
+_UNCOUNTED = re.compile(r"[-,\s](?:(?<=\s)\s*|(?<=[^\W\d_]-)\s*(?=[^\W\d_])|(?<=\d,)(?=\d{3}))")
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 _INSIDE_A_WORD = rf"(?<={_LETTER}|[{COMBINING}]){_LETTER}|(?<=\d)\.?\d|(?<=\d\.)\d|(?<=\S)[{COMBINING}]"
 
@@ -69,7 +71,10 @@ class Haystack:
         """The place in the source of the character at this place in its skeleton."""
         starts = self._skeleton[1]
         number = bisect_right(starts, at) - 1
-        lengths = map(len, map(skeleton, self.text[number * _BLOCK : (number + 1) * _BLOCK]))
+        block = self.text[number * _BLOCK : (number + 1) * _BLOCK]
+        lengths = (
+            block.encode().translate(_ASCII_LENGTHS) if block.isascii() else map(len, map(skeleton, block))
+        )
         return number * _BLOCK + bisect_right(list(accumulate(lengths)), at - starts[number])
 
     @cached_property
@@ -118,6 +123,7 @@ class Haystack:
         return start, end
 
 
+@lru_cache(maxsize=8)
 def _plain(text: str) -> str:
     """The form in which a quote is compared. Values are read from the source, so it can be lenient."""
     return _UNCOUNTED.sub("", folded(text))

@@ -13,13 +13,32 @@ from importlib.metadata import version
 from pathlib import Path
 
 import kbest_tui
-from tests.benchmarks import adding, deciding, keys, launch, ranking, scale, screen, settling, size, table
+from tests.benchmarks import (
+    adding,
+    bulk,
+    deciding,
+    keys,
+    launch,
+    ranking,
+    scale,
+    screen,
+    settling,
+    size,
+    table,
+)
 from tests.benchmarks.bench import Bench, cache
 from tests.benchmarks.label_studio import LabelStudio
 from tests.benchmarks.potato import Potato
 
 _TABLE = {"launch": launch, "deciding": deciding, "adding": adding, "size": size}
-_OTHERS = {"screen": screen, "ranking": ranking, "settling": settling, "keys": keys, "scale": scale}
+_OTHERS = {
+    "screen": screen,
+    "ranking": ranking,
+    "settling": settling,
+    "keys": keys,
+    "scale": scale,
+    "bulk": bulk,
+}
 _QUICK = {
     "sets": 20,
     "most_sets": 50,
@@ -42,7 +61,7 @@ def main():
     cache().mkdir(parents=True, exist_ok=True)
     # Not in /tmp, which may be in memory, where saving costs nothing.
     with tempfile.TemporaryDirectory(dir=cache()) as scratch:
-        given = {name: value for name in ("sizes", "rounds") if (value := getattr(options, name))}
+        given = {name: value for name in ("sets", "sizes", "rounds") if (value := getattr(options, name))}
         bench = Bench(Path(scratch), **(_QUICK if options.quick else {}) | given)
         chosen = [section for name, section in _TABLE.items() if name in options.sections]
         if chosen and not options.no_peers:
@@ -62,6 +81,7 @@ def _options():
     parser.add_argument("--no-peers", action="store_true", help=f"peers are otherwise installed in {cache()}")
     parser.add_argument("--quick", action="store_true", help="tiny sizes, only to see that it runs")
     parser.add_argument("--sizes", nargs="+", type=int, metavar="SETS", help="for scale, in rising order")
+    parser.add_argument("--sets", type=int, help="how many sets a session has")
     parser.add_argument("--rounds", type=int, help="how often to repeat each measure")
     options = parser.parse_args()
     if unknown := set(options.sections) - {*names}:

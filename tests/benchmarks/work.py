@@ -28,10 +28,10 @@ def quoted(count):
     """Prose with a source, quotes, scores and a key. The rule picks a third and defers the rest."""
     chance = random.Random(1)
     for n, one in enumerate(prose(count)):
-        sentences = chance.sample(_sentences(), 6)
+        sentences = chance.sample(_sentences(), 8)
         passers = (1, 2, 0)[n % 3]
         for place, candidate in enumerate(one["candidates"]):
-            quote = sentences[place if place < passers else -1]
+            quote = sentences[place if place < passers else 4 + place]
             answer = " ".join(quote.split()[1:5])
             candidate.update(quote=quote, answer=answer, score=chance.random(), correct=chance.random() < 0.4)
         yield one | {"source": " ".join(sentences[:4])}

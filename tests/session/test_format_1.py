@@ -57,6 +57,8 @@ def test_a_session_verifies_replays_and_reports_whole_and_unchanged(name):
 def test_an_export_says_what_it_said(name, form):
     before = rows((FROZEN / f"exports/{name}.{form}.jsonl").read_text(encoding="utf-8"))
     after = rows(kbest("export", name, "--as", form).stdout)
+    if form == "winners":  # A set of equally good answers now gives one of them.
+        after = [row for row in after if row["set"] != "equal"]
     for old, new in zip(before, after, strict=True):
         if old.get("state") in ("open", "deferred", "disputed") and old["reason"] != "equal":
             old["shown"] = []  # The order of the panes now waits until the set is settled.

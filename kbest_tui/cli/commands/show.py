@@ -1,5 +1,5 @@
-import textwrap
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,6 +8,10 @@ from kbest_tui.cli.options import folder_argument, open_session, optional_set_ar
 from kbest_tui.cli.output import emit
 from kbest_tui.model.questions import Response
 from kbest_tui.model.standing import STATES
+
+if TYPE_CHECKING:
+    from kbest_tui.review.decide import Job
+    from kbest_tui.session.snapshot import SetSnapshot
 
 
 @click.command("show")
@@ -26,26 +30,15 @@ def command(
     who: str,
 ) -> None:
     """Print the blind view of one set, or of all, as plain text, with its next question."""
-    from kbest_tui.layout.grid import grid_lines, plain_text
-    from kbest_tui.layout.transcript import question_transcript, transcript
-    from kbest_tui.review.asking import state_after
-    from kbest_tui.review.decide import view_of
-    from kbest_tui.review.item import review_item
-    from kbest_tui.text.cells import one_line
+    from kbest_tui.review.printing import printed_set
 
     if responses and set_id is None:
         raise click.UsageError("--answer goes with one set. Name it.")
     session = open_session(folder)
-    snapshots = (
-        session.snapshots(session.sets.in_states(states)) if set_id is None else [session.snapshot(set_id)]
-    )
-    for snapshot in snapshots:
-        item = review_item(snapshot, view_of(snapshot, who), who, "resolve" if resolve else "review")
-        notes = [f"Note: {one_line(str(note))}" for note in item.notes]
-        tests = (
-            ["Tests", textwrap.indent(plain_text(grid_lines(item.tests)), "    "), ""] if item.tests else []
-        )
-        state = state_after(snapshot, item.view, who, responses)
-        only = (state.standing or (state.nearest,)) if state.answers else ()
-        panes = transcript(item.view, item.status, only=only)
-        emit("\n".join([*panes, "", *tests, *question_transcript(state), *notes, *([""] if notes else [])]))
+    job: Job = "resolve" if resolve else "review"
+
+    def page(snapshots: list["SetSnapshot"]) -> str:
+        return "\n".join(printed_set(snapshot, who, job, responses) for snapshot in snapshots)
+
+    for text in session.map_pages(page, session.sets.in_states(states) if set_id is None else [set_id]):
+        emit(text)
