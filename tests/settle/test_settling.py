@@ -217,6 +217,28 @@ def test_a_set_that_grew_or_was_decided_meanwhile_is_not_picked_unseen():
     kbest("verify", "s")
 
 
+def test_the_sample_grows_if_many_of_its_sets_turn_out_to_have_changed():
+    unchanged = work(session_of(voted(100), folder="unchanged"))
+    session = session_of(voted(100))
+    work(session, most=1)
+    grown = logged(Plan)[0].tiers[0].sets[-14:]
+    session.add({"id": set_id, "candidates": ["a late one"]} for set_id in grown)
+    work(session)
+    [certificate] = logged(Certificate)
+    assert len(certificate.draws) > len(unchanged)
+    assert certificate.picks == len(unseen(session)) == 86 - len(certificate.draws)
+    kbest("verify", "s")
+
+
+def test_a_withdrawn_pick_does_not_show_its_proposal_to_the_reviewer(settled):
+    withdrawn = unseen(settled)[0].set
+    with Session(settled.path) as stored:
+        controller = ReviewController(stored, "ann", SettleQueue(stored, "ann", 0.2))
+        controller.undo()
+        controller.open(withdrawn)
+        assert not controller.item.notes
+
+
 def test_a_later_check_keeps_an_unseen_pick_unless_it_fails_the_winner(tmp_path):
     session = session_of(voted(60, votes=(3, 1)))
     work(session)
@@ -264,8 +286,9 @@ def test_two_clones_that_each_planned_share_one_sample_through_git(tmp_path):
         with Session(tmp_path / folder) as stored:
             queue = SettleQueue(stored, who, 0.2, Arrangement(shard=(part, 2)))
             controller = ReviewController(stored, who, queue)
-            for _ in range(8):
+            while controller.item:
                 controller.move_on(controller.record(Choice("pick", "A", rationale="scripted")))
+            assert "Your part of the sample is done" in controller.take_notice()
         git(folder, "add", "-A")
         git(folder, "commit", "-m", who)
 
@@ -275,7 +298,7 @@ def test_two_clones_that_each_planned_share_one_sample_through_git(tmp_path):
     take_part("s", "ann", 1)
     take_part("clone", "bo", 2)
     git("s", "pull", "--no-rebase", "--no-edit", "../clone")
-    assert len(work(session)) < 16
+    assert work(session) == []
     assert (len(logged(Plan)), len(logged(Certificate))) == (2, 1)
     kbest("verify", "s")
 

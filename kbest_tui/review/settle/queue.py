@@ -62,10 +62,12 @@ class SettleQueue(Queue):
         self._restart()
         if self._batch and not self.notice:
             self.notice = wording.introduction(max_error)
+        self._say_if_share_is_done()
 
     def next(self, after: int, left_out: Set[str]) -> Summary | None:
-        sample = (summary for summary in self._wanted() if summary.id not in left_out)
-        return next(sample, None) or super().next(after, left_out)
+        if not self._batch:
+            return super().next(after, left_out)
+        return next((summary for summary in self._wanted() if summary.id not in left_out), None)
 
     def is_waiting(self, number: int, left_out: Set[str]) -> bool:
         if super().is_waiting(number, left_out):
@@ -100,6 +102,11 @@ class SettleQueue(Queue):
                 self._restart()
         elif self._session.sets.count() != self._sets_seen:
             self._restart()
+        self._say_if_share_is_done()
+
+    def _say_if_share_is_done(self) -> None:
+        if self._batch and self._arrangement.shard != UNARRANGED.shard and not any(self._wanted()):
+            self.notice = wording.SHARE_IS_DONE
 
     def _wanted(self) -> Iterator[Summary]:
         """The undecided sets that the sample is expected to need from this reviewer, the best to take first.
@@ -128,13 +135,20 @@ class SettleQueue(Queue):
 
     def _first_unfinished(self) -> Batch | None:
         for batch in self._batches():
-            batch.advance()
-            if batch.is_ready and (certificate := certify(self._session, batch, self.show_progress)):
-                self.notice = wording.settled(certificate, self.count_waiting(frozenset()))
-            elif not batch.is_ready and not batch.is_spent:
-                batch.advance()
+            if not self._certify(batch) and not batch.is_spent:
                 return batch
         return None
+
+    def _certify(self, batch: Batch) -> bool:
+        """Take a batch as far as the log allows. Returns whether it now has a certificate, from anyone."""
+        batch.advance()
+        while batch.is_ready:
+            if certificate := certify(self._session, batch, self.show_progress):
+                self.notice = wording.settled(certificate, self.count_waiting(frozenset()))
+            if batch.is_ready:
+                return True
+            batch.advance()  # Some of its sets have changed, and the fewer picks need a larger sample.
+        return False
 
     def _batches(self) -> Iterator[Batch]:
         """The uncertified batches that have a set of this queue, oldest first."""

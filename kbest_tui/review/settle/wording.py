@@ -3,6 +3,8 @@
 from kbest_tui.model.events import Certificate, Limit, Plan
 from kbest_tui.text.cells import counted
 
+SHARE_IS_DONE = "Your part of the sample is done. Run this again once your colleagues' decisions are in."
+
 
 def percentage(share: float) -> str:
     """A limit as the user would type it, such as 5% or 2.5%."""

@@ -326,7 +326,8 @@ class ReviewScreen(SetScreen):
         self._follow_controller()
         if self.controller.counts(decision):
             keys = f"{key_for('undo')} undoes it, {key_for('authors')} shows the authors"
-            self.bar.say(f"✓ {title}: {what}.   {keys}", "pass")
+            done = f"✓ {title}: {what}."
+            self.bar.say(done if self._progress else f"{done}   {keys}", "pass")  # Progress needs the room.
         else:
             self.bar.say(f"Logged, but it does not count: {title} has new candidates.", "warn strong")
         if self._closes and not self.controller.item:
