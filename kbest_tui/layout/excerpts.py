@@ -1,18 +1,29 @@
 """The few lines of a source around what was quoted for a value."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.sections import Passage
 from kbest_tui.model.questions import Option
 from kbest_tui.text.matching import Haystack
 
-_MOST_PLACES = 2
+_MOST_UNQUOTED = 2
+"""A value that comes with no quote is shown at this many of its places."""
+_MOST_QUOTES = 12
 _CONTEXT = 70
 """How many characters are shown on each side of a quote, at most."""
 
 _Place = tuple[int, int]
+
+
+class Citation(NamedTuple):
+    """Where the source backs one option."""
+
+    places: tuple[_Place, ...] = ()
+    absent: str = ""
+    """A quote that the source does not hold. `places` then has the nearest passage."""
 
 
 class Excerpts:
@@ -26,49 +37,59 @@ class Excerpts:
         self._haystack = Haystack(source)
         self._says_when_absent = says_when_absent
 
-    def lines(self, option: Option) -> Iterator[Line]:
+    def citation(self, option: Option) -> Citation:
         if not self._source or not option.is_value:
-            return
+            return Citation()
         # A candidate may give one list of quotes for all its values.
         quotes = [quote for quote in option.quotes if Haystack(quote).find(option.text)] or option.quotes
-        places = set(filter(None, map(self._haystack.find, quotes)))
-        if quotes and not places:
-            if self._says_when_absent:
-                yield Line(f"not in the source: “{quotes[0]}”", roles="fail")
-            places = set(filter(None, [self._haystack.nearest(quotes[0])]))
-        elif not quotes:
-            places = set(islice(self._haystack.places(option.text), _MOST_PLACES))
-        for place in sorted(places)[:_MOST_PLACES]:
-            yield from self._around(place, option.text)
+        if not quotes:
+            return Citation(tuple(islice(self._haystack.places(option.text), _MOST_UNQUOTED)))
+        if places := sorted(set(filter(None, map(self._haystack.find, quotes)))):
+            return Citation(tuple(places[:_MOST_QUOTES]))
+        nearest = self._haystack.nearest(quotes[0])
+        return Citation((nearest,) if nearest else (), quotes[0] if self._says_when_absent else "")
 
-    def _around(self, place: _Place, value: str) -> Iterator[Line]:
-        source, (start, end) = self._source, place
-        first, last = self._context_start(start), self._context_end(end)
+    def lines(self, citation: Citation, values: Sequence[str]) -> Iterator[Line]:
+        """The source around the cited places, which are highlighted, with these values marked in them."""
+        if citation.absent:
+            yield Line(f"not in the source: “{citation.absent}”", roles="fail")
+        stretches: list[list[_Place]] = []
+        for place in citation.places:
+            if stretches and self._context_start(place[0]) <= self._context_end(stretches[-1][-1][1]):
+                stretches[-1].append(place)
+            else:
+                stretches.append([place])
+        for places in stretches:
+            yield from self._around(places, values)
+
+    def _around(self, places: Sequence[_Place], values: Sequence[str]) -> Iterator[Line]:
+        source = self._source
+        first, last = self._context_start(places[0][0]), self._context_end(max(end for _, end in places))
         lead = "…" if first and source[first - 1] != "\n" else ""
         text = lead + source[first:last] + ("…" if source[last : last + 1].strip("\r\n") else "")
         shift = len(lead) - first
-        spans = [Span(0, start + shift, "muted"), Span(start + shift, end + shift, "quote")]
-        spans.append(Span(end + shift, len(text), "muted"))
-        if found := Haystack(source[start:end]).find(value):
-            spans.append(Span(start + shift + found[0], start + shift + found[1], "value"))
+        spans = [Span(0, len(text), "muted")]
+        for start, end in places:
+            spans.append(Span(start + shift, end + shift, "text quote"))
+            found = filter(None, map(Haystack(source[start:end]).find, values))
+            spans += [Span(start + shift + left, start + shift + right, "value") for left, right in found]
         for number, line in enumerate(Passage(text, spans).lines(), source.count("\n", 0, first) + 1):
             if line.text.strip():
-                gutter = [(f"{number:>3} │ ", "gutter faint")]
-                yield line._replace(gutter=gutter, hanging=[(f"{'│ ':>6}", "gutter faint")])
+                ordered = sorted(line.spans, key=lambda span: span.roles != "muted")
+                yield Line(line.text, ordered, [(f"{number:>3} │ ", "gutter faint")])
 
     def _context_start(self, at: int) -> int:
         """The start of the line before the quote's, or of a word if that is too far back."""
         source, least = self._source, max(at - _CONTEXT, 0)
         own = source.rfind("\n", 0, at) + 1
         before = source.rfind("\n", 0, max(own - 1, 0)) + 1
-        return next(
-            (start for start in (before, own) if start >= least), source.find(" ", least, at) + 1 or least
-        )
+        word = source.find(" ", least, at) + 1 or least
+        return next((start for start in (before, own) if start >= least), word)
 
     def _context_end(self, at: int) -> int:
         """The end of the line after the quote's, or of a word if that is too far on."""
-        source, most = f"{self._source}\n", at + _CONTEXT
-        own = source.find("\n", at)
-        after = max(source.find("\n", own + 1), own)
-        word = source.rfind(" ", at, most)
-        return next((end for end in (after, own) if end <= most), word if word >= at else most)
+        rest = f"{self._source[at : at + _CONTEXT + 1]}\n"
+        line_ends = [end for end, character in enumerate(rest[: _CONTEXT + 1]) if character == "\n"][:2]
+        if line_ends:
+            return at + line_ends[-1]
+        return at + (rest.rfind(" ") if " " in rest else _CONTEXT)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.sections import Passage
 from kbest_tui.layout.syntax import line_spans
-from kbest_tui.model.questions import Answer, Option, Question
+from kbest_tui.model.questions import Answer, Question
 from kbest_tui.rules.rationale import describe_answer
 from kbest_tui.text.diff import changed_words
 
@@ -31,11 +31,16 @@ def asking_lines(question: Question, language: str = "") -> list[Line]:
             return [Line.of(words), *_code(question.detail, language or "python")]
         case "input" if not question.input.strip():
             return [Line("Which output is right?", roles="strong")]
-        case "input" if _CALL.fullmatch(question.input):
+        case "input" if _is_call(question):
             [call] = _code(question.input, "python")
             return [Line("What should this give?", roles="strong"), call]
         case "input":
             return [Line("Which output is right for this input?", roles="strong"), *_code(question.input, "")]
+
+
+def _is_call(question: Question) -> bool:
+    """Whether the input reads as a call in Python, so that it and its outputs are coloured as that."""
+    return question.kind == "input" and bool(_CALL.fullmatch(question.input))
 
 
 def _code(text: str, language: str) -> list[Line]:
@@ -43,10 +48,14 @@ def _code(text: str, language: str) -> list[Line]:
     return [Line(line, line_spans(line, language), [("  ", "")]) for line in lines]
 
 
-def option_lines(options: Sequence[Option]) -> list[list[Line]]:
+def option_lines(question: Question) -> list[list[Line]]:
     """Each option's lines. What is not common to all the values is highlighted."""
+    options = question.options
     values = [option.text for option in options if option.is_value and option.text]
     differences = dict(zip(values, _differences(values), strict=True))
+    if _is_call(question):
+        for text, spans in differences.items():
+            spans += line_spans(text, "python") if "\n" not in text else ()
     return [
         Passage(option.text, differences[option.text]).lines()
         if option.text in differences

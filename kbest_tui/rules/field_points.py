@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from kbest_tui.model.candidates import Content
 from kbest_tui.model.declarations import Declarations
+from kbest_tui.model.encoding import to_json
 from kbest_tui.model.values import ANSWER, Items, Node, Value, Values
 from kbest_tui.rules.answers import ABSENT, node_key
 from kbest_tui.rules.points import Point
@@ -27,18 +28,21 @@ def field_points(contents: Sequence[Content], declared: Declarations) -> list[Po
     return [*_points(ANSWER, [own.answer for own in values]), *_in_objects("", [own.tree for own in values])]
 
 
-def _points(path: str, rivals: _Rivals) -> Iterator[Point]:
+def _points(path: str, rivals: _Rivals) -> list[Point]:
+    """Points that tell apart all the rivals that differ: within them where possible, and else as wholes."""
     keys = [ABSENT if node is None else node_key(node) for node in rivals]
     if len(set(keys)) < 2:
-        return
-    for kind, name, within in ((dict, "(an object)", _in_objects), (Items, "(a list)", _in_lists)):
+        return []
+    points: list[Point] = []
+    for kind, within in ((dict, _in_objects), (Items, _in_lists)):
         if len({key for node, key in zip(rivals, keys, strict=True) if isinstance(node, kind)}) > 1:
-            yield from within(path, rivals)
-            rivals = [Value((), name, (), False) if isinstance(node, kind) else node for node in rivals]
-            keys = [ABSENT if node is None else node_key(node) for node in rivals]
-            if len(set(keys) - {ABSENT}) < 2:
-                return
-    yield _point(path, keys, [_spelled(node) for node in rivals], [_quotes(node) for node in rivals])
+            points += within(path, rivals)
+    if len(set(zip(*(point.given for point in points), strict=True))) < len(set(keys)):
+        texts = [_spelled(node) for node in rivals]
+        if len(set(zip(keys, texts, strict=True))) > len(set(texts)):  # Such as true and "true".
+            texts = [MISSING if node is None else to_json(_plain(node)) for node in rivals]
+        points.append(_point(path, keys, texts, [_quotes(node) for node in rivals]))
+    return points
 
 
 def _point(path: str, keys: Sequence[str], texts: Sequence[str], quotes: Sequence[tuple[str, ...]]) -> Point:
@@ -50,11 +54,7 @@ def _point(path: str, keys: Sequence[str], texts: Sequence[str], quotes: Sequenc
 
 def _in_objects(path: str, rivals: _Rivals) -> Iterator[Point]:
     objects = [node if isinstance(node, dict) else {} for node in rivals]
-    names = list(dict.fromkeys(name for own in objects for name in own))
-    if path and names == ["value"]:  # The object only pairs a value with its quote.
-        yield from _points(path, [own.get("value") for own in objects])
-        return
-    for name in names:
+    for name in dict.fromkeys(name for own in objects for name in own):
         step = path_text([name])
         inner = f"{path}.{step}" if path and not step.startswith("[") else f"{path}{step}"
         yield from _points(inner, [own.get(name) for own in objects])
@@ -76,9 +76,11 @@ def _in_named(path: str, lists: Sequence[_Named], ordered: bool) -> Iterator[Poi
         yield from _points(f"{path}[{name}]", [named.get(name) for named in lists])
     if ordered:
         shared = {name for name, count in names.items() if count == sum(map(bool, lists))}
-        orders = ["\n".join(name for name in named if name in shared) or MISSING for named in lists]
+        orders = [
+            "\n".join(name.strip('"') for name in named if name in shared) or MISSING for named in lists
+        ]
         if len(set(orders) - {MISSING}) > 1:
-            yield _point(f"the order of {path}", orders, orders, ())
+            yield _point(f"the order of {path}", orders, orders, [_quotes(named) for named in lists])
 
 
 def _naming_fields(lists: Sequence[Sequence[Node]]) -> list[str | None]:
@@ -116,6 +118,14 @@ def _spelled(node: Node | None, nested: bool = False) -> str:
     else:
         parts, brackets = [f"{name}: {_spelled(item, nested=True)}" for name, item in node.items()], "({})"
     return brackets.format(", ".join(parts)) if nested else "\n".join(parts) or MISSING
+
+
+def _plain(node: Node) -> object:
+    if isinstance(node, Value):
+        return node.given
+    if isinstance(node, Items):
+        return [_plain(item) for item in node.nodes]
+    return {name: _plain(item) for name, item in node.items()}
 
 
 def _quotes(node: Node | None) -> tuple[str, ...]:

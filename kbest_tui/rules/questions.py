@@ -140,8 +140,11 @@ class Questionnaire:
         for point, answer, _ in self._steps:
             skips[point.family] = skips[point.family] + 1 if point.family and answer.said == "skip" else 0
         asked = {id(step.point) for step in self._steps}
-        best = next_point((point for point in self._points if id(point) not in asked), groups, skips)
-        return self._worded(best, standing) if best else None
+        while best := next_point((point for point in self._points if id(point) not in asked), groups, skips):
+            if len((worded := self._worded(best, standing)).values) > 1:
+                return worded
+            asked.add(id(best))  # Its values differ only in what is masked.
+        return None
 
     def _worded(self, point: Point, standing: Sequence[int]) -> _Asked:
         """The point as a question about those panes."""
@@ -149,10 +152,10 @@ class Questionnaire:
         values: dict[str, set[int]] = {}
         for value in {point.given[pane] for pane in standing} - {UNKNOWN}:
             values.setdefault(mask(point.values[value]), set()).add(value)
-        texts = sorted(values, key=lambda text: digest(self._seed, point.input, text))
+        is_value = {text: own.isdisjoint(point.failures) for text, own in values.items()}
+        texts = sorted(values, key=lambda text: (not is_value[text], digest(self._seed, point.input, text)))
         options = tuple(
-            Option(text, _quotes(point, standing, values[text]), values[text].isdisjoint(point.failures))
-            for text in texts
+            Option(text, _quotes(point, standing, values[text]), is_value[text]) for text in texts
         )
         question = Question(point.kind, mask(point.input), options, mask(point.detail))
         return _Asked(point, question, tuple(frozenset(values[text]) for text in texts))

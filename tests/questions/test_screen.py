@@ -67,7 +67,7 @@ def answered(screen, *options):
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
 def test_a_long_record_opens_on_its_question_with_the_source_at_both_quotes(size):
     screen = reviewing(INVOICE, size=size)
-    assert "Which is right for total?" in screen.text
+    assert "Which is right for total.value?" in screen.text
     assert sorted(screen.with_role("quote")) == ["Subtotal 1,500.00", "Total due 1,800.00"]
     assert "field_3" not in screen.text
 
@@ -77,7 +77,7 @@ def test_enter_accepts_the_drafted_rationale_and_replay_shows_the_answers():
     assert "agrees with your answers" in screen.text
     screen.keys("1<enter>")
     row = exported()["invoice"]
-    assert (row["winner"], row["rationale"]) == ("c1", "total is 1800; currency is EUR")
+    assert (row["winner"], row["rationale"]) == ("c1", "total.value is 1800; currency is EUR")
     [decision] = [event for event in events(opened()) if event.by == "person"]
     assert len(decision.seen) == 1
     assert "✓ currency is EUR" in Screen("replay").text
@@ -93,7 +93,7 @@ def test_undo_takes_back_the_decision_and_then_one_answer_at_a_time():
     screen = answered(reviewing(INVOICE), "1800", "USD").keys("1<enter>u")
     assert (exported()["invoice"]["by"], "✓ currency is USD" in screen.text) == ("rule", True)
     assert "Which is right for currency?" in screen.keys("u").text
-    assert "Which is right for total?" in screen.keys("u").text
+    assert "Which is right for total.value?" in screen.keys("u").text
     assert len(screen.keys("f").labels) == 3
     answered(screen.keys("f"), "1500").keys("1<enter>")
     assert exported()["invoice"]["winner"] == "c3"
@@ -146,4 +146,4 @@ def test_show_and_decide_take_the_same_answers():
     assert "only 2 options" in kbest("show", "s", "invoice", "--answer", 3, code=1).stderr
     kbest("decide", "s", "invoice", "--pick", label, *answers)
     row = exported()["invoice"]
-    assert (row["winner"], row["rationale"]) == ("c2", "total is 1800; currency is USD")
+    assert (row["winner"], row["rationale"]) == ("c2", "total.value is 1800; currency is USD")

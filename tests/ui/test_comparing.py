@@ -228,7 +228,7 @@ def test_values_that_look_alike_are_told_apart_and_never_folded(review):
         {"fields": {"python": version, **same, "flag": flag}}
         for version, flag in (("3.10", True), ("3.1", "true"))
     ]
-    text = review({"candidates": rivals}).text
+    text = review({"candidates": rivals}).keys("f").text
     assert all(
         words in text
         for words in ("≠ python", " 3.10 ", " 3.1 ", "rows the same", "≠ flag", " true ", '"true"')

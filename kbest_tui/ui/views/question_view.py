@@ -7,10 +7,10 @@ from itertools import zip_longest
 from kbest_tui.layout.excerpts import Excerpts
 from kbest_tui.layout.lines import Line, runs, wrapped
 from kbest_tui.layout.questions import asking_lines, option_lines
-from kbest_tui.layout.rows import Row, fit, joined, width_of
+from kbest_tui.layout.rows import Row, joined, width_of
 from kbest_tui.layout.scroll_groups import Position, ScrollGroup, Viewport
 from kbest_tui.layout.sections import Section
-from kbest_tui.model.questions import Question, QuestionState
+from kbest_tui.model.questions import Option, Question, QuestionState
 from kbest_tui.text.cells import counted
 from kbest_tui.ui.keys import CLICK_ROLE, hint
 from kbest_tui.ui.views.boxes import FRAME, Box, out_of_sight
@@ -19,7 +19,7 @@ from kbest_tui.ui.views.tile import Tile
 NUMBERED = 9
 """How many options have a digit at one time."""
 
-_BADGE = 5
+_MOST_SPACED = 6
 _GAP = 4
 
 
@@ -31,12 +31,9 @@ class QuestionView:
         """The index of the option that the digit 1 stands for."""
         self._state = state
         self._asking = asking_lines(question, language)
-        self._options = option_lines(question.options)
-        self.shows_source = False
-        for lines, option in zip(self._options, question.options, strict=True):
-            if question.kind == "field" and (excerpt := list(excerpts.lines(option))):
-                lines += excerpt
-                self.shows_source = True
+        self._options = option_lines(question)
+        self.shows_source = question.kind == "field" and self._add_excerpts(question.options, excerpts)
+        """Whether it opens the source at the places that matter."""
         self._laid_for: tuple[int, int, int] | None = None
         self._group = ScrollGroup.of(Section.of(""))
         self._viewport = Viewport(1, 1)
@@ -72,41 +69,52 @@ class QuestionView:
     def _turning_hint(self) -> Row:
         return hint("turn-right", "numbers the other options") if len(self._options) > NUMBERED else ()
 
+    def _add_excerpts(self, options: Sequence[Option], excerpts: Excerpts) -> bool:
+        """Put the source under each option that cites it, or once above them all if they cite it alike."""
+        citations = [excerpts.citation(option) for option in options]
+        cited = [citation for citation in citations if any(citation)]
+        if len(cited) > 1 and len(set(cited)) == 1:
+            self._asking += excerpts.lines(cited[0], [option.text for option in options])
+        else:
+            for lines, option, citation in zip(self._options, options, citations, strict=True):
+                lines += excerpts.lines(citation, [option.text])
+        return any(citation.places for citation in cited)
+
     def _lay_out(self, viewport: Viewport) -> None:
+        """Arrange the lines, with as much white space as the viewport has room for."""
         self._laid_for = viewport.width, viewport.height, self.first
-        blocks = [self._numbered(index, lines) for index, lines in enumerate(self._options)]
-        is_tall = any(len(block) > 1 for block in blocks)
-        room = viewport.height - len(self._asking)
-        roomy = room >= len(blocks) + 3
-        lines = [*([Line()] if roomy else []), *self._asking, Line()]
-        widest = max(width_of([*line.gutter, *runs(line)]) for block in blocks for line in block)
-        columns = min((viewport.width - 1 + _GAP) // (widest + _GAP), len(blocks)) or 1
+        is_tall = any(len(lines) > 1 for lines in self._options)
+        room = viewport.height - len(self._asking) - 1
+        is_spaced = is_tall or (len(self._options) <= _MOST_SPACED and 2 * len(self._options) + 1 <= room)
+        blocks = [self._numbered(index, is_spaced) for index in range(len(self._options))]
+        width = _GAP + max(width_of([*line.gutter, *runs(line)]) for block in blocks for line in block)
+        columns = min((viewport.width + _GAP - 2) // width, len(blocks)) or 1
         if not is_tall:
             # A plain list is the easiest to search, so it takes no more columns than it must.
-            columns = min(columns, -(-len(blocks) // max(min(room - 1, NUMBERED), 1)))
-        first_line = 0
-        for indexes in _rows_of(len(blocks), columns, across=is_tall):
-            if self.first in indexes and self.first:
+            columns = min(columns, -(-len(blocks) // max(min(room, NUMBERED), 1)))
+        lines, first_line = [*self._asking, Line()], 0
+        for number, indexes in enumerate(_rows_of(len(blocks), columns, across=is_tall)):
+            if number and is_spaced:
+                lines.append(Line())
+            if self.first and self.first in indexes:
                 first_line = len(lines)
             row = [blocks[index] for index in indexes]
-            lines += row[0] if columns == 1 else _side_by_side(row, widest + _GAP)
-            if is_tall:
-                lines.append(Line())
-        if is_tall != roomy:
-            lines = [*lines, Line()] if roomy else lines[:-1]
+            lines += row[0] if columns == 1 else _side_by_side(row, width)
+        if len(lines) + 2 <= viewport.height:
+            lines = [Line(), *lines, Line()]
         self._group = ScrollGroup.of(Section.of("question", lines))
         if not self._group.is_in_view(Position(first_line), viewport):
             self._group.show(Position(first_line), viewport, lead=0)
 
-    def _numbered(self, index: int, lines: Sequence[Line]) -> list[Line]:
+    def _numbered(self, index: int, is_spaced: bool) -> list[Line]:
+        """An option's lines, after its digit. Filled badges would run together with no row between them."""
         digit = index - self.first + 1
-        badge = [("  ·  ", "faint")]
+        badge = [(" · ", "faint")]
         if 1 <= digit <= NUMBERED:
-            badge = [(f" {digit} ", f"badge {CLICK_ROLE}pick-{digit}"), ("  ", "")]
-        indent = [(" " * _BADGE, "")]
+            badge = [(f" {digit} ", f"{'badge' if is_spaced else 'key bar'} {CLICK_ROLE}pick-{digit}")]
         return [
-            line._replace(gutter=[*(indent if number else badge), *line.gutter])
-            for number, line in enumerate(lines)
+            line._replace(gutter=[*([("   ", "")] if number else badge), ("  ", ""), *line.gutter])
+            for number, line in enumerate(self._options[index])
         ]
 
 
@@ -122,4 +130,4 @@ def _side_by_side(blocks: Sequence[Sequence[Line]], width: int) -> Iterator[Line
     for level in zip_longest(*blocks, fillvalue=Line()):
         *others, last = level
         cells = [run for line in others for run in wrapped(line, width)[0]]
-        yield Line.of([*cells, *fit(wrapped(last, width)[0], width)[:-1]])
+        yield Line.of([*cells, *last.gutter, *runs(last)])
