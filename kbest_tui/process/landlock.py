@@ -39,8 +39,7 @@ def restrict_writes(writable: Iterable[str]) -> None:
             except OSError:
                 continue  # Nothing can be written to a path that cannot be reached.
             try:
-                rights = on_folders if stat.S_ISDIR(os.fstat(place).st_mode) else on_files
-                _call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", rights, place), 0)
+                _allow(ruleset, place, on_folders if stat.S_ISDIR(os.fstat(place).st_mode) else on_files)
             finally:
                 os.close(place)
         _enforce(ruleset)
@@ -50,7 +49,13 @@ def restrict_writes(writable: Iterable[str]) -> None:
 
 def signal_ruleset() -> int | None:
     """Returns a ruleset for `restrict` that forbids signals to outside processes, if the kernel has one."""
-    return _ruleset(0, _SCOPE_SIGNALS) if _version() >= _SCOPES_SINCE else None
+    if _version() < _SCOPES_SINCE:
+        return None
+    # Every ruleset forbids moving a file to another folder, unless it has a rule that allows it.
+    ruleset, everywhere = _ruleset(_MOVE, _SCOPE_SIGNALS), os.open("/", os.O_PATH)
+    _allow(ruleset, everywhere, _MOVE)
+    os.close(everywhere)
+    return ruleset
 
 
 def restrict(ruleset: int) -> None:
@@ -93,6 +98,10 @@ def _version() -> int:
 def _ruleset(rights: int, scopes: int) -> int:
     attributes = struct.pack("=QQQ", rights, 0, scopes)
     return _call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
+
+
+def _allow(ruleset: int, place: int, rights: int) -> None:
+    _call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", rights, place), 0)
 
 
 def _enforce(ruleset: int) -> None:

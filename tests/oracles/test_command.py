@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from kbest_tui.blind.scores import WITHHELD
+from kbest_tui.review.decide import view_of
+from kbest_tui.session.store import Session
 from tests.support.cli import kbest
 from tests.support.oracles import PYTHON, checked, ruling, script, statuses, verdicts
 
@@ -135,3 +138,12 @@ def test_a_patch_without_a_repository_says_so():
     assert ruling() == "oracle-error"
     checked([patch], "--check", "grep +b {}")
     assert ruling() == "c1"
+
+
+def test_a_score_is_kept_from_reviewers_and_no_line_is_reworded():
+    printed = "checked 3 files\naccuracy 0.67\n"
+    checked(["a"], "--check", f"printf '{printed}'; echo 0.6667 > $KBEST_SCORE")
+    assert verdicts()[0].output == printed
+    with Session(Path("s")) as session:
+        [pane] = view_of(session.snapshot("x"), "ann").panes
+    assert pane.verdicts[0].output == f"checked 3 files\n{WITHHELD}\n"

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from kbest_tui.oracles.junit import read_report
-from tests.support.shared import shared
+from tests.support.shared import CASES, shared
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,18 @@ def test_reports_that_fail(inside, detail):
     verdict = read_report(Path("r.xml")).verdict()
     assert verdict.status == "fail"
     assert verdict.detail.startswith(detail)
+
+
+@pytest.mark.parametrize("name", ["skipped_namesake", "failing_todo", "skipped_subtest"])
+def test_runs_that_pass_though_their_reports_look_otherwise(name):
+    assert read_report(CASES / f"junit/{name}.xml").verdict().status == "pass"
+
+
+def test_names_and_counts_are_fields_however_many_there_are():
+    inner = {"p": "", "f": '<failure message="1 != 2"/>', "s": "<skipped/>"}
+    cases = (f'<testcase name="{kind}{n}">{inner[kind]}</testcase>' for kind in inner for n in range(30))
+    Path("r.xml").write_text(f"<testsuite>{''.join(cases)}</testsuite>")
+    report = read_report(Path("r.xml"))
+    tests = report.verdict().tests
+    assert (tests.passed, tests.ran, tests.failed[-1], tests.skipped[-1]) == (30, 60, "f29", "s29")
+    assert report.cases["f0"] == ("failed", "1 != 2")

@@ -1,0 +1,110 @@
+"""Checks are confined by default."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from kbest_tui.oracles.invocation import warn_unconfined
+from kbest_tui.process import confinement
+from kbest_tui.process.command import run
+from kbest_tui.process.confinement import Confinement, seatbelt_command, why_unavailable
+from tests.support.cli import kbest
+from tests.support.oracles import PYTHON, checked, ruling, script, statuses, verdicts
+from tests.support.repos import write
+
+needs_sandbox = pytest.mark.skipif(bool(why_unavailable()), reason="this system cannot confine commands")
+
+
+@pytest.fixture
+def mine(monkeypatch):
+    """A file of the user's. pytest's folders are in temporary space, so that is moved elsewhere."""
+    Path("tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(Path("tmp").absolute()))
+    monkeypatch.setattr(confinement, "_TEMPORARY", ())
+    write(".", {"own/file": "mine"})
+    return Path("own/file").absolute()
+
+
+@needs_sandbox
+@pytest.mark.parametrize("flags", [["--check", f"{PYTHON} {{}}"], ["--check-fn", "f.py:f"]])
+def test_a_candidate_cannot_change_the_users_files(flags, mine):
+    script("f.py", "f = lambda c, t: exec(c.text) is None")
+    harms = ["open(F, 'a')", "os.truncate(F, 0)", "os.remove(F)", "os.rename(F, 'f')", "os.mkdir(F + 'x')"]
+    harms += ["os.link(F, 'f')", "os.symlink(F, 'f'); open('f', 'w')"]
+    work = "open(F).read(); os.makedirs('a/b'); open('f', 'w'); os.rename('f', 'a/f'); open(os.devnull, 'w')"
+    checked([f"import os; F = {str(mine)!r}; {code}" for code in (*harms, work)], *flags)
+    assert statuses() == ["fail"] * len(harms) + ["pass"]
+    assert [file.read_text() for file in mine.parent.iterdir()] == ["mine"]
+
+
+@needs_sandbox
+@pytest.mark.parametrize(
+    "remedy", [["--allow-write", "own"], ["--allow-write", "own/file"], ["--no-sandbox"]]
+)
+def test_a_check_that_fails_everyone_points_to_the_flags_that_mend_it(remedy, mine):
+    said = checked(["a", "b"], "--check", f"echo ran >> {mine} && grep b {{}}")
+    assert (ruling(), mine.read_text()) == ("none-pass", "mine")
+    assert remedy[0] in said
+    kbest("check", "s", *remedy)
+    assert (ruling(), mine.read_text()) == ("c2", "mineran\nran\n")
+
+
+@needs_sandbox
+def test_a_config_file_widens_it_from_its_own_folder(mine):
+    script("own/k.toml", f'[[oracle]]\ncommand = "echo x >> {mine}"\nallow_write = "."\nwith = "file"\n')
+    checked(["a"], "--config", "own/k.toml")
+    assert mine.read_text() == "minex\n"
+
+
+@needs_sandbox
+@pytest.mark.parametrize(
+    ("tool", "files", "line"),
+    [
+        ("npm", {"package.json": '{"scripts": {"test": "grep b got"}}'}, "cp {} p/got && cd p && npm test"),
+        (
+            "cargo",
+            {"Cargo.toml": '[package]\nname = "p"\n', "src/lib.rs": '#[test] fn t() { include_str!("b"); }'},
+            "cp {} p/src/b && cd p && cargo test --offline --lib",
+        ),
+    ],
+)
+def test_tools_work_unchanged(tool, files, line):
+    if not shutil.which(tool):
+        pytest.skip(f"needs {tool}")
+    write("p", files)
+    checked(["b"], "--check", line)
+    assert statuses() == ["pass"], verdicts()[0].output
+
+
+def test_where_there_is_no_sandbox_it_is_said_once(monkeypatch, caplog):
+    monkeypatch.setattr("kbest_tui.oracles.invocation.why_unavailable", lambda: "no Landlock")
+    warn_unconfined.cache_clear()
+    checked(["a", "b"], "--check", "grep a {}", "--no-sandbox")
+    assert not caplog.messages
+    checked(["a", "b"], "--check", "grep b {}", "--jobs", 1)
+    assert ["no Landlock" in message for message in caplog.messages] == [True]
+    assert ruling() == "c2"
+
+
+@pytest.mark.skipif(bool(why_unavailable(network=False)), reason="this system cannot cut off the network")
+@pytest.mark.parametrize("allowed", [True, False])
+def test_the_network_and_secrets_can_be_withheld(allowed, monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", "secret")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        connect = f"import socket; socket.create_connection({server.getsockname()})"
+        limits = Confinement(network=allowed, secrets=allowed)
+        done = run(f'env; {PYTHON} -c "{connect}"', cwd=Path(), timeout=60, confinement=limits)
+    assert (done.code == 0, b"SOME_API_KEY" in done.stdout) == (allowed, allowed)
+    assert subprocess.run([sys.executable, "-c", "import socket; socket.socket()"]).returncode == 0
+
+
+def test_a_path_never_becomes_part_of_a_macos_profile():
+    *words, profile = seatbelt_command(['/a") (allow default'], network=False)
+    assert '-DP0=/a") (allow default' in words
+    assert profile.count("allow default") == 1
+    assert "(deny network*)" in profile
