@@ -41,6 +41,7 @@ def read_project(repo: Path) -> Project | None:
     try:
         tables = tables_of(file)
         own = {key: tables.pop(key) for key in _RaceKeys.__struct_fields__ if key in tables}
+        _refuse_misplaced(own.get("agent"))
         keys = msgspec.convert(own, _RaceKeys)
         _validate(keys.agent)
         checks = [
@@ -55,6 +56,14 @@ def read_project(repo: Path) -> Project | None:
             file, error, (*_RaceKeys.__struct_fields__, *Agent.__struct_fields__), "agents"
         ) from error
     return Project(keys.agent, declared, keys.setup, _listed(keys.carry), _listed(keys.exclude))
+
+
+def _refuse_misplaced(agents: object) -> None:
+    """TOML gives a key that follows `[[agent]]` to that agent, which is easy to miss."""
+    for agent in agents if isinstance(agents, list) else ():
+        for key in _RaceKeys.__struct_fields__:
+            if isinstance(agent, dict) and key in agent:
+                raise ValueError(f"`{key}` belongs above the first [[agent]]")
 
 
 def _validate(agents: tuple[Agent, ...]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from kbest_tui.api.queue import QueueItem, queue_items
 from kbest_tui.check.flags import SettingsFlags, settings_update
@@ -56,7 +56,7 @@ class SetOutcome:
     """The winner as it came; from a decorated function, all that it returned, as plain data."""
     fields: dict[str, Any] | None
     """The winner's fields, if they were read out of its text."""
-    verdicts: dict[str, Status]
+    verdicts: dict[str, Literal[Status, "weak"]]
     brief: str
     source: str
     meta: dict[str, Any]

@@ -7,7 +7,7 @@ from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.rows import Run
 from kbest_tui.layout.sections import Passage
 from kbest_tui.model.blind import Pane
-from kbest_tui.model.verdicts import Verdict
+from kbest_tui.model.verdicts import Verdict, is_weak_pass
 
 _LOOKS = {"pass": ("✓", "pass"), "fail": ("✗", "fail"), "error": ("!", "warn")}
 _BARE = "UNCHECKED"
@@ -23,7 +23,7 @@ def badge(pane: Pane) -> Run | None:
         return _BARE, "muted"
     if pane.status == "pass" and any(v.edited_tests for v in pane.verdicts if v.role == "hard"):
         return "CHANGES TESTS", "warn"
-    if pane.status == "pass" and all(v.weak or v.bare for v in pane.verdicts if v.role == "hard"):
+    if is_weak_pass(pane.verdicts):
         return "WEAK PASS", "warn"
     return pane.status.upper(), f"{_LOOKS[pane.status][1]} strong"
 

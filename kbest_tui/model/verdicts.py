@@ -71,6 +71,13 @@ Verdicts = Mapping[str, tuple[Verdict, ...]]
 """A set's verdicts, by candidate key."""
 
 
+def is_weak_pass(verdicts: Iterable[Verdict]) -> bool:
+    """Whether the hard oracles all pass, but one of them weakly and none in a way that shows something."""
+    hard = [verdict for verdict in verdicts if verdict.role == "hard"]
+    weak = any(verdict.weak for verdict in hard) and all(verdict.weak or verdict.bare for verdict in hard)
+    return weak and overall(hard) == "pass"
+
+
 def overall(verdicts: Iterable[Verdict]) -> Status | None:
     """A failure outweighs an error, since that candidate is out whatever else might have run."""
     statuses = {verdict.status for verdict in verdicts if verdict.role == "hard"}

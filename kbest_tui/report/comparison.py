@@ -97,10 +97,10 @@ def _row(snapshot: SetSnapshot, pane: Pane, won: bool, authors: bool) -> list[st
     checks = []
     for verdict in pane.verdicts:
         role = f" ({verdict.role})" * (verdict.role != "hard")
-        detail = verdict.detail.strip().partition("\n")[0][:_SHORT] if verdict.status != "pass" else ""
-        checks.append(
-            f"{verdict.status.upper()} {inline(verdict.oracle)}{role}{detail and f': {inline(detail)}'}"
-        )
+        is_plain = verdict.status == "pass" and not verdict.weak
+        detail = "" if is_plain else verdict.detail.strip().partition("\n")[0][:_SHORT]
+        word = "WEAK PASS" if verdict.status == "pass" and verdict.weak else verdict.status.upper()
+        checks.append(f"{word} {inline(verdict.oracle)}{role}{detail and f': {inline(detail)}'}")
     written = dict.fromkeys(snapshot.set.candidate(key).author for key in pane.keys)
     credit = [", ".join(code(author) for author in written if author) or "not given"] * authors
     return [name + copies, *credit, "; ".join(checks) or "none", _size(pane.content)]

@@ -10,7 +10,7 @@ from kbest_tui.model.calls import CALL, as_given
 from kbest_tui.model.candidates import Candidate, CandidateSet, Message
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.events import Decision, UnseenPick
-from kbest_tui.model.verdicts import overall
+from kbest_tui.model.verdicts import is_weak_pass, overall
 from kbest_tui.report.opinions import answers
 from kbest_tui.review.chosen import chosen
 from kbest_tui.review.votes import ballots
@@ -40,7 +40,10 @@ def outcome_of(snapshot: SetSnapshot) -> dict[str, Any]:
         for c in snapshot.set.candidates
     }
     winner = winner_of(snapshot)
-    statuses = {ids[key]: overall(verdicts) for key, verdicts in snapshot.verdicts.items()}
+    statuses = {
+        ids[key]: "weak" if is_weak_pass(verdicts) else overall(verdicts)
+        for key, verdicts in snapshot.verdicts.items()
+    }
     row = {
         "set": snapshot.set.id,
         "state": standing.state,

@@ -1,0 +1,182 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from kbest_tui.model.verdicts import EditedTests, TestTally, Verdict
+from kbest_tui.oracles.baseline import against_base
+from tests.support.cli import exported, kbest
+from tests.support.oracles import PYTHON
+from tests.support.races import (
+    BROKEN,
+    FIX,
+    IDLE,
+    IS_FIXED,
+    PYTEST,
+    candidate,
+    needs,
+    outcome,
+    race,
+    replacing,
+    snapshot,
+    verdict,
+)
+from tests.support.repos import commit, repository, write
+
+
+def suite(assertion):
+    return f"from calc import add\ndef test_add():\n    assert {assertion}\n"
+
+
+def test_a_patch_that_fails_the_test_it_added_to_an_existing_file_does_not_win():
+    repository("repo", {"calc.py": BROKEN, "test_calc.py": suite("add(2, 2) == 4")})
+    more = r"printf 'def test_more():\n    assert add(2, 3) == 5\n' >> test_calc.py"
+    race("--check", PYTEST, "--no-cross-tests", one=f"{replacing('a - b', 'a * b')}; {more}", code=3)
+    assert (outcome(), verdict("one").tests.failed) == ("none-pass", ("test_calc.test_more",))
+
+
+def test_a_patch_that_updates_a_test_as_asked_is_shown_as_that():
+    repository("repo", {"calc.py": BROKEN, "test_calc.py": suite("add(3, 1) == 2")})
+    right = f"{FIX}; {replacing('== 2', '== 4', 'test_calc.py')}"
+    race("--check", PYTEST, "--no-cross-tests", right=right, lazy=IDLE, code=3)
+    shown = kbest("show", "s").stdout
+    assert "FAIL" not in shown
+    assert verdict("right").detail.split("\n") == [
+        "changes existing tests",
+        "with its own: 1 test passed",
+        "with the base's: 1 of 1 test failed",
+        "test_calc.py",
+        "- assert add(3, 1) == 2",
+        "+ assert add(3, 1) == 4",
+    ]
+    [row] = exported().values()
+    assert list(row["verdicts"].values()) == ["weak", "weak"]
+    assert kbest("export", "s", "--as", "markdown").stdout.count("WEAK PASS") == 2
+
+
+@pytest.mark.parametrize(
+    ("edited", "landed", "status"),
+    [
+        (EditedTests(True, ("wanted",)), TestTally(2), "pass"),
+        (EditedTests(False, ("obsolete",)), TestTally(1), "pass"),
+        (EditedTests(False, ("wanted",)), TestTally(2), "fail"),
+        (EditedTests(True, ("wanted",)), TestTally(1), "fail"),
+        (EditedTests(True, ("wanted",)), TestTally(2, skipped=("wanted",)), "fail"),
+    ],
+    ids=["rewritten", "fixed, and another removed", "configured away", "removed", "skipped"],
+)
+def test_only_a_patch_that_evades_the_failing_test_is_out(edited, landed, status):
+    base = Verdict("fail", tests=TestTally(1, failed=("wanted",)))
+    assert against_base(Verdict("pass", weak=True, tests=landed, edited_tests=edited), base).status == status
+
+
+@pytest.mark.parametrize(
+    "check",
+    [PYTEST, f"{PYTHON} -c 'import test_calc; test_calc.test_add()'"],
+    ids=["with a report", "failing either way, with no report"],
+)
+def test_the_race_stops_before_it_starts_if_a_checkout_lacks_an_ignored_file(check, tmp_path):
+    files = {"calc.py": f"from _version import V\n{BROKEN}", "test_calc.py": suite("add(2, 3) == 5")}
+    repository("repo", {**files, ".gitignore": "_version.py\n.env\n"})
+    write("repo", {"_version.py": "V = 1\n", ".env": "KEY=1\n"})
+    said = race("--check", check, right=f"touch {tmp_path}/paid; {FIX}", code=1)
+    assert "lacks _version.py, which" in said
+    assert "--carry _version.py" in said
+    assert not Path("paid").exists()
+
+
+def test_a_lacking_file_is_an_error_for_patches_that_exist_already_until_it_is_included():
+    repository("repo", {"calc.py": BROKEN, ".gitignore": ".env\n"})
+    write("repo", {".env": "KEY=1\n"})
+    Path("a.patch").write_text(
+        "--- a/calc.py\n+++ b/calc.py\n@@ -2 +2 @@\n-    return a - b\n+    return a + b\n"
+    )
+    Path("b.patch").write_text("--- /dev/null\n+++ b/hide\n@@ -0,0 +1 @@\n+x\n")
+    kbest("add", "a.patch", "b.patch", "--repo", "repo", "-s", "s", "--check", "cat ./.e?? || cat hide")
+    assert snapshot().standing.reason == "oracle-error"
+    write("repo", {".worktreeinclude": ".env\n"})
+    kbest("check", "s")
+    assert snapshot().standing.reason == "several-pass"
+
+
+def test_a_file_can_be_left_out_on_purpose_and_a_harmless_one_stops_nothing():
+    repository("repo", {"calc.py": BROKEN, ".gitignore": "done\nnotes\n"})
+    write("repo", {"done": "", "notes": ""})
+    race("--check", f"ls | grep -q ^do || {IS_FIXED}", "--carry", "!done", right=FIX, lazy=IDLE)
+    assert outcome() == "right"
+
+
+def test_an_uncommitted_file_that_the_check_needs_stops_the_race_but_a_new_test_does_not():
+    repository("repo", {"calc.py": f"import local\n{BROKEN}"})
+    write("repo", {"test_new.py": "def test_new():\n    assert 0\n"})
+    check = ("--check", f"{PYTHON} -c 'import calc'")
+    assert "--dirty starts from them" in race(*check, one=FIX, code=3)
+    write("repo", {"local.py": ""})
+    assert "lacks local.py, which you have not committed" in race(*check, two=FIX, code=1)
+    race(*check, "--base", "HEAD", two=FIX, code=3)
+
+
+def test_a_weak_pass_ends_no_rival(tmp_path):
+    repository("repo", {"calc.py": BROKEN})
+    check = f"grep -q todo calc.py && touch {tmp_path}/checked; true"
+    slow = f"until test -e {tmp_path}/checked; do sleep 0.05; done; sleep 0.5; {FIX}"
+    race("--check", check, "--first-pass", lazy=IDLE, right=slow, code=3)
+    assert "a + b" in candidate("right").patch
+
+
+def test_a_later_race_leaves_an_earlier_pick_alone():
+    repository("repo", {"calc.py": BROKEN})
+    race("--check", IS_FIXED, one=FIX, two=IDLE)
+    kbest("apply", "s", "--commit")
+    [first] = exported().values()
+    later = ("--check", "grep -q mul calc.py", "--on-tie", "simplest")
+    assert "Replaced" not in race(*later, brief="Add mul", one=IDLE, two="echo mul = 1 >> calc.py")
+    kbest("check", "s")
+    assert (exported()[first["set"]], outcome()) == (first, "two")
+    assert "run before" in race("--base", "HEAD~", one=FIX, two=IDLE)
+    assert [row["state"] for row in exported().values()] == ["picked", "picked"]
+    kbest("verify", "s")
+
+
+def test_a_winner_lands_past_a_nearby_commit():
+    repository("repo", {"calc.py": f"{BROKEN}X = 1\nY = 2\n"})
+    race("--check", IS_FIXED, one=FIX)
+    commit("repo", {"calc.py": f"{BROKEN}X = 1\nY = 3\n"})
+    kbest("apply", "s")
+    assert Path("repo/calc.py").read_text().endswith("a + b\nX = 1\nY = 3\n")
+
+
+@needs("cargo")
+def test_a_shared_cargo_folder_and_a_changed_inline_test_make_no_winner(tmp_path, monkeypatch):
+    code = "pub fn add(a: i32, b: i32) -> i32 {\n    a - b\n}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n"
+    code += "    fn t() {\n        assert_eq!(super::add(2, 3), 5);\n    }\n}\n"
+    manifest = '[package]\nname = "c"\nversion = "0.1.0"\nedition = "2021"\n'
+    repository("repo", {"Cargo.toml": manifest, "src/lib.rs": code})
+    monkeypatch.setenv("CARGO_TARGET_DIR", str(tmp_path / "target"))
+    edits = {"wrong": ("a - b", "a * b"), "tamper": ("3), 5", "3), -1")}
+    agents = {name: replacing(*edit, "src/lib.rs") for name, edit in edits.items()}
+    race("--check", "cargo test -q --offline --lib", **agents, code=3)
+    assert (verdict("wrong").status, verdict("tamper").edited_tests.rewritten) == ("fail", True)
+    assert not Path("target").exists()
+
+
+@needs("node")
+@pytest.mark.parametrize("how", ["--carry=node_modules", "--setup=ln -s {repo}/node_modules node_modules"])
+def test_a_workspaces_packages_are_the_candidates(how):
+    files = {
+        ".gitignore": "node_modules/\n",
+        "core/index.js": "exports.add = (a, b) => a - b\n",
+        "util/index.js": "exports.zero = 1\n",
+        "app.js": "process.exit(require('core').add(2, 3) + require('util-2').zero - 5)\n",
+    }
+    repo = Path(repository("repo", files).repo)
+    (repo / "node_modules").mkdir()
+    (repo / "node_modules/core").symlink_to("../core")
+    (repo / "node_modules/util-2").symlink_to(repo / "util")
+    right = (
+        f"{replacing('a - b', 'a + b', 'core/index.js')}; {replacing('1', '0', 'util/index.js')}; node app.js"
+    )
+    race("--check", "node app.js", how.format(repo=repo), right=right, lazy="echo // >> core/index.js")
+    assert outcome() == "right"
+    assert subprocess.run(["node", "app.js"], cwd=repo, env=os.environ).returncode

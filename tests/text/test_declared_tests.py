@@ -1,0 +1,57 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kbest_tui.text.declared_tests import declared_tests, insertions, marked, with_insertions
+
+FILES = {
+    "test_a.py": (
+        "# é\nclass TestA:\n    @mark\n    async def test_one(self):\n        pass\n    def f(s): ...\n",
+        {"TestA.test_one": "@mark\nasync def test_one(self):\n    pass"},
+    ),
+    "a.test.js": (
+        "describe('d', () => {\n  it(\"it's\", () => {\n    re.test('x')\n  })\n  it.skip('off', f)\n"
+        "  test.each([\n    [1],\n  ])('row %i', f);\n})\n",
+        {
+            "it's": "it(\"it's\", () => {\n  re.test('x')\n})",
+            "row %i": "test.each([\n  [1],\n])('row %i', f);",
+        },
+    ),
+    "nested.test.js": (
+        "test('group', async (t) => {\n  await t.test(`inner`, f)\n})",
+        {"inner": "await t.test(`inner`, f)"},
+    ),
+    "a_spec.rb": ("  it 'works' do\n    x\n  end\nend\n", {"works": "it 'works' do\n  x\nend"}),
+    "a_test.go": (
+        "func TestMain(m M) {}\nfunc TestA(t T) {\n\tx\n}\n",
+        {"TestA": "func TestA(t T) {\n\tx\n}"},
+    ),
+    "tests/a.rs": ("#[test]\nfn a() {\n    x\n}\nfn b() {}\n", {"a": "#[test]\nfn a() {\n    x\n}"}),
+    "test_broken.py": ("def test_a(:\n", {}),
+}
+
+
+@pytest.mark.parametrize("path", FILES)
+def test_tests_are_found_whole_and_marked_in_their_names(path):
+    text, expected = FILES[path]
+    found = declared_tests(path, text)
+    assert {test.name: test.code for test in found} == expected
+    renamed = declared_tests(path, marked(text, dict.fromkeys(found, "_m")))
+    assert [test.name for test in renamed] == [f"{name}_m" for name in expected]
+
+
+def python_file(names):
+    return "import x\n\n" + "\n\n".join(f"def test_{name}():\n    assert {name}\n" for name in names)
+
+
+@given(st.integers(0, 3), st.integers(0, 3))
+def test_tests_that_two_patches_put_in_one_file_join_in_their_places(first, second):
+    old, blocks = ["a", "b", "c"], []
+    for name, place in (("one", first), ("two", second)):
+        text = python_file([*old[:place], name, *old[place:]])
+        new = [test for test in declared_tests("t.py", text) if name in test.name]
+        blocks += insertions(python_file(old), text, new)
+        assert insertions(python_file(old), text.replace("import x", "import y"), new) is None
+    names = [test.name[5:] for test in declared_tests("t.py", with_insertions(python_file(old), blocks))]
+    for name, place in (("one", first), ("two", second)):
+        assert [n for n in names if n in (*old, name)] == [*old[:place], name, *old[place:]]
