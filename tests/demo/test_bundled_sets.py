@@ -1,9 +1,15 @@
 import csv
 import json
+import subprocess
 from importlib.resources import files
+from pathlib import Path
 
+from kbest_tui import open_session
+from kbest_tui.demo.session import open_demo
 from kbest_tui.rules.test_changes import touches_tests
 from kbest_tui.text.patch import parse
+from tests.support.cli import add_sets
+from tests.support.probing import answer_as, table
 from tests.support.ruling import keyed_set, rule_by_source, source_verdicts
 from tests.support.shared import CASES
 
@@ -72,3 +78,20 @@ def test_the_tours_functions_are_as_right_as_their_key_says():
         exec(candidate["text"], scope)
         assert scope["merge"]([(5, 6), (1, 3), (3, 4)]) == [(1, 4), (5, 6)]
         assert (scope["merge"]([(1, 9), (2, 3)]) == [(1, 9)]) == candidate["correct"]
+
+
+def test_the_demo_asks_about_its_programs_without_running_them(monkeypatch):
+    monkeypatch.setattr(subprocess, "Popen", None)
+    for _ in range(2):
+        open_demo(Path("demo")).close()
+    item = next(item for item in open_session("demo").queue(reviewer="ann") if item.set == "page-ranges")
+    right = [c["text"] for c in bundled("tour")["page-ranges"]["candidates"] if c["correct"]]
+    assert answer_as(item, right[0]) == 2
+    assert sorted(pane.text for pane in item.panes) == sorted(right)
+
+
+def test_the_bundled_outputs_are_what_the_probe_gives():
+    open_demo(Path("demo")).close()
+    add_sets([bundled("tour")["page-ranges"]], "--probe-python")
+    stored = table("page-ranges", "demo").rows
+    assert stored == table("page-ranges").rows[: len(stored)]

@@ -11,6 +11,7 @@ from tests.showcase.recordings import SAMPLES
 from tests.support.screen import Screen, close_screens, seeded
 
 SCREENSHOTS = SAMPLES.with_name("screenshots")
+PAST_QUESTIONS = "sfsfs"
 
 
 def in_demo(keys, size, **options):
@@ -31,9 +32,14 @@ def review():
 
 
 SCENES = {
+    "question": (lambda: in_demo("s", (100, 19)), ["What should this give?", "12 candidates standing"]),
+    "field-question": (lambda: in_demo("sfs", (110, 15)), ["Which is right for", "4 candidates standing"]),
     "review": (review, ["PASS", "FAIL", "nearest passage", "why?"]),
-    "differences": (lambda: in_demo("sc13", (124, 26)), ["lines the same"]),
-    "prose-light": (lambda: in_demo("sssm", (160, 26), theme="light"), ["[masked]", "view: Markdown"]),
+    "differences": (lambda: in_demo(f"{PAST_QUESTIONS}c13", (124, 26)), ["lines the same"]),
+    "prose-light": (
+        lambda: in_demo(f"{PAST_QUESTIONS}ssm", (160, 26), theme="light"),
+        ["[masked]", "view: Markdown"],
+    ),
     "overview": (lambda: in_demo("O", (124, 22)), ["several-pass", "picked"]),
     "race": (lambda: in_sample("code", "review", (170, 28)), ["TEST", "FAIL", "2 different answers pass"]),
     "resolve": (lambda: in_sample("prose", "resolve", (160, 30), "script-3"), ["disputed", "is your"]),

@@ -38,7 +38,12 @@ def demo_app(theme="dark"):
 
 @pytest.mark.parametrize(
     ("theme", "size", "keys"),
-    [("dark", (80, 24), "1"), ("light", (160, 48), "ss"), ("plain", (80, 24), ""), ("nord", (120, 35), "s")],
+    [
+        ("dark", (80, 24), "1"),
+        ("light", (160, 48), "sfsfss"),
+        ("plain", (80, 24), ""),
+        ("nord", (120, 35), "sfsfs"),
+    ],
     ids=["dark", "light", "plain", "nord"],
 )
 def test_review(snap_compare, theme, size, keys):
@@ -46,7 +51,7 @@ def test_review(snap_compare, theme, size, keys):
 
 
 @pytest.mark.parametrize(
-    "keys", ["O", "?", "<f1>", "e", "s" * 30], ids=["overview", "keys", "manual", "source", "done"]
+    "keys", ["O", "?", "<f1>", "e", "sfsfs" + "s" * 29], ids=["overview", "keys", "manual", "source", "done"]
 )
 def test_other_screens(snap_compare, keys):
     assert snap_compare(demo_app(), terminal_size=(100, 24), run_before=typing(keys))
