@@ -106,11 +106,11 @@ class Swap:
 
     def end(self, journal: Journal) -> None:
         """Makes the tree's present state final."""
+        for path in journal.replaced:
+            self._remove_empty_parents(Path(path))
         self._journal.unlink()
         with suppress(OSError):
             sync_path(self.folder)
-        for path in journal.replaced:
-            self._remove_empty_parents(Path(path))
 
     def edited_since(self, journal: Journal) -> list[str]:
         """The paths whose files were written after the swap began, by something other than the swap."""

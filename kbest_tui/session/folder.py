@@ -32,7 +32,7 @@ _FOR_GIT = {
 
 
 def is_session(path: Path) -> bool:
-    return (path / SETTINGS).is_file()
+    return os.path.isfile(f"{path}/{SETTINGS}")  # noqa: PTH113
 
 
 def create(path: Path) -> None:
@@ -88,7 +88,8 @@ def require_session(path: Path) -> None:
 
 def read_settings(path: Path) -> Settings:
     require_session(path)
-    return _parse_settings(path, (path / SETTINGS).read_bytes())
+    with open(f"{path}/{SETTINGS}", "rb", buffering=0) as file:  # noqa: PTH123  (every write reads it)
+        return _parse_settings(path, file.read())
 
 
 @lru_cache(maxsize=8)

@@ -29,22 +29,34 @@ class Sealed(NamedTuple):
     """The id of the event before it in its log."""
 
 
-def seal(event: AnyEvent, after: str) -> tuple[bytes, Sealed]:
-    """The event's text, and the event as it will be read back."""
+class Draft(NamedTuple):
+    """An event's values and its text up to the seal. Writing these out is most of the work of logging it."""
+
+    values: dict[str, Any]
+    text: str
+
+
+def draft_of(event: AnyEvent) -> Draft:
     values = _storable(msgspec.to_builtins(event, builtin_types=(datetime,)))
     values.pop("id", None)
-    event_id = _digest(values, after)
     # As a list of one, tomli-w would write an inline array, which cannot be appended to.
-    table = tomli_w.dumps({"event": {**values, "seal": {"after": after, "digest": event_id}}}, indent=2)
-    text = "\n[[event]]" + table.removeprefix("[event]").replace("\n\n", "\n")
+    table = tomli_w.dumps({"event": values}, indent=2)
+    return Draft(values, "\n[[event]]" + table.removeprefix("[event]").replace("\n\n", "\n"))
+
+
+def seal(event: AnyEvent | Draft, after: str) -> tuple[bytes, Sealed]:
+    """An event's text, chained to the event with the id `after`, and the event as it will be read back."""
+    values, text = event if isinstance(event, Draft) else draft_of(event)
+    event_id = _digest(values, after)
+    text += f'[event.seal]\nafter = "{after}"\ndigest = "{event_id}"\n'
     return text.encode(), Sealed(_event(values, event_id), after)
 
 
-def seal_all(events: Iterable[AnyEvent], after: str) -> list[tuple[bytes, Sealed]]:
+def seal_all(drafts: Iterable[Draft], after: str) -> list[tuple[bytes, Sealed]]:
     """Seals events in a chain that starts after the event with that id."""
     sealed = []
-    for event in events:
-        sealed.append(seal(event, after))
+    for draft in drafts:
+        sealed.append(seal(draft, after))
         after = sealed[-1][1].event.id
     return sealed
 

@@ -19,6 +19,7 @@ class OwnLogs:
     def __init__(self, folder: Path, index: Index) -> None:
         self._folder = folder
         self._index = index
+        self._place = str(folder.resolve())
 
     def end_of(self, who: str, by: By) -> FilePosition:
         """Where the author's next event goes. Hold the lock."""
@@ -37,4 +38,4 @@ class OwnLogs:
 
     def _writer(self, who: str, by: By) -> str:
         """The author and the place, which differs even between containers started from one image."""
-        return digest(os.uname().nodename, str(self._folder.resolve()), who, by)
+        return digest(os.uname().nodename, self._place, who, by)

@@ -1,6 +1,7 @@
 """Everything that a session knows about one set."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -89,6 +90,13 @@ class SetSnapshot:
         """Each candidate's answer key, by its own key. Equal answer keys are the same answer."""
         candidates = self.set.candidates
         return dict(zip((c.key for c in candidates), answer_keys(candidates, self.declared), strict=True))
+
+    def with_verdicts(self, verdicts: Iterable[Verdict]) -> "SetSnapshot":
+        """The snapshot as it will be once these verdicts have been recorded."""
+        later = copy(self)
+        vars(later).pop("verdicts", None)
+        later._found = self._found | {verdict.id: verdict for verdict in verdicts}
+        return later
 
     def advice(self, compared: str) -> dict[str, Judgement]:
         """Each judge's latest word on those candidates."""

@@ -24,7 +24,7 @@ from kbest_tui.session.index.rows import listed
 from kbest_tui.session.index.sync import Index
 from kbest_tui.session.key import KeyWriter
 from kbest_tui.session.lock import Lock, SessionBusy
-from kbest_tui.session.log import seal_all
+from kbest_tui.session.log import Draft, draft_of, seal_all
 from kbest_tui.session.own_logs import OwnLogs
 from kbest_tui.session.records import Entry, encode_line
 from kbest_tui.session.set_writer import Added, SetWriter
@@ -116,7 +116,7 @@ class Session:
         """
         pages = self._pages(selection)
         spread = forked_map if would_fork(len(pages)) and self._index.prepare_fork() else map
-        return spread(lambda page: function(self._page(page)), pages)
+        yield from spread(lambda page: function(self._page(page)), pages)
 
     def _pages(self, selection: Selection | Iterable[str] | None) -> list[list[str]]:
         chosen = self.sets if selection is None else selection
@@ -231,19 +231,23 @@ class Session:
 
     def record(self, *events: E) -> list[E]:
         """Logs events by one author, and returns them with their ids once they are on disk."""
-        if not events:
+        return cast(list[E], self.record_drafts([draft_of(event) for event in events]))
+
+    def record_drafts(self, drafts: Sequence[Draft]) -> list[AnyEvent]:
+        """As `record`, for events that have been written out already."""
+        if not drafts:
             return []
-        who, by = events[0].who, events[0].by
+        who, by = drafts[0].values["who"], drafts[0].values["by"]
         folder.require_session(self.path)
         with self.lock():
             with self._writing(folder.LOGS):
                 require_no_link(self.path / folder.LOGS)
                 self._index.refresh()
                 start = self._own_logs.end_of(who, by)
-                written = seal_all(events, start.tip)
+                written = seal_all(drafts, start.tip)
                 with appending(self.path / start.name, start.size) as file:
                     file.write(b"".join(raw for raw, _ in written))
-            sealed = [cast(E, record.event) for _, record in written]
+            sealed = [record.event for _, record in written]
             self._index.appended(start, [Entry(*pair) for pair in written])
             self._own_logs.remember(who, by, start.name, sealed[-1].id)
         self.version += 1

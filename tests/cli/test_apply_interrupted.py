@@ -105,7 +105,7 @@ def test_a_repository_that_came_with_a_session_runs_nothing_until_it_is_named(pl
     repo = Path("r") if place == "on record" else Path("r").rename("sent")
     session = shutil.copytree("s", "copy" if place == "on record" else "sent/.kbest/s")
     commands = [["apply", "--commit"], ["checkout", "A"], ["review", "--check", "true"]]
-    for command, *flags in commands[: 2 if trap == "filter" else 1]:
+    for command, *flags in commands[: 3 if trap == "filter" else 1]:
         assert "name it with --repo DIR" in kbest(command, session, *flags, code=1).stderr
     assert not Path("ran").exists()
     kbest("apply", session, "--commit", "--repo", repo)

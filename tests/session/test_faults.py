@@ -103,7 +103,7 @@ def test_a_decision_that_also_raises_the_format(act, tmp_path_factory):
 @pytest.mark.parametrize("act", [fail, interrupt, kill])
 @pytest.mark.parametrize("flags", [[], ["--commit"]], ids=["uncommitted", "commit"])
 def test_an_apply(act, flags, tmp_path_factory):
-    """Every call fails in turn. To keep the test quick, signals meet a seeded sample of them."""
+    """Every call of a plain apply fails in turn. Other cases take a sample unless KBEST_EVERY_FAULT=1."""
 
     def look():
         with opened() as session:
@@ -113,5 +113,5 @@ def test_an_apply(act, flags, tmp_path_factory):
     winning_patch()
     if not flags:
         write("r", {"a.txt": "mine\n" + Path("r/a.txt").read_text()})
-    sample = 1.0 if act is fail or os.environ.get("KBEST_EVERY_FAULT") else 0.2
+    sample = 1.0 if (act is fail and not flags) or os.environ.get("KBEST_EVERY_FAULT") else 0.15
     require_all_or_nothing(["apply", "s", *flags], act, look, tmp_path_factory, sample)

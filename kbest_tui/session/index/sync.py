@@ -52,6 +52,7 @@ class Index:
         self._sources = database.sources(folder / INDEX, read_only=read_only)
         self._log_folder_stamp = ""
         self._refreshes_until_scan = 0
+        self._refreshed_in_turn: int | None = None
         with lock(), no_fork:
             self._open(0)
 
@@ -83,10 +84,14 @@ class Index:
 
     def refresh(self, *, wait: bool = True) -> None:
         """Takes in what has changed in the files. It needs the lock only if something has."""
+        turn = self._lock.turn
+        if turn is not None and turn == self._refreshed_in_turn:
+            return  # No other kbest can have written since.
         if self.read(self._is_behind):
             self._refreshes_until_scan = 0  # So that giving up on the lock loses nothing.
             with self._lock(wait=wait):
                 self.read(self._catch_up)
+        self._refreshed_in_turn = turn
 
     def end_of(self, name: str) -> FilePosition:
         """Where the whole records of a file end, which is where a writer goes on. Hold the lock."""
@@ -155,7 +160,7 @@ class Index:
         """
         self._refreshes_until_scan -= 1
         may_skip_logs = self._refreshes_until_scan > 0 and tables.connection.shared_memory
-        if may_skip_logs and stamp(self._folder / LOGS) == self._log_folder_stamp:
+        if may_skip_logs and stamp(f"{self._folder}/{LOGS}") == self._log_folder_stamp:
             known = tables.rows("SELECT name, stamp FROM files WHERE name IN (?, ?)", SETS, VERDICTS)
             return dict(known) != self._stamps([])
         return self._scan() != dict(tables.rows("SELECT name, stamp FROM files"))
