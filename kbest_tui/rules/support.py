@@ -14,7 +14,10 @@ from kbest_tui.model.values import Node, Values
 from kbest_tui.model.verdicts import Verdicts, overall
 from kbest_tui.rules.agreement import gives_answer
 from kbest_tui.rules.answers import ABSENT, answer_keys, is_empty, node_key
+from kbest_tui.text.fields import is_blank, spell
 
+_INCOMPLETE = 1 / 3
+"""Scales the support of a record that says less than a rival, since samples often overlook the same thing."""
 _TIER_WIDTH = 0.12
 """Proposals whose support differs by less than this share a tier."""
 _SMALLEST_TIER = 20
@@ -78,7 +81,10 @@ def most_supported(evidence: Evidence) -> Support | None:
         return None
     keys = tuple([c.key for c in eligible if group_of[c.key] == leading])
     total = sum(votes) + len(evidence.candidates) - len(voters)
-    return Support(keys, lead / (total + 2), _score_lead(scorers[0], keys) if scorers else 0.0)
+    strength = lead / (total + 2)
+    if _says_less(groups, leading, evidence.declared):
+        strength *= _INCOMPLETE
+    return Support(keys, strength, _score_lead(scorers[0], keys) if scorers else 0.0)
 
 
 def _groups(evidence: Evidence) -> list[list[Candidate]]:
@@ -96,6 +102,15 @@ def _groups(evidence: Evidence) -> list[list[Candidate]]:
         behaviour = tuple([probe.get(copies[0].key) for probe in evidence.behaviours])
         groups.setdefault(behaviour if any(behaviour) else answer, []).extend(copies)
     return list(groups.values())
+
+
+def _says_less(groups: Sequence[Sequence[Candidate]], leading: int, declared: Declarations) -> bool:
+    """Whether the leading record has fewer distinct values than a rival, as if one were left out."""
+    if len(groups) == 1 or groups[leading][0].fields is None:
+        return False
+    leaves = (Values(group[0], declared).leaves for group in groups)
+    counts = [len({spell(leaf.given) for leaf in own if not is_blank(leaf.given)}) for own in leaves]
+    return counts[leading] < max(counts)
 
 
 def _lead(votes: Counter[Hashable], own: Hashable) -> int:

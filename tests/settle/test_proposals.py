@@ -11,12 +11,11 @@ from tests.support.cli import kbest
 from tests.support.reporting import advise
 
 
-def proposed(contents, verdicts=(), advice=()):
+def support_of(contents, verdicts=(), advice=()):
     parts = [{"fields": one} if isinstance(one, dict) else {"text": one} for one in contents]
     candidates = [Candidate(key=str(n), **part) for n, part in enumerate(parts)]
     given = {str(n): (verdict,) for n, verdict in enumerate(verdicts)}
-    support = most_supported(Evidence(candidates, given, [], advice, UNDECLARED))
-    return support and support.keys[0]
+    return most_supported(Evidence(candidates, given, [], advice, UNDECLARED))
 
 
 def scored(*scores):
@@ -40,7 +39,13 @@ def scored(*scores):
     ],
 )
 def test_the_proposal_is_the_candidate_with_most_support(contents, verdicts, advice, key):
-    assert proposed(contents, verdicts, advice) == key
+    support = support_of(contents, verdicts, advice)
+    assert (support and support.keys[0]) == key
+
+
+def test_a_majority_that_leaves_something_out_has_less_support_than_one_that_has_it():
+    whole, short = {"lines": ["a", "b"]}, {"lines": ["a"]}
+    assert support_of([short, short, whole]).strength < support_of([whole, whole, short]).strength / 2
 
 
 def test_tiers_part_unlike_support_absorb_slivers_and_split_by_score():
