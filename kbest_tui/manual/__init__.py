@@ -13,6 +13,7 @@ TOPICS = (
     "importing",
     "oracles",
     "agents",
+    "patches",
     "judges",
     "library",
     "report",
