@@ -3,12 +3,14 @@
 import json
 import random
 import re
+import runpy
 import sys
 import time
 from contextlib import nullcontext
 from statistics import median
 
-from kbest_tui import open_session
+from kbest_tui import Task, candidate_index, k_best_guess, open_session
+from kbest_tui.model.events import Plan
 from kbest_tui.report.key import Key
 from kbest_tui.report.labels import stored_labels
 from kbest_tui.review.controller import ReviewController
@@ -19,10 +21,11 @@ from kbest_tui.session.store import Session
 from tests.benchmarks import table, timing
 from tests.support import real_sets
 from tests.support.cli import KBEST
-from tests.support.sampling import by_the_key, false_promises, peeking, unseen, voted, work
+from tests.support.sampling import by_the_key, false_promises, peeking, simulate, unseen, voted, work
 from tests.support.screen import seeded
 from tests.support.shared import SHARED
 
+_INVOICES = SHARED / "cases/values/invoices.py"
 _PLAN = "import sys, kbest_tui; kbest_tui.open_session(sys.argv[1]).queue(max_error=0.05)"
 _NEAR_THE_LIMIT = {
     "5.1% wrong": ([(1000, 51)], 0),
@@ -43,6 +46,8 @@ def measure(bench):
     soundness(bench.sets // 5)
     table.head("measure", "result")
     dodging(bench, bench.sets // 50)
+    if _INVOICES.exists():
+        invoices(bench, bench.sets // 2)
     table.head("measure", "kbest", "against", "ratio", "target", "met")
     speed(bench)
 
@@ -142,6 +147,53 @@ def dodging(bench, runs):
         false += sum(wrong) > 0.2 * len(wrong)
     measured = "False promises at 20%, with 21% wrong, hard sets skipped half the time, and stops and resumes"
     table.row(measured, f"{false} of {runs:,}")
+
+
+def invoices(bench, count):
+    """A decorated pipeline with every kind of noise. It is slow, so the seeds vary only the sampler."""
+    pipeline, variant = runpy.run_path(_INVOICES), ["order", "hyph", "enum", "bool"]
+    session = open_session(bench.fresh())
+
+    def task(n):
+        return Task(str(n), "Extract the invoice.", pipeline["make"](n, variant)[0])
+
+    @k_best_guess(
+        task=task,
+        session=session.path,
+        return_metadata=True,
+        parallel=False,
+        unordered=["lines"],
+        derived=["currency", "paid"],
+    )
+    def extract(n):
+        return pipeline["sample"](n, variant, candidate_index())
+
+    def is_right(set_id, fields):
+        gold = pipeline["make"](int(set_id), variant)[1]
+        return len({pipeline["canon"](pipeline["Invoice"](**one)) for one in (fields, gold)}) == 1
+
+    def decide(item):
+        right = [pane.label for pane in item.all_panes if is_right(item.set, pane.fields)]
+        item.pick(right[0], "scripted") if right else item.none("scripted")
+
+    for n in range(count):
+        extract(n)
+    waiting, decided = len(session.outcomes("deferred")), len(work(session, 0.05, decide=decide))
+    with Session(session.path) as stored:
+        tiers = [
+            [
+                is_right(i, stored.set(i).candidate(key).fields)
+                for i, key in zip(tier.sets, tier.proposals, strict=True)
+            ]
+            for plan in stored.events_of("")
+            if isinstance(plan, Plan)
+            for tier in plan.tiers
+        ]
+    measured = f"Of {count:,} invoices, the checks leave {waiting:,}. Decided at 5%"
+    table.row(f"{measured}, in one run of the queue", f"{decided:,}")
+    if sizes := [(len(tier), tier.count(False)) for tier in tiers]:
+        typical = median(waiting - simulate(sizes, 0.05, seed).unseen for seed in range(100))
+        table.row(f"{measured}, median of 100 runs of the sampler", f"{typical:,.0f}")
 
 
 def short_answers(count):
