@@ -15,9 +15,9 @@ from kbest_tui.stats.random_order import random_order
 class Queue:
     """The sets that wait for a reviewer, in input order unless given another.
 
-    A subclass may choose its own order and its end. In the methods,
-    `left_out` is the ids of the sets that the sitting has skipped or finished. The methods that answer a
-    question change nothing, so another thread may call them to prepare the next set.
+    A subclass may choose its own order and its end. `left_out` is the ids of the sets that the sitting has
+    skipped or finished. The methods that answer a question change nothing, so another thread may call them
+    to prepare the next set.
     """
 
     def __init__(
