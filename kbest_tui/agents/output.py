@@ -2,7 +2,7 @@
 
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.tries import SECONDS, TRY, fault_of
-from kbest_tui.report.run import reveal
+from kbest_tui.report.reveal import reveal
 from kbest_tui.review.decide import view_of
 from kbest_tui.rules.answers import is_empty
 from kbest_tui.session.snapshot import SetSnapshot

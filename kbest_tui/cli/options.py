@@ -2,7 +2,6 @@
 
 import functools
 import re
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kbest_tui.cli.output import say
+from kbest_tui.cli.output import progress, say
 from kbest_tui.model.errors import KbestError, Misuse
 from kbest_tui.review.reviewer import reviewer_name
 
@@ -21,8 +20,6 @@ if TYPE_CHECKING:
 Command = Callable[..., Any]
 
 _COMPLETIONS = 200
-_QUIETLY = 1.5
-"""Seconds that opening a session may take before it says why, as the first open of a large clone does."""
 
 folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 
@@ -108,12 +105,9 @@ def open_session(folder: Path, *, read_only: bool = False) -> "Session":
     """Closes with the command."""
     from kbest_tui.session.store import Session
 
-    slow = threading.Timer(_QUIETLY, say, ["Opening the session. Its index may need bringing up to date..."])
-    slow.start()
-    try:
-        session = click.get_current_context().with_resource(Session(folder, read_only=read_only))
-    finally:
-        slow.cancel()
+    with progress("Indexing") as update:
+        session = Session(folder, read_only=read_only, progress=update)
+    click.get_current_context().with_resource(session)
     if damage := session.damage:
         say(f"Warning: {damage[0][0]}: {damage[0][1]}, and is left out. `kbest verify` lists all damage.")
     return session

@@ -15,6 +15,7 @@ Progress = Callable[[int, int], None]
 
 _PATIENCE = 0.4
 """Seconds of work before a bar is worth drawing."""
+_REDRAW = 0.1
 
 
 def say(text: str) -> None:
@@ -51,6 +52,17 @@ def _bar(title: str, stack: ExitStack) -> Progress:
     from rich.console import Console
     from rich.progress import Progress as Bars
 
-    bars = stack.enter_context(Bars(console=Console(stderr=True), transient=True, redirect_stdout=False))
-    task = bars.add_task(title)
-    return lambda done, total: bars.update(task, completed=done, total=total or None)
+    # It is drawn from here and not by a thread, since work is not forked beside threads.
+    console = Console(stderr=True)
+    bars = stack.enter_context(
+        Bars(console=console, transient=True, auto_refresh=False, redirect_stdout=False)
+    )
+    task, drawn_at = bars.add_task(title), 0.0
+
+    def update(done: int, total: int) -> None:
+        nonlocal drawn_at
+        if is_due := time.monotonic() - drawn_at > _REDRAW:
+            drawn_at = time.monotonic()
+        bars.update(task, completed=done, total=total or None, refresh=is_due)
+
+    return update

@@ -36,23 +36,24 @@ def digest(*values: Any) -> str:
 def _spelled(value: Any) -> str:
     """A value as the text that is digested. A string goes by its length, so nothing needs escaping."""
     kind = type(value)
+    if kind is not tuple and kind is not dict and kind is not list:
+        if value is None or isinstance(value, (int, float)):
+            return f"={value};"
+        if isinstance(value, str):
+            return f"{len(value)}:{value}"
+        if (kind := type(value := msgspec.to_builtins(value))) is not dict:
+            return _spelled(value)
     # Strings are spelled in place, since a call for each would take most of the time.
-    if kind is tuple or kind is list:
-        text = "["
-        for item in value:
-            text += f"{len(item)}:{item}" if type(item) is str else _spelled(item)
-        return text + "]"
     if kind is dict:
         text = "{"
         for name, lead in _spelled_names(*value):
             item = value[name]
             text += f"{lead}{len(item)}:{item}" if type(item) is str else lead + _spelled(item)
         return text + "}"
-    if isinstance(value, msgspec.Struct):
-        return _spelled(msgspec.to_builtins(value))
-    if value is None or isinstance(value, (int, float)):
-        return f"={value};"
-    return f"{len(value)}:{value}" if isinstance(value, str) else _spelled(msgspec.to_builtins(value))
+    text = "["
+    for item in value:
+        text += f"{len(item)}:{item}" if type(item) is str else _spelled(item)
+    return text + "]"
 
 
 @lru_cache(maxsize=1024, typed=True)

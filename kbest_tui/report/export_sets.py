@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.errors import KbestError
 from kbest_tui.report import dpo, export, spreadsheet
-from kbest_tui.report.run import reveal
+from kbest_tui.report.reveal import reveal
 from kbest_tui.review.chosen import chosen
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from kbest_tui.model.events import Reveal
 from kbest_tui.report.gather import Report, Request, gather
+from kbest_tui.report.reveal import reveal
 from kbest_tui.session.store import Session
 
 
@@ -16,8 +16,3 @@ def report(
         for session in sessions:
             reveal(session, who)
     return gathered
-
-
-def reveal(session: Session, who: str, set_id: str = "") -> None:
-    """Record that someone has seen the authors of a set, or of the whole session."""
-    session.record(Reveal(who=who, by="person", set=set_id))

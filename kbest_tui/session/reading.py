@@ -1,5 +1,6 @@
 """Reads the records of any of a session's files, whole or in stretches that can be parsed apart."""
 
+import io
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, BinaryIO
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Verdict
+from kbest_tui.process.forks import forked_map
 from kbest_tui.session.folder import SETS, VERDICTS
 from kbest_tui.session.log import is_seal, read_log
 from kbest_tui.session.records import Entry, read_lines
@@ -32,9 +34,22 @@ def entries(name: str, file: BinaryIO) -> Iterator[Entry[Any]]:
     return read_lines(file, Verdict) if name == VERDICTS else read_log(file)
 
 
-def split_at_records(path: Path, name: str, size: int) -> list[Stretch]:
-    """Splits the first `size` bytes of a file into stretches. Only the last can end in a torn record."""
-    edges = [0]
+def entries_from(path: Path, name: str, start: int) -> Iterator[Entry[Any]]:
+    """A file's records from an offset on. A long log, which is slow to parse, is spread over the cores."""
+    size = path.stat().st_size
+    if name not in (SETS, VERDICTS) and size - start > _STRETCH_BYTES:
+        stretches = split_at_records(path, name, start, size)
+        for found in forked_map(lambda at: list(read_log(io.BytesIO(read_stretch(path, at)))), stretches):
+            yield from found
+        return
+    with open_records(path) as file:
+        file.seek(start)
+        yield from entries(name, file)
+
+
+def split_at_records(path: Path, name: str, start: int, size: int) -> list[Stretch]:
+    """Splits a file, from `start` to `size`, into stretches. Only the last can end in a torn record."""
+    edges = [start]
     with open_records(path) as file:
         while edges[-1] < size:
             file.seek(edges[-1] + _STRETCH_BYTES)

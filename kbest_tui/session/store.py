@@ -48,7 +48,13 @@ class Session:
     """
 
     def __init__(
-        self, path: Path, *, create: bool = False, read_only: bool = False, lock: Lock | None = None
+        self,
+        path: Path,
+        *,
+        create: bool = False,
+        read_only: bool = False,
+        lock: Lock | None = None,
+        progress: Callable[[int, int], None] = lambda *_: None,
     ) -> None:
         if not create:
             folder.require_session(path)
@@ -59,7 +65,7 @@ class Session:
         self.lock = lock or Lock(self.path)
         with folder.create_and_lock(path, self.lock) if create else self.lock():
             self.settings = folder.read_settings(path)
-            self._index = Index(self.path, self.lock, read_only=read_only)
+            self._index = Index(self.path, self.lock, read_only=read_only, progress=progress)
             self._revision = self._index.revision
         self._own_logs = OwnLogs(self.path, self._index)
 

@@ -1,11 +1,11 @@
 """Keeps the index level with the files: by their tails if they grew, afresh if they were rewritten."""
 
-import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,12 +20,13 @@ from kbest_tui.session.index import connection as database
 from kbest_tui.session.index.rows import IndexRows
 from kbest_tui.session.lock import Lock, no_fork
 from kbest_tui.session.log import Sealed
-from kbest_tui.session.reading import entries, open_records
+from kbest_tui.session.reading import entries_from, open_records
 from kbest_tui.session.records import Damage, Entry
 
 T = TypeVar("T")
 
 _FAULTS = (sqlite3.DatabaseError, msgspec.DecodeError, database.Stale)
+_RECORDS_AN_UPDATE = 500
 _LOGS_A_REFRESH = 50
 """How many logs a refresh looks at, on average. With more, only every so many refreshes look at them all."""
 
@@ -45,7 +46,10 @@ class FilePosition:
 class Index:
     """A session's index, which mends or replaces itself whenever it fails. It writes no session file."""
 
-    def __init__(self, folder: Path, lock: Lock, *, read_only: bool) -> None:
+    def __init__(
+        self, folder: Path, lock: Lock, *, read_only: bool, progress: Callable[[int, int], None]
+    ) -> None:
+        """`progress` counts the bytes read while the index is first brought level with the files."""
         self._folder = folder
         self._lock = lock
         self._closed = False
@@ -54,7 +58,7 @@ class Index:
         self._refreshes_until_scan = 0
         self._refreshed_in_turn: int | None = None
         with lock(), no_fork:
-            self._open(0)
+            self._open(0, progress)
 
     def read(self, query: Callable[[IndexRows], T]) -> T:
         """Runs a query. If the index fails under it, the index is made again and the query runs again."""
@@ -137,14 +141,14 @@ class Index:
             self._closed = True
             self._tables.connection.close()
 
-    def _open(self, first: int) -> int:
+    def _open(self, first: int, progress: Callable[[int, int], None] = lambda *_: None) -> int:
         """Takes the first source, from that one on, which can be brought level with the files."""
         for place in range(first, len(self._sources)):
             try:
                 with ExitStack() as on_failure:
                     self._tables = IndexRows(self._folder, self._sources[place]())
                     on_failure.callback(self._tables.connection.close)
-                    self._catch_up(self._tables)
+                    self._catch_up(self._tables, progress)
                     on_failure.pop_all()
                     break
             except _FAULTS:
@@ -176,7 +180,7 @@ class Index:
         names = (SETS, VERDICTS, *logs)
         return {name: found for name in names if (found := stamp(f"{self._folder}/{name}"))}
 
-    def _catch_up(self, tables: IndexRows) -> None:
+    def _catch_up(self, tables: IndexRows, progress: Callable[[int, int], None] = lambda *_: None) -> None:
         stamps = self._scan()
         known = {row[0]: FilePosition(*row) for row in tables.rows("SELECT * FROM files")}
         changed = [position for name, position in known.items() if position.stamp != stamps.get(name)]
@@ -186,27 +190,40 @@ class Index:
             if not all(_only_grew(self._folder / position.name, position) for position in changed):
                 known.clear()
                 database.empty(tables.connection)
-            for name, found in stamps.items():
-                position = known.get(name) or FilePosition(name)
-                if position.stamp != found:
-                    _read_tail(tables, self._folder / name, position)
+            positions = (known.get(name) or FilePosition(name) for name in stamps)
+            behind = [position for position in positions if position.stamp != stamps[position.name]]
+            done, total = 0, sum((self._folder / position.name).stat().st_size for position in behind)
+            for position in behind:
+                advance = partial(_report, progress, done, total)
+                _read_tail(tables, self._folder / position.name, position, advance)
+                done += position.size
 
 
-def _read_tail(tables: IndexRows, path: Path, position: FilePosition) -> None:
-    """Takes the records past `position`, and stores how far they go."""
+def _report(progress: Callable[[int, int], None], before: int, total: int, offset: int) -> None:
+    progress(before + offset, total)
+
+
+def _read_tail(
+    tables: IndexRows, path: Path, position: FilePosition, advance: Callable[[int], None] | None = None
+) -> None:
+    """Takes the records past `position`, and stores how far they go. `advance` follows the offset."""
     position.stamp = stamp(path)
     if not position.stamp:
         return
-    with open_records(path) as file:
-        if position.size > file.seek(0, os.SEEK_END):
-            raise database.Stale
-        file.seek(position.size)
-        _take_all(tables, position, entries(position.name, file))
+    if position.size > (size := path.stat().st_size):
+        raise database.Stale
+    if position.size < size or not path.is_file():
+        _take_all(tables, position, entries_from(path, position.name, position.size), advance)
     tables.rows("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", *vars(position).values())
 
 
-def _take_all(tables: IndexRows, position: FilePosition, found: Iterable[Entry[Any]]) -> None:
-    for raw, record in found:
+def _take_all(
+    tables: IndexRows,
+    position: FilePosition,
+    found: Iterable[Entry[Any]],
+    advance: Callable[[int], None] | None = None,
+) -> None:
+    for count, (raw, record) in enumerate(found, 1):
         match record:
             case CandidateSet():
                 tables.take_set(record, position.size, len(raw))
@@ -220,6 +237,8 @@ def _take_all(tables: IndexRows, position: FilePosition, found: Iterable[Entry[A
                 tables.rows("INSERT INTO damage VALUES (?, ?)", position.name, encodable(why))
         position.size += len(raw)
         position.checksum = zlib.crc32(raw, position.checksum)
+        if advance and not count % _RECORDS_AN_UPDATE:
+            advance(position.size)
 
 
 def _only_grew(path: Path, position: FilePosition) -> bool:

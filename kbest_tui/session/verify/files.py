@@ -166,7 +166,7 @@ class Files:
         if name not in self._sizes:
             return
         path, first_line = self._folder / name, 1
-        stretches = split_at_records(path, name, self._sizes[name])
+        stretches = split_at_records(path, name, 0, self._sizes[name])
         work = partial(_examine_stretch, path, name, examine)
         results = forked_map(work, stretches) if spread else map(work, stretches)
         for (records, torn_at, line_count), (start, end) in zip(results, stretches, strict=True):
