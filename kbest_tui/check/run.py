@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kbest_tui.check.grids import make_grids
+from kbest_tui.check.recorded import with_additions_recorded
 from kbest_tui.check.ruling import sync_rule_decisions
 from kbest_tui.check.survey import survey
 from kbest_tui.check.tracker import BATCH, Checked, CheckTracker, is_usable_base
@@ -61,7 +62,7 @@ def check(
 
     def slow_checks(runner: Runner) -> Iterator[Check]:
         for set_id in set_ids:
-            for owed in tracker.open(session.snapshot(set_id), may_run):
+            for owed in tracker.open(with_additions_recorded(session, session.snapshot(set_id)), may_run):
                 if owed.oracle.runs_code:
                     base = owed.set.base
                     yield replace(owed, set=replace(owed.set, base=found(base))) if base else owed

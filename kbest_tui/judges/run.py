@@ -17,7 +17,6 @@ from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Judgement, Reply
 from kbest_tui.model.settings import Judge
 from kbest_tui.process.pool import Pool
-from kbest_tui.rules.answers import answer_key
 from kbest_tui.session.folder import LOGS
 from kbest_tui.session.lock import Lock, SessionBusy
 from kbest_tui.session.snapshot import SetSnapshot
@@ -138,7 +137,7 @@ class _JudgeRun:
             return "waiting for `kbest check`"
         chosen, own_vendor = choose_judge(options.judges, {candidate.author for candidate in candidates})
         view = blind(snapshot.set, snapshot.verdicts, snapshot.settings, chosen.name)
-        view = shortlist(view, {candidate.key: answer_key(candidate) for candidate in candidates})
+        view = shortlist(view, snapshot.answers)
         if len(view.panes) < options.method.fewest:
             return "with one answer left (--panel takes them)" if view.panes else "with no answer left"
         return JudgeComparison(chosen, options.method, view, snapshot.events, own_vendor=own_vendor)

@@ -152,9 +152,10 @@ def _defer(reason: str, why: str) -> Ruling:
 
 def _none_pass(evidence: _Evidence) -> Ruling:
     source_verdicts = [v for own in evidence.hard.values() for v in own if v.oracle == SOURCE.name]
-    named = hints.spelled("derived", hints.never_backed(source_verdicts), evidence.set)
-    if not named:
+    if not (paths := hints.never_backed(source_verdicts)):
         return _defer("none-pass", "no candidate passes")
+    booleans = (path for c in evidence.set.candidates for path in unbacked_booleans(c, evidence.declared))
+    named = hints.spelled("derived", dict.fromkeys((*paths, *booleans)), evidence.set)
     why = f"no candidate passes. If such a value needs no quote, declare {' '.join(named)}"
     return Ruling("", "none-pass", why, hints=named)
 

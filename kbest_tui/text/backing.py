@@ -27,6 +27,8 @@ _MOST_PLACES = 50
 """A quote that the source repeats more often than this is read in its first places only."""
 _ANCHORS = 6
 """A phrase is looked up by the rarest of this many tokens at its start."""
+_MOST_STEPS = 100_000
+"""Bounds the search for a long phrase in a passage that repeats its start again and again."""
 
 Term = Decimal | str
 """What a value or a token is looked up by: a number's value, or a word's key."""
@@ -229,7 +231,7 @@ class _Passages:
             self._index.get(_term(token)) or self._index.get(token.key, []) for token in wanted[:_ANCHORS]
         ]
         rank = min(range(len(postings)), key=lambda rank: len(postings[rank]))
-        for anchor in postings[rank]:
+        for anchor in postings[rank][: _MOST_STEPS // len(wanted) + 1]:
             # Each token before the anchor may be several in the source.
             for first in range(max(anchor - 3 * rank, 0), anchor - rank + 1):
                 if self._may_start(first, wanted) and (end := self._match(first, wanted)):

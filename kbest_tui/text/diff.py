@@ -8,6 +8,8 @@ from itertools import pairwise
 
 from diff_match_patch import diff_match_patch
 
+from kbest_tui.text.characters import UNSPACED
+
 Span = tuple[int, int]
 _Match = tuple[int, int, int]
 
@@ -20,9 +22,8 @@ _ALIKE = 0.5
 _FEW = 6
 """Texts of up to this many words are highlighted however little they share."""
 
-# Ideographs, kana and Thai are written without spaces, so each counts as a word.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"\d+(?:[.,]\d+)*|[^\W{_UNSPACED}]+|\S")
+# Where a script has no spaces, each character counts as a word.
+_WORD = re.compile(rf"\d+(?:[.,]\d+)*|[^\W{UNSPACED}]+|\S")
 _SPACE_OR_WORD = re.compile(r"[^\S\n]+|\S+")
 """For texts that differ in nothing but their spaces."""
 
