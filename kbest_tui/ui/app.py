@@ -18,7 +18,6 @@ from kbest_tui.ui.dispatcher import InputDispatcher
 from kbest_tui.ui.driver import EscapeSafeDriver
 from kbest_tui.ui.keys import bind, group, key_for
 from kbest_tui.ui.screens.base import BaseScreen
-from kbest_tui.ui.screens.help import ManualScreen, keys_screen
 from kbest_tui.ui.theme import THEMES
 
 
@@ -89,10 +88,14 @@ class KbestApp(QuietFailureApp):
         yield SystemCommand("Change the theme", "", self.action_change_theme)
 
     def action_show_keys(self) -> None:
+        from kbest_tui.ui.screens.help import keys_screen
+
         if isinstance(self.screen, BaseScreen):
             self.push_screen(keys_screen(self.screen.listed_bindings()))
 
     def action_show_manual(self) -> None:
+        from kbest_tui.ui.screens.help import ManualScreen
+
         self.push_screen(ManualScreen())
 
     def action_switch_theme(self) -> None:

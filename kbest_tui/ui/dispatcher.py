@@ -117,6 +117,8 @@ class InputDispatcher:
             waiting = set(self._nodes())
             waiting -= {node for node in waiting if not node.call_later(partial(mark_done, node))}
             while any(node.is_running for node in waiting) or any(self._app.workers):
+                if self._app.failure:
+                    return
                 await asyncio.sleep(0.001)
             if not any(node.message_queue_size for node in self._nodes() if node.is_running):
                 return

@@ -37,7 +37,7 @@ _RETRY_SECONDS = 0.1
 _WAITING = "Waiting for another kbest that is writing to this session. Esc stops waiting; ctrl+c quits."
 
 
-class BaseScreen(Screen[None], inherit_bindings=False):
+class BaseScreen(Screen[None], inherit_bindings=False, inherit_css=False):
     """A screen of kbest. A subclass gives it a body and a header, and adds `BINDINGS` and their actions.
 
     An action only changes state, and the screen is drawn again after it. An action that cannot act raises a
@@ -45,6 +45,7 @@ class BaseScreen(Screen[None], inherit_bindings=False):
     """
 
     AUTO_FOCUS = ""
+    COMPONENT_CLASSES = Screen.COMPONENT_CLASSES
     focused: Reactive[Widget | None] = Reactive(None, repaint=False)
     """As Textual declares it, but a move of the focus does not paint the whole screen again."""
     FOOTER_RIGHT: ClassVar[tuple[str, ...]] = ("help", "quit")

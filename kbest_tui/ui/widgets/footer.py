@@ -24,8 +24,10 @@ class FooterEntry(NamedTuple):
     label: str
 
 
-class _CachedKey(FooterKey):
+class CachedFooterKey(FooterKey, inherit_css=False):
     """A FooterKey that keeps its row. Textual renders it in every frame that touches the footer's row."""
+
+    COMPONENT_CLASSES = FooterKey.COMPONENT_CLASSES
 
     _rows: list[Strip] | None = None
 
@@ -39,7 +41,7 @@ class _CachedKey(FooterKey):
         return self._rows
 
 
-class KeyFooter(Footer):
+class KeyFooter(Footer, inherit_css=False):
     """Textual's Footer, with the keys that the screen names, in its order, and only as many as fit.
 
     It is composed again only when those change. The stock one is at each move of the focus, which would
@@ -47,7 +49,7 @@ class KeyFooter(Footer):
     """
 
     def __init__(self) -> None:
-        super().__init__(compact=True)
+        super().__init__()
         self._left: list[FooterEntry] = []
         self._right: list[FooterEntry] = []
 
@@ -70,4 +72,4 @@ class KeyFooter(Footer):
 
 
 def _footer_key(entry: FooterEntry) -> FooterKey:
-    return _CachedKey(entry.key, entry.shown, entry.label, action="", classes="-compact")
+    return CachedFooterKey(entry.key, entry.shown, entry.label, action="")

@@ -30,9 +30,10 @@ class Prompt:
     """Whether the draft opens selected, so that typing takes its place."""
 
 
-class PromptInput(Input):
+class PromptInput(Input, inherit_css=False):
     """Textual's Input, with suggestions on Tab and pasted control characters shown as symbols."""
 
+    COMPONENT_CLASSES = Input.COMPONENT_CLASSES
     FOCUS_ON_CLICK = False
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("submit", "enter", "screen.submit_prompt", "Confirm"),
@@ -42,7 +43,7 @@ class PromptInput(Input):
     ]
 
     def __init__(self) -> None:
-        super().__init__(compact=True, select_on_focus=False, highlighter=_Symbols(self))
+        super().__init__(select_on_focus=False, highlighter=_Symbols(self))
         self.cursor_blink = False
         self._suggestions: Callable[[], Sequence[str]] | None = None
         self._cycle: list[str] = []
