@@ -56,7 +56,7 @@ class RacePlan(Struct, frozen=True, kw_only=True):
     jobs: int
     declared: SettingsUpdate
     follows_tree: bool
-    """The user named no starting point, and so expects one that behaves as their tree does."""
+    """The user named no commit or earlier round, and so expects one that behaves as their tree does."""
     has_saved_commands: bool
     """A command comes from a file or an earlier session, so that the user has not just typed it."""
 
@@ -102,14 +102,14 @@ def plan_race(flags: RaceFlags, declared: SettingsUpdate, who: str, earlier: Nex
         # A rule that can stop early saves nothing if every try has started.
         jobs=flags.jobs or (len(agents) if stops_early else max(len(agents), _AT_ONCE)),
         declared=joined,
-        follows_tree=not (earlier or flags.base or flags.dirty),
+        follows_tree=not (earlier or flags.base),
         has_saved_commands=bool(earlier) or project != Project(),
     )
 
 
 def _base(flags: RaceFlags, earlier: NextRound | None, text: bool) -> Base | None:
-    if [bool(earlier), bool(flags.base), flags.dirty].count(True) > 1:
-        raise Misuse("--from, --base and --dirty each say where the agents start. Give one of them.")
+    if earlier and (flags.base or flags.dirty):
+        raise Misuse("--from says where the agents start, so it goes with neither --base nor --dirty.")
     if earlier and earlier.base:
         return earlier.base
     if text and not (flags.repo or flags.base or flags.dirty or commit_of(".", "HEAD")):

@@ -8,8 +8,7 @@ from kbest_tui.git.patching import DoesNotApply
 from kbest_tui.model.checks import Check
 from kbest_tui.model.verdicts import EditedTests, Verdict
 from kbest_tui.oracles.checkout_workspace import changed_paths, checkout_for, prepare
-from kbest_tui.oracles.checkouts.lacking import absent_ignored_files, unless_lacking
-from kbest_tui.oracles.command import Finding
+from kbest_tui.oracles.checkouts.lacking import absent_ignored_files, ask_unless_lacking
 from kbest_tui.oracles.executor import Executor
 from kbest_tui.oracles.protect_tests import ChangedPaths, adds_an_exit
 
@@ -25,10 +24,9 @@ def check_patch(check: Check, executor: Executor) -> Verdict:
             prepare(check, place)
             failed_setup = executor.set_up(check, place)
             absent = absent_ignored_files(place) if is_base else []
-            landed = Finding(failed_setup) if failed_setup else executor.ask(check, place)
+            verdict = failed_setup or ask_unless_lacking(check, executor, place, absent)
     except DoesNotApply as error:
         return Verdict("fail", "the patch does not apply", str(error))
-    verdict = unless_lacking(check, executor, landed, absent)
     if verdict.status == "pass" and paths.all:
         verdict = _with_own_tests_undone(check, executor, verdict, paths)
     if _rests_on_exit_status(verdict, check) and adds_an_exit(check.candidate.patch or ""):

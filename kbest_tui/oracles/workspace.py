@@ -9,6 +9,7 @@ from pathlib import Path
 from kbest_tui.model.settings import Oracle
 from kbest_tui.oracles.copies import CopyPlan, Signature
 from kbest_tui.process.cleanup import temporary_folder
+from kbest_tui.process.confinement import Confinement
 
 
 @dataclass
@@ -21,6 +22,8 @@ class Workspace:
     scratch: Path
     """For kbest's own files, outside `cwd`."""
     env: dict[str, str | None] = field(default_factory=dict)
+    confinement: Confinement | None = None
+    """Limits that take the place of the oracle's own."""
 
     def after_setup(self) -> None:
         """Is called once the oracle's setup command has succeeded here."""

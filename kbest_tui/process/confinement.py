@@ -54,6 +54,8 @@ class Confinement(NamedTuple):
     network: bool = True
     secrets: bool = True
     """It inherits every environment variable. If False, only those that say where tools are."""
+    spared: str = ""
+    """A folder that it may not write to even if that lies in temporary space. Only Linux can do this."""
 
     def inherited(self, variables: Mapping[str, str]) -> dict[str, str]:
         """Returns those of this process's `variables` that the command gets."""
@@ -92,6 +94,9 @@ def _start(
     start: Callable[[Sequence[str]], Started], words: Sequence[str], confinement: Confinement
 ) -> Started:
     writable = (*_always_writable(tempfile.gettempdir()), *confinement.writable)
+    if confinement.spared:
+        spared = Path(confinement.spared).resolve()
+        writable = tuple(path for path in writable if not _overlap(Path(path).resolve(), spared))
     if sys.platform == "darwin":
         return start([*seatbelt_command(writable, network=confinement.network), *words])
     from kbest_tui.process import landlock
@@ -106,6 +111,10 @@ def _start(
     # leaves kbest free, and needs no code between fork and exec.
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(restricted).result()
+
+
+def _overlap(one: Path, other: Path) -> bool:
+    return one.is_relative_to(other) or other.is_relative_to(one)
 
 
 def seatbelt_command(writable: Sequence[str], *, network: bool) -> list[str]:

@@ -1,13 +1,15 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from kbest_tui.model.verdicts import EditedTests, TestTally, Verdict
 from kbest_tui.oracles.baseline import against_base
+from kbest_tui.process.confinement import why_unavailable
 from tests.support.cli import exported, kbest
-from tests.support.oracles import PYTHON
+from tests.support.oracles import PYTHON, script
 from tests.support.races import (
     BROKEN,
     FIX,
@@ -22,7 +24,7 @@ from tests.support.races import (
     snapshot,
     verdict,
 )
-from tests.support.repos import commit, repository, write
+from tests.support.repos import commit, repository, state, write
 
 
 def suite(assertion):
@@ -115,6 +117,22 @@ def test_an_uncommitted_file_that_the_check_needs_stops_the_race_but_a_new_test_
     write("repo", {"local.py": ""})
     assert "lacks local.py, which you have not committed" in race(*check, two=FIX, code=1)
     race(*check, "--base", "HEAD", two=FIX, code=3)
+
+
+def test_a_program_among_the_ignored_files_is_named():
+    repository("repo", {"calc.py": BROKEN, ".gitignore": "node_modules\n"})
+    script("repo/node_modules/.bin/runtests", f"#!/bin/sh\n{IS_FIXED}\n")
+    assert "--carry node_modules" in race("--check", "node_modules/.bin/runtests", one=FIX, code=1)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or bool(why_unavailable()), reason="needs Landlock")
+def test_an_install_outside_the_tree_stops_the_race_and_the_tree_is_only_read():
+    repository("repo", {"calc.py": BROKEN})
+    write(".", {"installed": ""})
+    before, check = state("repo"), ("--check", "touch litter; ls .. | grep -q ^inst")
+    assert "does better in your own tree" in race(*check, one=FIX, code=1)
+    assert state("repo") == before
+    race(*check, "--base", "HEAD", one=FIX, code=3)
 
 
 def test_a_weak_pass_ends_no_rival(tmp_path):

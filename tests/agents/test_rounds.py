@@ -61,7 +61,7 @@ def test_with_no_winner_a_pane_must_be_named_unless_none_was_right():
     assert "start from: A, B" in next_round(one=FIX, code=1)
     decide("--none", "--why", "no")
     assert "as no candidate was right" in next_round(one=FIX, code=3)
-    assert "Give one of them" in next_round("--dirty", one=FIX, code=2)
+    assert "neither --base nor --dirty" in next_round("--dirty", one=FIX, code=2)
 
 
 def test_kbest_toml_holds_the_commands_which_are_printed_first(monkeypatch):

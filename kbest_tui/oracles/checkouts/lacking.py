@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from kbest_tui.git.ignored import INCLUDE_FILE, carried, declined, ignored, is_within
 from kbest_tui.model.checks import Check
-from kbest_tui.model.errors import KbestError
+from kbest_tui.model.errors import KbestError, NothingLearnt
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.checkout_workspace import checkout_for, prepare
 from kbest_tui.oracles.checkouts.furnish import Checkout
@@ -48,6 +48,9 @@ class _Complaints(NamedTuple):
         return self.tests == other.tests and bool(fails_otherwise)
 
 
+_NO_START = _Complaints(False, frozenset({("", "failed", "it cannot start")}), frozenset())
+
+
 class LackingJob(Job[Sequence[str]], frozen=True):
     """Finds which of some paths of the user's tree the base's check does better with."""
 
@@ -74,13 +77,20 @@ def absent_ignored_files(place: Checkout) -> list[str]:
     ]
 
 
-def unless_lacking(check: Check, executor: Executor, found: Finding, absent: Sequence[str]) -> Verdict:
-    """The base's verdict, or an error that names the `absent` paths which its check needs."""
+def ask_unless_lacking(check: Check, executor: Executor, place: Checkout, absent: Sequence[str]) -> Verdict:
+    """The oracle's verdict in the checkout, or an error that names the `absent` paths which it needs."""
+    try:
+        found = executor.ask(check, place)
+    except NothingLearnt:
+        raise
+    except KbestError:  # The program that it starts with may be one of those paths.
+        if needed := _needed(check, executor, _NO_START, _by_size(place.repo, absent)[0]):
+            return Verdict("error", _advice(needed))
+        raise
     verdict, plain = found.verdict, _complaints(found)
     if not absent or verdict.status == "error" or (plain.passed and not plain.tests):
         return verdict
-    assert check.set.base
-    small, large = _by_size(Path(check.set.base.repo), absent)
+    small, large = _by_size(place.repo, absent)
     if needed := _needed(check, executor, plain, small):
         return Verdict("error", _advice(needed), verdict.output)
     if large and not plain.passed:
@@ -118,11 +128,13 @@ def _needed(check: Check, executor: Executor, plain: _Complaints, paths: Sequenc
 
 
 def _trial(check: Check, executor: Executor, paths: Sequence[str]) -> _Complaints | None:
-    """Run the check with copies of the paths. None if they cannot be copied, or the setup refuses them."""
+    """Run the check with copies of the paths. None if they cannot be copied, or it cannot start."""
     try:
         with checkout_for(check) as place:
             prepare(check, place, also=paths)
             return None if executor.set_up(check, place) else _complaints(executor.ask(check, place))
+    except NothingLearnt:
+        raise
     except (KbestError, PermissionError):
         return None
 

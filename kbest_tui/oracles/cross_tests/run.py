@@ -8,6 +8,8 @@ from typing import Literal
 
 from kbest_tui.git.patching import DoesNotApply
 from kbest_tui.model.checks import Check
+from kbest_tui.model.errors import KbestError, NothingLearnt
+from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.checkout_workspace import changed_paths, checkout_for, prepare
 from kbest_tui.oracles.checkouts.furnish import Checkout
 from kbest_tui.oracles.command import Finding
@@ -102,7 +104,12 @@ class _CrossRun:
             env["PYTHONDONTWRITEBYTECODE"] = "1"  # Python could take one suite's file for another's.
         others = self._other_test_files() if side_by_side and not python else []
         with _swapped(self._place, {**dict.fromkeys(others), **suites[0].support, **copies}):
-            return self._executor.ask(self._check, self._place, env)
+            try:
+                return self._executor.ask(self._check, self._place, env)
+            except NothingLearnt:
+                raise
+            except KbestError as error:  # The check starts with a file that was taken away.
+                return Finding(Verdict("error", str(error)))
 
     def _other_test_files(self) -> list[str]:
         """The files to take away, so that a runner which cannot be told what to run finds only the copies."""
