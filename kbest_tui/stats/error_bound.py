@@ -88,5 +88,9 @@ class ErrorBound:
         return max(0, min(count, self._lowest_totals[tiers] - sum(self.wrong[:tiers])))
 
     def supports(self, tiers: int, picks: int, max_error: float) -> bool:
-        """Whether at most that share is wrong among any `picks` sets not drawn from this many top tiers."""
-        return self.most_wrong(tiers) <= max_error * picks
+        """Whether at most that share is wrong among any `picks` sets not drawn from this many top tiers.
+
+        The sample itself must be within the limit too. If it is not, an early bound was probably a fluke.
+        """
+        plausible = not picks or sum(self.wrong[:tiers]) <= max_error * sum(self.drawn[:tiers])
+        return plausible and self.most_wrong(tiers) <= max_error * picks

@@ -49,6 +49,14 @@ def test_the_bound_holds_for_all_tiers_at_all_times_under_a_choice_that_chases_l
     assert 0 < chance_of_breach([]) <= 0.05
 
 
+def test_a_lucky_start_certifies_nothing_once_the_sample_is_over_the_limit():
+    bound = ErrorBound([200], 0.2)
+    for wrong in [False] * 50 + [True] * 13:
+        bound.record(0, wrong)
+    assert bound.most_wrong(1) <= 0.05 * 137
+    assert not bound.supports(1, 137, 0.05)
+
+
 def test_the_refuted_expectation_is_where_the_wealth_reaches_twenty():
     for errors, bet in product((0, 3, 40), (0.1, 0.45)):
         mean = refuted_expectation(errors, bet)
