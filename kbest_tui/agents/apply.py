@@ -14,7 +14,7 @@ from kbest_tui.model.candidates import Base, Candidate
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Apply, undone
 from kbest_tui.review.decide import undo
-from kbest_tui.rules.answers import answer_key, is_empty
+from kbest_tui.rules.answers import is_empty
 from kbest_tui.session.repository import find_base
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
@@ -93,7 +93,7 @@ def _require_no_candidate_in(base: Base, snapshot: SetSnapshot, winner: Candidat
     if presence(base, winner.patch or "") == "present":
         raise KbestError(f"the winner is in {repo} already.")
     for rival in snapshot.set.candidates:
-        if not rival.patch or is_empty(rival) or answer_key(rival) == answer_key(winner):
+        if not rival.patch or is_empty(rival) or snapshot.answers[rival.key] == snapshot.answers[winner.key]:
             continue
         found = presence(base, rival.patch)
         if found == "present" or (found == "unclear" and rival.key in applied):

@@ -64,7 +64,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     retired: bool = False
     """The candidate is from an earlier version of its function, so the rule leaves it out altogether."""
     rule_version: int = 1
-    """Of the source check and of a schema: the version of the rule that gave it."""
+    """The rule's version, where it matters: for the source check, a schema, or a text with reasoning."""
 
 
 Verdicts = Mapping[str, tuple[Verdict, ...]]

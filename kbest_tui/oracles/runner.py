@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.checks import Check
 from kbest_tui.model.settings import Oracle
-from kbest_tui.model.verdicts import Verdict
+from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.oracles.files import home_of, require_files
 from kbest_tui.oracles.job import Job, RefusedJob, Result
 from kbest_tui.oracles.patch_use import needs_checkout
@@ -20,6 +20,7 @@ from kbest_tui.oracles.reported import check_reported
 from kbest_tui.oracles.used_files import function_file, used_files
 from kbest_tui.rules.source import check_source
 from kbest_tui.text.matching import Haystack
+from kbest_tui.text.reasoning import reasoning_spans, without_reasoning
 
 if TYPE_CHECKING:
     from kbest_tui.oracles.schema import Schema
@@ -118,8 +119,12 @@ def _verdict_job(check: Check) -> Job[Verdict]:
 
 
 def _anonymous(c: Candidate) -> Candidate:
-    return Candidate(text=c.text, fields=c.fields, patch=c.patch, answer=c.answer, quotes=c.quotes, key=c.key)
+    """All that an oracle is given of a candidate: no author, and no reasoning."""
+    text = without_reasoning(c).text
+    return Candidate(text=text, fields=c.fields, patch=c.patch, answer=c.answer, quotes=c.quotes, key=c.key)
 
 
 def _signed(verdict: Verdict, check: Check) -> Verdict:
+    if reasoning_spans(check.candidate.text or ""):  # An earlier rule's oracles read the reasoning too.
+        verdict = replace(verdict, rule_version=RULE_VERSION)
     return replace(verdict, oracle=check.oracle.name, id=check.id)

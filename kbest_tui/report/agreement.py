@@ -28,7 +28,7 @@ def opinions(snapshot: SetSnapshot) -> Iterator[tuple[str, ...]]:
     # Whoever revises a resolution or an audit has seen more than the candidates.
     informed = {d.id for d in snapshot.decisions if type(d) is not Decision}
     own = {d.who: d for d in made if d.id not in informed and informed.isdisjoint(d.supersedes)}
-    by_key = answers(snapshot.set)
+    by_key = answers(snapshot)
     given = sorted(value for decision in own.values() if (value := opinion(decision, by_key)))
     if len(given) > 1:
         yield tuple(given)

@@ -84,7 +84,7 @@ def winner_rows(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
 
 def losers_of(snapshot: SetSnapshot, winner: Candidate) -> Iterator[Candidate]:
     """Yield one candidate for each other answer that was seen beside the winner."""
-    by_key = answers(snapshot.set)
+    by_key = answers(snapshot)
     seen = {by_key[winner.key]}
     for loser in _seen_beside(snapshot, winner):
         if by_key[loser.key] not in seen and text_of(loser) != text_of(winner):

@@ -59,7 +59,7 @@ def advice(snapshot: SetSnapshot, correct: Mapping[str, bool] | None) -> Iterato
     compared = snapshot.set.compared
     if not (latest := snapshot.advice(compared)):
         return
-    by_key = answers(snapshot.set)
+    by_key = answers(snapshot)
     votes = (opinion(d, by_key) for d in final_decisions(snapshot) if d.compared == compared)
     people = tuple(sorted(filter(None, votes)))
     for judge, judgement in latest.items():

@@ -1,17 +1,15 @@
 """What was said of a set, in terms that can be compared: by answer, not by candidate."""
 
-from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.events import EQUAL, Decision, Judgement, Resolution
-from kbest_tui.rules.answers import answer_key
 from kbest_tui.session.snapshot import SetSnapshot
 
 NONE = "none"
 
 
-def answers(candidate_set: CandidateSet) -> dict[str, str]:
+def answers(snapshot: SetSnapshot) -> dict[str, str]:
     """Number a set's answers in input order, so that the same names recur from set to set."""
     numbers: dict[str, str] = {}
-    return {c.key: numbers.setdefault(answer_key(c), str(len(numbers))) for c in candidate_set.candidates}
+    return {key: numbers.setdefault(answer, str(len(numbers))) for key, answer in snapshot.answers.items()}
 
 
 def opinion(event: Decision | Judgement, by_key: dict[str, str]) -> str | None:

@@ -9,7 +9,7 @@ from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.events import UnseenPick
 from kbest_tui.model.standing import Standing
 from kbest_tui.model.verdicts import overall
-from kbest_tui.rules.answers import answer_key, is_empty
+from kbest_tui.rules.answers import is_empty
 from kbest_tui.session.fold import fold
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.text.fields import is_blank
@@ -37,7 +37,7 @@ def choices(snapshot: SetSnapshot, correct: Mapping[str, bool]) -> dict[str, str
     return {
         "first": candidates[0].key,
         "score": _top(candidates) if any(c.score is not None for c in candidates) else None,
-        "majority": _majority(candidates),
+        "majority": _majority(candidates, snapshot.answers),
         "check": check,
         "check-then-score": control,
         "key": next((c.key for c in candidates if correct[c.key]), DEFER),
@@ -79,10 +79,10 @@ def _id_order(candidate: Candidate) -> str:
     return _DIGITS.sub(lambda digits: digits[0].zfill(20), candidate.id)
 
 
-def _majority(candidates: Sequence[Candidate]) -> str:
+def _majority(candidates: Sequence[Candidate], answers: Mapping[str, str]) -> str:
     # Where the others give a final answer, a text that never reached one casts no vote.
     voters = [c for c in candidates if not is_blank(c.answer)] or [c for c in candidates if not is_empty(c)]
-    votes = [answer_key(voter) for voter in voters]
+    votes = [answers[voter.key] for voter in voters]
     top = Counter(votes).most_common(2)
     if not top or (len(top) == 2 and top[0][1] == top[1][1]):
         return DEFER

@@ -18,6 +18,7 @@ from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict, Verdicts
 from kbest_tui.rules.answers import answer_keys
 from kbest_tui.session.fold import fold, not_undone
+from kbest_tui.text.reasoning import reasoning_spans
 
 
 def _precedence(verdict: Verdict) -> tuple[bool, int]:
@@ -112,11 +113,18 @@ class SetSnapshot:
 
     @property
     def outdated(self) -> list[Check]:
-        """The checks that kbest makes itself whose verdicts came from an earlier rule."""
+        """The checks whose verdicts came from an earlier rule, which read candidates differently."""
         if self.settings.shared:
             return []  # A blind copy's text is masked, so it only repeats what the original found.
-        own = (c for c in self.checks if c.oracle.kind in ("source", "schema") and c.id in self._found)
-        return [check for check in own if self._found[check.id].rule_version < RULE_VERSION]
+        earlier = (
+            c for c in self.checks if c.id in self._found and self._found[c.id].rule_version < RULE_VERSION
+        )
+        return [
+            c
+            for c in earlier
+            if c.oracle.kind in ("source", "schema")
+            or (c.oracle.runs_code and reasoning_spans(c.candidate.text or ""))
+        ]
 
     @property
     def decisions(self) -> list[Decision]:

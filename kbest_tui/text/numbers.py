@@ -66,7 +66,7 @@ _SCALES |= {"mil millones": (9,), "%": (-2,), "percent": (-2,), "per cent": (-2,
 _ALSO_UNITS = ("m", "mm", "b", "t")
 _SCALE = re.compile(
     rf"(?P<power>{_TIMES_TEN})|\s{{0,2}}(?:(?P<eastern>{_EASTERN_SCALE})"
-    r"|(?P<word>[%‰]|(?i:mil millones|per cent)|(?:[^\W\d_]|[\u0900-\u094f])+))"
+    r"|(?P<word>[%‰]|(?i:mil millones|per cent)|[A-Za-zÀ-ÖØ-öø-\u0963\u1e00-\u1eff]+))"
 )
 _FROM_SUPERSCRIPT = str.maketrans(f"{SUPERSCRIPTS}⁻⁺−", "0123456789-+-")
 

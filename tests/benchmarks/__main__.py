@@ -25,6 +25,7 @@ from tests.benchmarks import (
     settling,
     size,
     table,
+    values,
 )
 from tests.benchmarks.bench import Bench, cache
 from tests.benchmarks.label_studio import LabelStudio
@@ -32,6 +33,7 @@ from tests.benchmarks.potato import Potato
 
 _TABLE = {"launch": launch, "deciding": deciding, "adding": adding, "size": size}
 _OTHERS = {
+    "values": values,
     "screen": screen,
     "ranking": ranking,
     "settling": settling,

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 LAST_ROWS = {
+    "values": "not in",
     "launch": "`kbest decide`",
     "deciding": "Memory while reviewing",
     "adding": "in proportion",

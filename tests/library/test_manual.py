@@ -35,9 +35,9 @@ def test_the_pipeline_prints_what_the_page_says():
     ann, bob = (line.split() for line in re.findall(r"^    kbest (resolve .*)", PAGE, re.MULTILINE))
     assert run("pipeline.py", pipeline) == first
     with Terminal(*ann) as terminal:
-        component = re.compile(r"component\W+(Pump 1|Monday)")
-        terminal.wait_until(lambda: len(component.findall(terminal.text)) == 2)
-        right = component.findall(terminal.text).index("Pump 1") + 1
+        component = re.compile(r"component\W+(Pump 1|Monday)\W+(Pump 1|Monday)")
+        terminal.wait_until(lambda: component.search(terminal.text))
+        right = component.search(terminal.text).groups().index("Pump 1") + 1
         terminal.send(f"{right}the other swaps the fields\r")
         terminal.wait_for("Valve 4 sticks")
         terminal.finish("q")

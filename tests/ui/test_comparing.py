@@ -143,9 +143,22 @@ def test_quotes_are_scrolled_into_view_and_a_key_goes_to_the_next(review):
 
 def test_values_are_highlighted_in_their_quotes_and_a_wrong_quote_is_set_against_the_nearest_passage(review):
     screen = review(QUOTED)
-    assert sorted(screen.with_role("value")) == ["chain", "motor", "motor"]
+    assert sorted(screen.with_role("value")) == ["chain", "motor"]
     assert (screen.with_role("wrong"), screen.with_role("right")) == (["remove"], ["Replace"])
     assert "quote, not found" in screen.text
+
+
+def test_each_value_stands_above_its_own_quote_and_list_items_line_up(review):
+    source = "Belts: 2 at $1,200. Fans: 7 at $30."
+    belts, fans = ({"n": 2, "price": 1200, "quote": source[:18]}, {"n": 7, "price": 30, "quote": source[20:]})
+    rivals = [{"fields": {"lines": lines}} for lines in ([belts, fans], [fans], [belts, fans | {"n": 2}])]
+    screen = review({"source": source, "candidates": rivals}, size=(160, 40))
+    rows = screen.text.split("\n")
+    assert next(row for row in rows if "lines[1].price" in row).count("30") == 3
+    assert (
+        "✗ not in its quote: Fans" in rows[next(n for n, row in enumerate(rows) if "≠ lines[1].n" in row) + 1]
+    )
+    assert "$1,200" in screen.with_role("value")
 
 
 def test_failed_candidates_start_folded_only_where_room_is_short(review):

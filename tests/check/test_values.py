@@ -1,0 +1,131 @@
+"""Values and their evidence, through the command line."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import exported, kbest, write_sets
+from tests.support.pipeline import person
+from tests.support.shared import CASES
+
+VALUES = CASES / "values"
+SOURCE = "Total $90 for belts and fans. Status: outstanding."
+
+
+def outcomes(folder="s"):
+    return {name: row["winner"] or row["reason"] for name, row in exported(folder).items()}
+
+
+def add(*fields, flags=()):
+    candidates = [{"fields": one} for one in fields]
+    sets = write_sets([{"id": "t", "source": SOURCE, "candidates": candidates}])
+    return kbest("add", sets, "-s", "s", *flags).stderr
+
+
+def test_no_misreading_wins_and_a_plain_right_reading_does():
+    kbest("add", VALUES / "sets.jsonl", "-s", "s")
+    found = outcomes()
+    for case in map(json.loads, (VALUES / "sets.jsonl").read_bytes().splitlines()):
+        deferral = "outvoted" if case["id"] == "outvoted" else "several-pass"
+        assert found[case["id"]] == ("c2" if case["meta"]["expect"] == "picked" else deferral), case["id"]
+
+
+def test_spellings_of_a_number_are_one_answer():
+    kbest("add", VALUES / "spellings.jsonl", "-s", "s", "--answer", "A: *(.*)", "--agree", "3")
+    assert exported()["g1"]["rationale"] == "3 of 6 candidates give this answer"
+
+
+def test_quotes_are_read_out_of_a_reply_and_the_winner_leaves_as_fields():
+    assert "source check did not run" in kbest("add", VALUES / "fields_quote.jsonl", "-s", "text").stderr
+    assert "did not run" not in kbest("add", VALUES / "fields_quote.jsonl", "-s", "s", "--fields").stderr
+    row = json.loads(kbest("export", "s", "--as", "winners").stdout)
+    assert row["fields"] == json.loads(row["content"]) == {"total": 108, "quote": "Total 108"}
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [("think", {"same": "several-pass", "flip": "c1"}), ("fenced", {"fence": "several-pass"})],
+)
+@pytest.mark.parametrize("flags", [(), ("--fields",)])
+def test_json_is_read_past_reasoning_backticks_and_citations(case, expected, flags):
+    kbest("add", VALUES / case / "sets.jsonl", "-s", "s", "--schema", VALUES / case / "schema.json", *flags)
+    assert outcomes() == expected
+
+
+def test_an_oracle_reads_no_reasoning_and_the_winner_keeps_it():
+    texts = ["<think>42?</think>\n41", "<think>41?</think>\n42"]
+    kbest("add", write_sets([{"id": "t", "candidates": texts}]), "-s", "s", "--check", "grep -q 42 {}")
+    assert exported()["t"]["content"] == texts[1]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "reason", "flags"),
+    [
+        ({"items": ["belts", "fans"]}, {"items": ["fans", "belts"]}, "several-pass", "--unordered items"),
+        ({"paid": False}, {"paid": False}, "unchecked", "--derived paid"),
+        ({"currency": "USD"}, {"currency": "USD"}, "none-pass", "--derived currency"),
+    ],
+)
+def test_a_deferral_names_the_declaration_that_settles_it(one, other, reason, flags):
+    assert flags in add(*({"total": 90, "quote": SOURCE} | own for own in (one, other)))
+    assert outcomes() == {"t": reason}
+    assert flags in exported()["t"]["rationale"]
+    assert flags not in kbest("check", "s", *flags.split()).stderr
+    assert outcomes() == {"t": "c1"}
+    kbest("check", "s", flags.split()[0], "")
+    assert outcomes() == {"t": reason}
+    kbest("verify", "s")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ({"paid": False, "p": 0.9}, {"paid": False, "p": 0.5}, "c1"),
+        ({"paid": False}, {"paid": True}, "several-pass"),
+        ({"paid": {"value": True, "span": "Status: paid"}}, {"paid": {"value": False}}, "c2"),
+    ],
+)
+def test_derived_values_must_agree_and_their_quotes_be_found(one, other, expected):
+    Path("k.toml").write_text('[fields]\nderived = ["paid"]\nignore = "p"\nquote_keys = ["span"]')
+    add(*({"total": 90, "span": "Total $90"} | own for own in (one, other)), flags=("--config", "k.toml"))
+    assert outcomes() == {"t": expected}
+
+
+def test_a_path_to_one_item_is_refused():
+    assert (
+        "Write lines.n"
+        in kbest("add", write_sets([{"candidates": ["a"]}]), "--derived", "lines[0].n", code=1).stderr
+    )
+
+
+@pytest.mark.parametrize(("flags", "state"), [((), "disputed"), (("--unordered", "v"), "picked")])
+def test_people_dispute_only_over_different_answers(flags, state):
+    rivals = [{"v": ["3.1", "3.10"]}, {"v": ["3.10", "3.1"]}]
+    kbest(
+        "add", write_sets([{"id": "t", "candidates": [{"fields": one} for one in rivals]}]), "-s", "s", *flags
+    )
+    for who, fields in zip(("ann", "bob"), rivals, strict=True):
+        person("t", "pick", fields, who=who)
+    assert exported()["t"]["state"] == state
+
+
+def test_a_blind_copy_keeps_the_declarations_and_their_verdicts():
+    add(
+        *({"cur": name, "span": "Total $90"} for name in ("USD", "CAD")),
+        flags=("--derived", "cur", "--quote-key", "span"),
+    )
+    kbest("share", "s", "out")
+    assert kbest("show", "out", "t").stdout.count("PASS source") == 2
+
+
+def test_a_pick_of_the_first_release_is_named_by_verify_and_withdrawn_by_check():
+    shutil.copytree(VALUES / "picked-by-0.1.0", "s")
+    assert outcomes() == {"sign": "c1", "sound": "c1", "zero": "c1", "thought": "c1"}
+    named = kbest("verify", "s").stdout
+    assert ["'sign' was made by an earlier rule" in named, "'zero'" in named, "sound" in named] == [1, 1, 0]
+    assert "Withdrew 3 picks made by an earlier rule" in kbest("check", "s").stderr
+    assert outcomes() == {"sign": "c2", "sound": "c1", "zero": "several-pass", "thought": "c2"}
+    assert not kbest("verify", "s").stdout
+    assert "Withdrew" not in kbest("check", "s").stderr
