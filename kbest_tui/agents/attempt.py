@@ -16,8 +16,8 @@ from kbest_tui.model.candidates import MAX_CONTENT_BYTES, Base, Candidate, Repor
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.settings import Oracle
 from kbest_tui.model.tries import FAULT, SECONDS, TRY
-from kbest_tui.oracles.checkout_workspace import bare_checkout
 from kbest_tui.oracles.checkouts.furnish import Checkout, furnish
+from kbest_tui.oracles.checkouts.workspace import bare_checkout
 from kbest_tui.oracles.workspace import Workspace, folder_for
 from kbest_tui.process.command import run
 from kbest_tui.process.script_path import with_script_in_full

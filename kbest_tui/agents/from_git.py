@@ -19,6 +19,8 @@ _AGENT_TOOL = re.compile(r"(?<![a-z])(?:aider|claude|codex|copilot|gemini|openco
 
 
 class _Rival(Struct, frozen=True):
+    """A branch, commit or worktree to compare."""
+
     name: str
     tip: str
     worktree: Path | None = None
@@ -101,7 +103,7 @@ def _rival(repo: Path, name: str, worktree: Path | None) -> _Rival:
 
 
 def _default_base(repo: Path, rivals: Sequence[_Rival]) -> str:
-    """HEAD, where the winner will land, unless it holds a rival's work. Then, where the rivals set out."""
+    """The base for a comparison: HEAD, or if that holds a rival's work, the trunk or their fork point."""
 
     def holds_a_rival(commit: str) -> bool:
         return any(not r.worktree and fork_point(repo, commit, r.tip) == r.tip for r in rivals)

@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 
 from kbest_tui.git.command import STOCK, git, git_path
 from kbest_tui.git.patching import DoesNotApply, apply_patch
+from kbest_tui.git.snapshot import SUBMODULE
 from kbest_tui.model.candidates import Base
 from kbest_tui.text.patch import parse
 
 Presence = Literal["absent", "present", "unclear"]
 """`unclear` is a patch of which the tree has only a part, or whose place has been edited."""
 
-SUBMODULE = "160000"
 _SETTINGS = ("-c", "core.safecrlf=false", "-c", "core.sparseCheckout=false")
 
 

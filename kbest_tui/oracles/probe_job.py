@@ -12,7 +12,7 @@ from kbest_tui.model.checks import Check
 from kbest_tui.model.encoding import digest, to_json
 from kbest_tui.model.questions import OutputRow, OutputTable
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.checkout_workspace import checkout_for, prepare
+from kbest_tui.oracles.checkouts.workspace import checkout_for, prepare
 from kbest_tui.oracles.command import run_line
 from kbest_tui.oracles.executor import Executor
 from kbest_tui.oracles.invocation import confinement_of, output_of

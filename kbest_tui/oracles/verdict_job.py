@@ -1,10 +1,10 @@
 """The job that gets a command or python oracle's verdict on one candidate."""
 
 from kbest_tui.model.verdicts import Verdict
+from kbest_tui.oracles.checkouts.patch_check import check_patch
 from kbest_tui.oracles.executor import Executor
 from kbest_tui.oracles.job import Job
 from kbest_tui.oracles.machine_faults import require_room
-from kbest_tui.oracles.patch_check import check_patch
 
 
 class VerdictJob(Job[Verdict], frozen=True):

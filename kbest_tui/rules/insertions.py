@@ -1,4 +1,4 @@
-"""Tells lines that add a test from lines that could disarm one, by their look and indentation."""
+"""Tells lines that add a test from lines that could disable one, by their look and indentation."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _HARMLESS = re.compile(
 _ESCAPE = re.compile(r"(?i)^\s*(?:return|yield|except|finally)\b|skip|xfail|exit|__test__")
 
 
-def disarms(lines: list[str]) -> bool:
+def may_disable_test(lines: list[str]) -> bool:
     """Whether added lines could switch off a test. `lines` are a hunk's, without the blank ones."""
     known = {found[1] for line in lines if line[0] == " " and (found := _DEFINITION.match(line.strip()))}
     has_context = any(line[0] == " " for line in lines)
@@ -45,7 +45,7 @@ def _insertions(lines: list[str]) -> Iterator[tuple[list[str], str]]:
 
 
 def _past_extension(run: list[str], after: str) -> list[str]:
-    """Drops lines that carry an old test on, after its last line, to check something more."""
+    """The run without its first lines, if those only add assertions to the end of an old test."""
     end = next((at for at, line in enumerate(run) if _opens(line) or not _indent(line)), len(run))
     extension, following = run[:end], [*run, after][end]
     at_end = not following or (_opens(following) and all(_indent(x) > _indent(following) for x in extension))

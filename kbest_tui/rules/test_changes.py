@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from kbest_tui.rules.insertions import disarms
+from kbest_tui.rules.insertions import may_disable_test
 from kbest_tui.text.hunks import CHANGED, NO_NEWLINE, Hunk
 from kbest_tui.text.patch import FileChange
 
@@ -109,4 +109,4 @@ def _without_newline_fix(hunk: Hunk) -> list[str]:
 
 def _alters_tests(hunk: Hunk, path: str) -> bool:
     lines = _without_newline_fix(hunk)
-    return any(line[0] == "-" for line in lines) or (is_code_path(path) and disarms(lines))
+    return any(line[0] == "-" for line in lines) or (is_code_path(path) and may_disable_test(lines))

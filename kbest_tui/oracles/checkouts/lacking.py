@@ -17,8 +17,8 @@ from kbest_tui.git.ignored import INCLUDE_FILE, carried, declined, ignored, is_w
 from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError, NothingLearnt
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.checkout_workspace import checkout_for, prepare
 from kbest_tui.oracles.checkouts.furnish import Checkout
+from kbest_tui.oracles.checkouts.workspace import checkout_for, prepare
 from kbest_tui.oracles.command import Finding
 from kbest_tui.oracles.executor import Executor
 from kbest_tui.oracles.job import Job

@@ -10,14 +10,14 @@ from kbest_tui.git.patching import DoesNotApply
 from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError, NothingLearnt
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.checkout_workspace import changed_paths, checkout_for, prepare
 from kbest_tui.oracles.checkouts.furnish import Checkout
+from kbest_tui.oracles.checkouts.protect_tests import clear_way, restoring
+from kbest_tui.oracles.checkouts.workspace import changed_paths, checkout_for, prepare
 from kbest_tui.oracles.command import Finding
 from kbest_tui.oracles.cross_tests.copies import marked_copies
 from kbest_tui.oracles.cross_tests.suites import MARK, AgentTest, Suite, files_of_tests
 from kbest_tui.oracles.executor import Executor
 from kbest_tui.oracles.job import Job
-from kbest_tui.oracles.protect_tests import clear_way, restoring
 from kbest_tui.rules.test_changes import is_test_path
 from kbest_tui.text.declared_tests import declared_tests
 

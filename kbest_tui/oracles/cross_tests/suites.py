@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from kbest_tui.git.command import STOCK, git
 from kbest_tui.git.patching import DoesNotApply, apply_patch
-from kbest_tui.oracles.checkout_workspace import checkout_for
+from kbest_tui.oracles.checkouts.protect_tests import is_own_file, restoring
+from kbest_tui.oracles.checkouts.workspace import checkout_for
 from kbest_tui.oracles.executor import Executor
 from kbest_tui.oracles.job import Job
-from kbest_tui.oracles.protect_tests import is_own_file, restoring
 from kbest_tui.rules.test_changes import is_code_path, is_test_config, is_test_path
 from kbest_tui.text.declared_tests import DeclaredTest, declared_tests
 from kbest_tui.text.hunks import CHANGED

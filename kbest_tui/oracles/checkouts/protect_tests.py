@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from kbest_tui.git.merging import is_file, is_inside
 from kbest_tui.git.patching import apply_patch
 from kbest_tui.oracles.files import remove, text_of
 from kbest_tui.rules.test_changes import is_test_config, is_test_path, touches_tests
@@ -99,12 +100,7 @@ def restoring(tree: Path, paths: Collection[str]) -> Iterator[None]:
 
 def is_own_file(tree: Path, path: str) -> bool:
     """Whether the path is a file or a link, and no link that a patch made leads to it."""
-    file = tree / path
-    return (
-        ".." not in file.parts
-        and file.parent.resolve() == file.parent
-        and (file.is_symlink() or file.is_file())
-    )
+    return is_inside(path) and is_file(tree / path)
 
 
 def clear_way(tree: Path, path: str) -> None:

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from kbest_tui.git.patching import DoesNotApply
 from kbest_tui.model.checks import Check
 from kbest_tui.model.verdicts import EditedTests, Verdict
-from kbest_tui.oracles.checkout_workspace import changed_paths, checkout_for, prepare
 from kbest_tui.oracles.checkouts.lacking import absent_ignored_files, ask_unless_lacking
+from kbest_tui.oracles.checkouts.protect_tests import ChangedPaths, adds_an_exit
+from kbest_tui.oracles.checkouts.workspace import changed_paths, checkout_for, prepare
 from kbest_tui.oracles.executor import Executor
-from kbest_tui.oracles.protect_tests import ChangedPaths, adds_an_exit
 
 _LINES_OF_EDITS = 10
 
