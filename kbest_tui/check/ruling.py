@@ -22,7 +22,7 @@ def sync_rule_decisions(session: Session, set_ids: Iterable[str]) -> list[Decisi
         corrections: list[Decision | Undo] = []
         judged: list[str] = []
         ended: list[Decision] = []
-        for snapshot in map(session.snapshot, set_ids):
+        for snapshot in session.snapshots(set_ids):
             if correction := _correction(snapshot):
                 corrections.append(correction)
                 if (old := snapshot.ruling) and old.winner and old.rule_version < RULE_VERSION:
@@ -39,7 +39,7 @@ def _correction(snapshot: SetSnapshot) -> Decision | Undo | None:
     standing = [decision for decision in snapshot.standing.live if decision.by == "rule"]
     if snapshot.outdated and not snapshot.missing:
         return None  # The set is ruled on once those verdicts have been renewed.
-    due = _due(snapshot)
+    due = due_decision(snapshot)
     if not (due and due.winner) and any(_is_unrefuted(snapshot, decision) for decision in standing):
         return None
     if due is None:
@@ -56,7 +56,8 @@ def _is_unrefuted(snapshot: SetSnapshot, decision: Decision) -> bool:
     return isinstance(decision, UnseenPick) and overall(snapshot.verdicts[decision.winner]) != "fail"
 
 
-def _due(snapshot: SetSnapshot) -> Decision | None:
+def due_decision(snapshot: SetSnapshot) -> Decision | None:
+    """The rule's decision on a set, or None if a verdict is missing or the rule has nothing to go on."""
     if any(not check.oracle.advisory for check in snapshot.missing):
         return None
     on_tie = tie_break(snapshot.set, snapshot.settings.policy)

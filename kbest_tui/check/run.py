@@ -1,6 +1,5 @@
 """Runs the oracles where a verdict is missing, then the rule."""
 
-import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from itertools import islice
@@ -9,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kbest_tui.check.grids import make_grids
+from kbest_tui.check.new_sets import check_new_sets
 from kbest_tui.check.recorded import with_additions_recorded
 from kbest_tui.check.ruling import sync_rule_decisions
 from kbest_tui.check.survey import survey
@@ -22,6 +22,7 @@ from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.oracles.baseline import against_base
 from kbest_tui.oracles.runner import Runner
+from kbest_tui.process.forks import cores
 from kbest_tui.session.index.queries import Selection
 from kbest_tui.session.store import Session
 
@@ -44,6 +45,7 @@ def check(
     """
     edited = survey(session, repo, earlier_races=earlier_races)
     ended = _withdraw_stale_picks(session) if edited or set_ids is None else []
+    whole_session = set_ids is None
     if set_ids is None:
         withdraw_lapsed(session)
         total = _unchecked(session).count()
@@ -70,7 +72,9 @@ def check(
                     tracker.enter(owed, runner.at_once(owed))
 
     try:
-        with Runner(session.path, jobs or _cores()) as runner:
+        with Runner(session.path, jobs or cores()) as runner:
+            if whole_session:
+                check_new_sets(session, _unchecked(session), runner, tracker, _stamp(session.settings))
             for done, verdict in runner.in_parallel(slow_checks(runner)):
                 tracker.enter(done, verdict)
             tracker.save()
@@ -97,7 +101,7 @@ def check_base(session: Session, task: CandidateSet, *, jobs: int | None = None)
         _withdraw_stale_picks(session)
     checks = [owed for oracle in session.settings.oracle if (owed := base_check(oracle, task))]
     known = {v.id: v for v in session.verdicts([owed.id for owed in checks]) if is_usable_base(v)}
-    with Runner(session.path, jobs or _cores()) as runner:
+    with Runner(session.path, jobs or cores()) as runner:
         for _, verdict in runner.in_parallel([owed for owed in checks if owed.id not in known]):
             known[verdict.id] = against_base(verdict, verdict)
             session.record_verdicts([known[verdict.id]])
@@ -129,7 +133,3 @@ def _unchecked(session: Session) -> Selection:
     return session.sets.not_checked(
         _stamp(settings), any_oracle=bool(settings.oracle or settings.policy.agree)
     )
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -35,6 +35,12 @@ class Checked:
     earlier_picks: list[Decision] = field(default_factory=list)
     """The picks of an earlier rule that were withdrawn."""
 
+    def count(self, verdict: Verdict) -> Verdict:
+        """Counts a new verdict, and returns it."""
+        self.counts[verdict.oracle][verdict.status] += 1
+        self.examples.setdefault((verdict.oracle, verdict.status), verdict)
+        return verdict
+
 
 @dataclass
 class _PendingSet:
@@ -93,6 +99,11 @@ class CheckTracker:
             self._advance(pending)
         return list(pending.checks.values())
 
+    def pass_over(self, sets: int) -> None:
+        """Counts towards the progress some sets that were checked elsewhere."""
+        self._done += sets
+        self._progress(self._done)
+
     def _may_run(self, oracle: Oracle, names: Collection[str] | None) -> bool:
         # An earlier race's oracle may have the same name as one that the user has just declared.
         return names is None or (oracle.name in names and oracle in self._session.settings.oracle)
@@ -110,7 +121,7 @@ class CheckTracker:
         if verdict.status == "error":
             pending.complete = False
         if not base:
-            self._count(verdict)
+            self.checked.count(verdict)
             if verdict.status != "error" or verdict not in self._session.verdicts([check.id]):
                 self._unsaved.append(verdict)
         elif base.id == check.id:
@@ -121,14 +132,11 @@ class CheckTracker:
         else:
             pending.held[name].append(verdict)
         if on_base := pending.on_base.get(name):
-            self._unsaved += [self._count(against_base(held, on_base)) for held in pending.held.pop(name, ())]
+            self._unsaved += [
+                self.checked.count(against_base(held, on_base)) for held in pending.held.pop(name, ())
+            ]
         del pending.checks[check.id]
         self._advance(pending)
-
-    def _count(self, verdict: Verdict) -> Verdict:
-        self.checked.counts[verdict.oracle][verdict.status] += 1
-        self.checked.examples.setdefault((verdict.oracle, verdict.status), verdict)
-        return verdict
 
     def _advance(self, pending: _PendingSet) -> None:
         if not pending.checks:

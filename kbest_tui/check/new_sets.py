@@ -1,0 +1,67 @@
+"""Checks and rules on many new sets at once, on every core, where no oracle runs code.
+
+It takes only the plain case of a large `add`. Any set that it passes over is checked in the usual way.
+"""
+
+from functools import partial
+
+from msgspec import Struct
+
+from kbest_tui.check.ruling import due_decision
+from kbest_tui.check.tracker import CheckTracker
+from kbest_tui.model.checks import is_quoted
+from kbest_tui.model.verdicts import Verdict
+from kbest_tui.oracles.runner import Runner
+from kbest_tui.session.index.queries import Selection
+from kbest_tui.session.log import Draft, draft_of
+from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.session.store import Session
+
+_MANY = 200
+
+
+class _Ruled(Struct):
+    """A set's new verdicts, and the rule's decision if it makes one."""
+
+    set: str
+    verdicts: list[Verdict]
+    decision: Draft | None
+    unquoted: bool
+
+
+def check_new_sets(
+    session: Session, unchecked: Selection, runner: Runner, tracker: CheckTracker, stamp: str
+) -> None:
+    """Records verdicts and decisions for those of the unchecked sets that nothing has happened to yet."""
+    settings = session.settings
+    if settings.shared or settings.kept or any(oracle.runs_code for oracle in settings.oracle):
+        return
+    if len(set_ids := unchecked.as_added().ids()) < _MANY:
+        return
+    for page in session.map_pages(partial(_rule_on, runner), set_ids):
+        with session.lock():
+            session.refresh()
+            if session.settings != settings:
+                return
+            # Another process may have added to a set, or decided it, meanwhile.
+            untouched = set(session.sets.among([one.set for one in page]).as_added().ids())
+            ruled = [one for one in page if one.set in untouched]
+            session.record_verdicts([tracker.checked.count(v) for one in ruled for v in one.verdicts])
+            session.record_drafts([one.decision for one in ruled if one.decision])
+            session.mark_checked([one.set for one in ruled], stamp)
+        tracker.checked.unquoted += sum(one.unquoted for one in ruled)
+        tracker.pass_over(len(ruled))
+
+
+def _rule_on(runner: Runner, snapshots: list[SetSnapshot]) -> list[_Ruled]:
+    ruled = []
+    for snapshot in snapshots:
+        s, owed = snapshot.set, {check.id: check for check in snapshot.missing}
+        if snapshot.errored or snapshot.outdated or any(c.oracle.kind == "recorded" for c in owed.values()):
+            continue
+        verdicts = [runner.at_once(check) for check in owed.values()]
+        if all(verdict.status != "error" for verdict in verdicts):
+            decision = due_decision(snapshot.with_verdicts(verdicts))
+            unquoted = bool(s.source) and not is_quoted(s, snapshot.declared)
+            ruled.append(_Ruled(s.id, verdicts, decision and draft_of(decision), unquoted))
+    return ruled
