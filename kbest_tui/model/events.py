@@ -132,7 +132,7 @@ class UnseenPick(Decision, frozen=True, kw_only=True):
     """The size of the certificate's sample, and how many of its sets counted as wrong."""
 
 
-class Tier(Struct, frozen=True):
+class Tier(Struct, frozen=True, array_like=True):
     """Sets whose proposals have similar support, in the order in which they are drawn."""
 
     sets: tuple[str, ...]
