@@ -12,6 +12,7 @@ TOPICS = (
     "sets",
     "importing",
     "oracles",
+    "values",
     "agents",
     "patches",
     "judges",

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date
 from functools import cache
 
-from kbest_tui.text.characters import COMBINING, folded, regular
+from kbest_tui.text.characters import folded, regular
 
 _MONTHS = "january february march april may june july august september october november december"
 _ROMAN = "i ii iii iv v vi vii viii ix x xi xii"
@@ -19,7 +19,9 @@ _ISO = re.compile(r"(\d{4}-\d\d(?:-\d\d)?)(?:[T ](\d\d:\d\d)(:\d\d)?(?:\.0+)?(Z|
 _ORDINAL = r"(?:st|nd|rd|th|er|e|[º°o]|\.º?|-?го)?"
 _TO = r"\s?(?:[-–—]|to|through|until|and|bis(?: zum)?|au|al|a|tot)\s?"
 _DAYS = rf"(?:(?P<from>\d\d?){_ORDINAL}{_TO})?(?P<day>\d\d?)(?!\d){_ORDINAL}"
-_NAME = rf"(?P<month>(?:[^\W\d_]|[{COMBINING}])+)\.?"
+_LETTER = "[A-Za-zÀ-ÖØ-öø-\u0e7f\u1e00-\u1fff]"
+"""Letters and accents of the scripts that name their months. Chinese, Japanese and Korean number them."""
+_NAME = rf"(?P<month>{_LETTER}++)\.?"
 _GAP = r"[\s,./-]{0,4}"
 _YEAR = r"(?P<year>\d{4}|'?\d\d)(?![:.,]?\d)"
 _SHAPES = (
@@ -28,14 +30,14 @@ _SHAPES = (
     rf"(?P<day>\d\d?) ?(?P<mark>[-–/.]) ?(?P<month>\d\d?) ?(?P=mark) ?{_YEAR}",
     r"(?P<day>\d\d?) tháng (?P<month>\d\d?),? (?:năm )?(?P<year>\d{4})",
     rf"{_DAYS}{_GAP}(?:(?:day\s+)?(?:of|de)\s+|d')?{_NAME}{_GAP}(?:(?:of|del?)\s+)?{_YEAR}",
-    rf"(?<![^\W\d_]){_NAME}{_GAP}(?:the\s+)?{_DAYS}{_GAP}(?:of\s+)?{_YEAR}",
+    rf"(?<!{_LETTER}){_NAME}{_GAP}(?:the\s+)?{_DAYS}{_GAP}(?:of\s+)?{_YEAR}",
     rf"(?P<year>\d{{4}}){_GAP}(?:m\. |gada )?{_NAME}{_GAP}(?P<day>\d\d?)(?!\d|{_ORDINAL},? \d{{4}})",
     # The first date of a span may leave its year to the second: 1 March to 30 June 2026.
     rf"(?P<day>\d\d?){_ORDINAL}\s(?:of |de )?{_NAME}(?={_TO}\d\d?\D{{3,20}}(?P<year>\d{{4}}))",
-    rf"(?<![^\W\d_]){_NAME}\s(?P<day>\d\d?){_ORDINAL}(?={_TO}\D{{3,12}}\d\d?\D{{1,4}}(?P<year>\d{{4}}))",
+    rf"(?<!{_LETTER}){_NAME}\s(?P<day>\d\d?){_ORDINAL}(?={_TO}\D{{3,12}}\d\d?\D{{1,4}}(?P<year>\d{{4}}))",
 )
 _MONTH_SHAPES = (
-    rf"(?<![^\W\d_]){_NAME}{_GAP}(?:(?:of|del?)\s+)?(?P<year>\d{{4}})(?!\d)",
+    rf"(?<!{_LETTER}){_NAME}{_GAP}(?:(?:of|del?)\s+)?(?P<year>\d{{4}})(?!\d)",
     r"(?<![-/.])(?P<month>\d\d?)[-/.](?P<year>\d{4})(?!\d)",
     r"(?P<year>\d{4}) ?[-/.年년] ?(?P<month>\d\d?)(?!\d)",
 )
