@@ -1,5 +1,7 @@
 """What a race records in the `meta` of each try's candidate."""
 
+from collections.abc import Iterable, Iterator
+
 from kbest_tui.model.candidates import Candidate
 
 TRY = "try"
@@ -7,6 +9,13 @@ TRY = "try"
 FAULT = "fault"
 SECONDS = "seconds"
 """The key of how long the agent worked, not counting its checkout and setup."""
+
+
+def timed_tries(candidates: Iterable[Candidate]) -> Iterator[tuple[str, float]]:
+    """The author and the seconds of each candidate that came from a race."""
+    for candidate in candidates:
+        if TRY in candidate.meta and isinstance(seconds := candidate.meta.get(SECONDS), int | float):
+            yield candidate.author, seconds
 
 
 def fault_of(candidate: Candidate) -> str:

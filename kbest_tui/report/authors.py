@@ -1,6 +1,8 @@
 """Which author is best: strengths, each pair's results, and whether the lead is certain."""
 
 from collections import Counter
+from collections.abc import Iterable
+from statistics import median
 
 from msgspec import Struct
 
@@ -24,6 +26,8 @@ class Author(Struct, frozen=True):
     """Wins over appearances. `low` and `high` bound it."""
     low: float
     high: float
+    seconds: float | None = None
+    """The median time of its tries, if it worked in races."""
 
 
 class Authors(Struct, frozen=True):
@@ -45,13 +49,15 @@ class Authors(Struct, frozen=True):
     """How many of the votes each kind of voter cast, where that is known."""
 
 
-def rank_authors(voted: VotedSets, by: Counter[str]) -> Authors:
-    """Rank the authors by these votes."""
+def rank_authors(voted: VotedSets, by: Counter[str], tries: Iterable[tuple[str, float]] = ()) -> Authors:
+    """Rank the authors by these votes. `tries` has the author and the seconds of each try of a race."""
     lead = Lead(Meetings(voted))
     place = {author: place for place, author in enumerate(lead.ranked)}
     pairs = [pair if place[pair.a] < place[pair.b] else pair.swapped() for pair in lead.meetings.totals]
     groups = [sorted(group, key=place.__getitem__) for group in lead.groups]
     results = _results(voted)
+    for author, seconds in tries:
+        results.setdefault(author, _Results()).seconds.append(seconds)
     return Authors(
         ranking=[_author(name, results[name], lead) for name in lead.ranked],
         pairs=sorted(pairs, key=lambda pair: (place[pair.a], place[pair.b])),
@@ -70,6 +76,7 @@ class _Results(Struct):
     ties: int = 0
     losses: int = 0
     sets: int = 0
+    seconds: list[float] = []
 
 
 def _results(voted: VotedSets) -> dict[str, _Results]:
@@ -92,4 +99,6 @@ def _author(name: str, results: _Results, lead: Lead) -> Author:
     counts = results.wins, results.ties, results.losses
     rate = results.wins / sum(counts)
     strength = lead.strengths.of(name), *lead.strengths.interval(name)
-    return Author(name, *strength, *counts, sum(counts), rate, *interval(rate * results.sets, results.sets))
+    bounds = interval(rate * results.sets, results.sets)
+    seconds = median(results.seconds) if results.seconds else None
+    return Author(name, *strength, *counts, sum(counts), rate, *bounds, seconds)

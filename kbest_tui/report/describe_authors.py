@@ -34,19 +34,24 @@ def author_tables(authors: Authors) -> Iterator[Table]:
 def _ranking(authors: Authors) -> Table:
     lowest = min(author.strength_low for author in authors.ranking)
     span = max(author.strength_high for author in authors.ranking) - lowest
+    is_timed = any(author.seconds is not None for author in authors.ranking)
 
     def row(one: Author) -> ReportRow:
         start, width = (one.strength_low - lowest) / span, (one.strength_high - one.strength_low) / span
         drawn = Bar(((start, "rest"), (width, "span")), (one.strength - lowest) / span)
         strength = f"{one.strength:+z.2f} ±{one.strength_high - one.strength:.2f}"
-        return one.author, drawn, strength, *(f"{count:,}" for count in (one.wins, one.ties, one.losses))
+        counts = [f"{count:,}" for count in (one.wins, one.ties, one.losses)]
+        if is_timed:
+            counts.append("" if one.seconds is None else f"{one.seconds:,.0f} s")
+        return one.author, drawn, strength, *counts
 
+    columns = ("author", "", "strength", "wins", "ties", "losses")
     voters = ", ".join(f"{votes:,} {_VOTERS[voter]}" for voter, votes in authors.by.items())
     basis = f"From {counted(authors.votes, 'vote')} on {counted(authors.sets, 'set')}"
     return Table(
         title=_TITLE,
         finding=_verdict(authors),
-        columns=("author", "", "strength", "wins", "ties", "losses"),
+        columns=(*columns, "median try") if is_timed else columns,
         rows=[row(author) for author in authors.ranking],
         highlight=authors.leader or "",
         legend=[

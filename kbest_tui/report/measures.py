@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from kbest_tui.model.events import Decision, UnseenPick
 from kbest_tui.model.standing import STATES
+from kbest_tui.model.tries import timed_tries
 from kbest_tui.model.verdicts import overall
 from kbest_tui.report import accuracy, agreement, audits, bias, judges
 from kbest_tui.report.agreement import Agreement
@@ -80,6 +81,7 @@ class Tally:
         self._marks: Counter[accuracy.Marks] = Counter()
         self._voted: VotedSets = Counter()
         self._votes_by: Counter[str] = Counter()
+        self._tries: Counter[tuple[str, float]] = Counter()
 
     def add(self, snapshot: SetSnapshot, labels: Mapping[str, bool]) -> None:
         standing = snapshot.standing
@@ -98,6 +100,7 @@ class Tally:
         if self._voters and (cast := ballots(snapshot, self._voters)):
             self._voted[tuple(ballot.vote for ballot in cast)] += 1
             self._votes_by.update(ballot.voter for ballot in cast)
+            self._tries.update(timed_tries(snapshot.set.candidates))
         if seconds := [decision.seconds for decision in snapshot.decisions if decision.by == "person"]:
             self._seconds.update(seconds)
             self._exposures.update(bias.exposures(snapshot))
@@ -142,5 +145,7 @@ class Tally:
             rules=accuracy.scores(marks) if marks else None,
             automatic=accuracy.automatic(marks) if marks else None,
             pass_at_k=accuracy.pass_at_k(marks) if marks else None,
-            authors=rank_authors(self._voted, self._votes_by) if self._voters else None,
+            authors=rank_authors(self._voted, self._votes_by, self._tries.elements())
+            if self._voters
+            else None,
         )

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -91,6 +92,16 @@ def test_kbest_toml_holds_the_commands_which_are_printed_first(monkeypatch):
 def test_a_mistake_in_kbest_toml_is_named(text, message):
     write("repo", {"kbest.toml": text})
     assert message in race(code=1)
+
+
+def test_a_report_on_races_gives_each_agents_time():
+    race("--check", IS_FIXED, slow=f"sleep 0.3; {FIX}", quick=IDLE)
+    ranking = json.loads(kbest("report", "s", "--authors", "--json").stdout)["authors"]["ranking"]
+    assert {one["author"]: one["seconds"] for one in ranking} == {
+        name: candidate(name).meta["seconds"] for name in ("slow", "quick")
+    }
+    assert ranking[0]["seconds"] >= 0.3
+    assert "median try" in kbest("report", "s", "--authors").stdout
 
 
 def test_a_race_needs_one_task_and_an_agent():
