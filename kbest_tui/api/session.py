@@ -112,6 +112,7 @@ class OpenSession:
         unordered: Sequence[str] = (),
         quote_keys: Sequence[str] = (),
         jobs: int | None = None,
+        cluster: str | None = None,
     ) -> dict[str, Counter[Status]]:
         """Run `kbest check`, with these oracles joining the session's, and count each one's new verdicts."""
         if not isinstance(function, str | None):
@@ -147,7 +148,7 @@ class OpenSession:
         with Session(self.path) as session:
             join_probe_inputs(session, declared.probe_inputs)
             session.configure(declared.apply)
-            return dict(check(session, jobs=jobs).counts)
+            return dict(check(session, jobs=jobs, cluster=cluster).counts)
 
     def queue(
         self,

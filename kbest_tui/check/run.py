@@ -22,7 +22,6 @@ from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.oracles.baseline import against_base
 from kbest_tui.oracles.runner import Runner
-from kbest_tui.process.forks import cores
 from kbest_tui.session.index.queries import Selection
 from kbest_tui.session.store import Session
 
@@ -33,6 +32,7 @@ def check(
     *,
     may_run: Collection[str] | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     repo: Path | None = None,
     earlier_races: bool = False,
     cross_tests: bool = True,
@@ -41,7 +41,8 @@ def check(
     """Runs the oracles on the sets that lack a verdict, and has the rule decide what it can.
 
     `may_run` names the oracles that may run code, and None lets all. `earlier_races` also looks for edits
-    to the checks that those races keep. `progress` counts sets.
+    to the checks that those races keep. `cluster` is the address of a Dask scheduler.
+    `progress` counts sets.
     """
     edited = survey(session, repo, earlier_races=earlier_races)
     ended = _withdraw_stale_picks(session) if edited or set_ids is None else []
@@ -57,7 +58,7 @@ def check(
 
     @cache
     def found(base: Base) -> Base:
-        """The repository may have moved, perhaps with the session in it."""
+        """Finds the repository, which may have moved, perhaps with the session in it."""
         from kbest_tui.session.repository import find_base
 
         return find_base(session, base, repo)
@@ -72,7 +73,7 @@ def check(
                     tracker.enter(owed, runner.at_once(owed))
 
     try:
-        with Runner(session.path, jobs or cores()) as runner:
+        with Runner(session.path, jobs, cluster) as runner:
             if whole_session:
                 check_new_sets(session, _unchecked(session), runner, tracker, _stamp(session.settings))
             for done, verdict in runner.in_parallel(slow_checks(runner)):
@@ -101,7 +102,7 @@ def check_base(session: Session, task: CandidateSet, *, jobs: int | None = None)
         _withdraw_stale_picks(session)
     checks = [owed for oracle in session.settings.oracle if (owed := base_check(oracle, task))]
     known = {v.id: v for v in session.verdicts([owed.id for owed in checks]) if is_usable_base(v)}
-    with Runner(session.path, jobs or cores()) as runner:
+    with Runner(session.path, jobs) as runner:
         for _, verdict in runner.in_parallel([owed for owed in checks if owed.id not in known]):
             known[verdict.id] = against_base(verdict, verdict)
             session.record_verdicts([known[verdict.id]])

@@ -37,6 +37,7 @@ def check_declared(
     *,
     stored_too: bool = False,
     earlier_races: bool = False,
+    cluster: str | None = None,
 ) -> None:
     """Applies the flags, runs the oracles and says how they fared.
 
@@ -50,6 +51,7 @@ def check_declared(
             session,
             may_run=may_run,
             jobs=declared.jobs,
+            cluster=cluster,
             repo=repo,
             earlier_races=earlier_races,
             cross_tests=not declared.no_cross_tests,

@@ -33,6 +33,10 @@ class Job(Struct, Generic[Result], frozen=True):
         """Says whether `run` needs `check.set.candidates`, which otherwise arrives empty."""
         return True
 
+    def may_lack_files(self, result: Result) -> bool:
+        """Says whether a worker's result may come of lacking files that never leave the user's machine."""
+        return False
+
 
 class RefusedJob(Job[Result], frozen=True):
     """Stands in for a job that cannot be run."""

@@ -74,7 +74,8 @@ def _in_python(text: str) -> Iterator[Mention]:
 
 def _paths_in(text: str, *, bare: bool = True) -> Iterator[Mention]:
     """Yields the words of a text. Without `bare`, only those with a dot or a slash."""
-    for word in _words(_PLACEHOLDER.sub("*", text)):
+    commands_within = " ".join(found[2:-1] for found in _PLACEHOLDER.findall(text) if found.startswith("$("))
+    for word in _words(_PLACEHOLDER.sub("*", f"{text} {commands_within}")):
         # What stands before a leading slash is usually the script's own folder.
         for spelling in dict.fromkeys([word, re.sub(r"^\**/", "", word)]):
             telling = _TELLING_PATTERN.fullmatch(spelling) if "*" in spelling else bare or "." in spelling

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import cache, lru_cache
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, assert_never
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 
 from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.checks import Check
+from kbest_tui.model.errors import KbestError
 from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.oracles.files import home_of, require_files
@@ -18,22 +20,33 @@ from kbest_tui.oracles.job import Job, RefusedJob, Result
 from kbest_tui.oracles.patch_use import needs_checkout
 from kbest_tui.oracles.reported import check_reported
 from kbest_tui.oracles.used_files import function_file, used_files
+from kbest_tui.process.forks import cores
 from kbest_tui.rules.source import check_source
 from kbest_tui.text.matching import Haystack
 from kbest_tui.text.reasoning import reasoning_spans, without_reasoning
 
 if TYPE_CHECKING:
+    from kbest_tui.oracles.cluster.client import Cluster
+    from kbest_tui.oracles.executor import Executor
     from kbest_tui.oracles.schema import Schema
+    from kbest_tui.process.pool import Pool
 
 _NO_REPOSITORY = "a patch needs a repository: add it to a new session with --repo DIR"
 
 
 class Runner:
-    """Gets verdicts from oracles of every kind. It loads nothing that no check calls for."""
+    """Gets verdicts from oracles of every kind. It loads nothing that no check calls for.
 
-    def __init__(self, session: Path, jobs: int) -> None:
+    Jobs run here, `jobs` at a time or else one a core, unless `cluster` is the address of a Dask scheduler.
+    """
+
+    def __init__(self, session: Path, jobs: int | None = None, cluster: str | None = None) -> None:
         self._session = session
         self._jobs = jobs
+        self._address = cluster
+        self._cluster: Cluster | None = None
+        self._here = cache(self._start_here)
+        self._agrees_with_cluster: set[object] = set()
         self._haystack = lru_cache(maxsize=1)(Haystack)
         self._schema = cache(self._load_schema)
         self._at_home = cache(self._find_home)
@@ -41,6 +54,8 @@ class Runner:
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
+        if self._address is not None:
+            self._cluster = self._stack.enter_context(_cluster_at(self._address, self._jobs))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -71,15 +86,43 @@ class Runner:
         remaining = iter(jobs)
         if (first := next(remaining, None)) is None:
             return
+        ready = ((job, self._self_contained(job)) for job in chain([first], remaining))
+        if self._cluster:
+            for job, result in self._cluster.map(ready):
+                yield job, self._confirmed(job, result)
+        else:
+            yield from self._run_here(ready)
+
+    def _run_here(
+        self, ready: Iterable[tuple[Job[Result], Job[Result]]]
+    ) -> Iterator[tuple[Job[Result], Result]]:
+        pool, executor = self._here()
+        ahead = 16 * (self._jobs or cores())
+        for (job, _), result in pool.map(lambda pair: executor.run(pair[1]), ready, ahead=ahead):
+            yield job, result
+
+    def _start_here(self) -> tuple["Pool", "Executor"]:
         from kbest_tui.oracles.executor import Executor
         from kbest_tui.process.pool import Pool
 
-        pool = Pool(self._jobs)
+        pool = Pool(self._jobs or cores())
         executor = self._stack.enter_context(closing(Executor(pool.cancel)))
-        self._stack.enter_context(pool)
-        ready = ((job, self._self_contained(job)) for job in chain([first], remaining))
-        for (job, _), result in pool.map(lambda pair: executor.run(pair[1]), ready, ahead=16 * self._jobs):
-            yield job, result
+        return self._stack.enter_context(pool), executor
+
+    def _confirmed(self, job: Job[Result], result: Result) -> Result:
+        """Returns a worker's result, unless a file that only this machine has would explain it.
+
+        Finding that out takes a run here. It is done until one such run of an oracle finds nothing.
+        """
+        base = job.check.set.base
+        if not base or (kind := (job.check.oracle, base.repo)) in self._agrees_with_cluster:
+            return result
+        if job.may_lack_files(result):
+            [(_, here)] = self._run_here([(job, self._self_contained(job))])
+            if isinstance(here, Verdict) and here.status == "error":
+                return here
+            self._agrees_with_cluster.add(kind)
+        return result
 
     def _self_contained(self, job: Job[Result]) -> Job[Result]:
         """Returns the job with its oracle's files listed, and with nothing that says who wrote what."""
@@ -106,6 +149,14 @@ class Runner:
         home = home_of(oracle, self._session)
         require_files(oracle, home)
         return Schema(home / oracle.target)
+
+
+def _cluster_at(address: str, jobs: int | None) -> "Cluster":
+    if not find_spec("distributed"):
+        raise KbestError("a cluster needs Dask. Install kbest again with the extra `cluster`.")
+    from kbest_tui.oracles.cluster.client import Cluster
+
+    return Cluster(address, jobs)
 
 
 def _verdict_job(check: Check) -> Job[Verdict]:

@@ -1,6 +1,7 @@
 """The job that gets a command or python oracle's verdict on one candidate."""
 
 from kbest_tui.model.verdicts import Verdict
+from kbest_tui.oracles.checkouts.lacking import has_uncarried_files
 from kbest_tui.oracles.checkouts.patch_check import check_patch
 from kbest_tui.oracles.executor import Executor
 from kbest_tui.oracles.job import Job
@@ -24,3 +25,10 @@ class VerdictJob(Job[Verdict], frozen=True):
 
     def reads_rivals(self) -> bool:
         return False
+
+    def may_lack_files(self, result: Verdict) -> bool:
+        base = self.check.set.base
+        if not base or self.check.candidate.patch != base.start:
+            return False
+        flawless = result.status == "pass" and not (result.tests and result.tests.skipped)
+        return not flawless and has_uncarried_files(base)

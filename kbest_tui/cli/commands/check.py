@@ -16,8 +16,14 @@ from kbest_tui.session.declare import SettingsUpdate, made_stale, without
 @repo_option
 @click.option("--drop", multiple=True, metavar="NAME", help="Remove this oracle from the session.")
 @click.option("--again", is_flag=True, help="Run commands and functions afresh, whatever verdicts they have.")
+@click.option("--cluster", metavar="ADDRESS", help="Run the checks on the workers of this Dask scheduler.")
 def command(
-    folder: Path, declared: SettingsUpdate, repo: Path | None, drop: tuple[str, ...], again: bool
+    folder: Path,
+    declared: SettingsUpdate,
+    repo: Path | None,
+    drop: tuple[str, ...],
+    again: bool,
+    cluster: str | None,
 ) -> None:
     """Run the session's oracles where a verdict is missing, then the rule.
 
@@ -31,5 +37,5 @@ def command(
     session.configure(partial(without, drop))
     if again:
         session.configure(made_stale)
-    check_declared(session, declared, repo, stored_too=True, earlier_races=True)
+    check_declared(session, declared, repo, stored_too=True, earlier_races=True, cluster=cluster)
     say(f"{shell_path(session.path)} has {summary(session)}")

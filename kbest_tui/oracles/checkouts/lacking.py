@@ -14,6 +14,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from kbest_tui.git.ignored import INCLUDE_FILE, carried, declined, ignored, is_within
+from kbest_tui.model.candidates import Base
 from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError, NothingLearnt
 from kbest_tui.model.verdicts import Verdict
@@ -75,6 +76,13 @@ def absent_ignored_files(place: Checkout) -> list[str]:
         and not is_within(path, left_out)
         and not _is_dispensable(repo, Path(path))
     ]
+
+
+def has_uncarried_files(base: Base) -> bool:
+    """Whether the user's tree has ignored files that no checkout gets, but for caches and sessions."""
+    settled = {*carried(base), *declined(base)}
+    paths = (path for path in ignored(base.repo) if not is_within(path, settled))
+    return not all(_is_dispensable(Path(base.repo), Path(path)) for path in paths)
 
 
 def ask_unless_lacking(check: Check, executor: Executor, place: Checkout, absent: Sequence[str]) -> Verdict:

@@ -1,0 +1,224 @@
+"""Sends jobs to a Dask scheduler in batches, a few at a time, so that memory stays flat."""
+
+import logging
+import pickle
+import time
+import uuid
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from queue import Empty, SimpleQueue
+from typing import Any, Generic, NamedTuple, Self
+
+from distributed import Client, Future, KilledWorker
+
+from kbest_tui.model.errors import KbestError
+from kbest_tui.oracles.cluster import worker
+from kbest_tui.oracles.cluster.parcels import Parcels
+from kbest_tui.oracles.cluster.version import exact_version
+from kbest_tui.oracles.invocation import warn_unconfined
+from kbest_tui.oracles.job import Job, Result
+from kbest_tui.process.cleanup import temporary_folder
+from kbest_tui.process.signals import interruptible
+
+_CONNECT_SECONDS = 3
+_RECOUNT_SECONDS = 1.0
+_CHUNK_BYTES = 16 << 20
+_LARGEST_BATCH = 100
+_JOBS_FOR_EACH_MORE = 50
+"""A batch grows by one for this many finished jobs. Ctrl+c loses the batches under way."""
+
+
+class _Ticket(NamedTuple, Generic[Result]):
+    """A job as the caller gave it, and as it travels."""
+
+    given: Job[Result]
+    sent: Job[Result]
+    parcels: tuple[str, ...]
+
+
+class _Batch(NamedTuple):
+    tickets: list[_Ticket[Any]]
+    sent_at: float
+
+
+class Cluster:
+    """A connection to a scheduler. `most` limits the jobs that run at one time."""
+
+    def __init__(self, address: str, most: int | None) -> None:
+        self._address, self._most = address, most
+        self._name = uuid.uuid4().hex
+        self._delivered: dict[tuple[str, str], float] = {}
+        self._threads, self._counted_at = -1, 0.0
+        self._done, self._job_seconds = 0, 0.0
+        self._unconfined = ""
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            stack.enter_context(interruptible())
+            self._parcels = Parcels(stack.enter_context(temporary_folder()))
+            self._client = stack.enter_context(_connected(self._address))
+            self._require_same_kbest()
+            stack.callback(self._end_run)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def map(self, jobs: Iterable[tuple[Job[Result], Job[Result]]]) -> Iterator[tuple[Job[Result], Result]]:
+        """Takes each job as given and as it may travel, and yields the first with its result."""
+        fresh = (self._ticket(given, sent) for given, sent in jobs)
+        waiting: deque[_Ticket[Result]] = deque()
+        running: dict[Future[worker.Reply], _Batch] = {}
+        finished: SimpleQueue[Future[worker.Reply]] = SimpleQueue()
+        while True:
+            while len(running) < self._window() and (tickets := self._take(waiting, fresh)):
+                future = self._submit(tickets)
+                running[future] = _Batch(tickets, time.monotonic())
+                future.add_done_callback(finished.put)
+            if not running:
+                return
+            futures = _drained(finished)
+            batches = [running.pop(future) for future in futures]
+            replies = list(map(self._reply, futures, batches))
+            for batch, reply in zip(batches, replies, strict=True):
+                waiting.extendleft(reversed(batch.tickets[len(reply.results) :]))
+                results: Iterable[Any] = reply.results
+                yield from zip((ticket.given for ticket in batch.tickets), results, strict=False)
+            self._answer(batches, replies)
+
+    def _ticket(self, given: Job[Result], sent: Job[Result]) -> _Ticket[Result]:
+        if self._unconfined and sent.check.oracle.sandbox:
+            warn_unconfined(self._unconfined)
+        return _Ticket(given, sent, self._parcels.needed_by(sent.check, given.check.set))
+
+    def _take(
+        self, waiting: deque[_Ticket[Result]], fresh: Iterator[_Ticket[Result]]
+    ) -> list[_Ticket[Result]]:
+        """Returns the next batch: enough jobs to outweigh the cost of sending them."""
+        in_time = int(worker.BATCH_SECONDS / 2 / self._job_seconds) if self._job_seconds else 1
+        size = max(1, min(in_time, self._done // _JOBS_FOR_EACH_MORE, _LARGEST_BATCH))
+        tickets: list[_Ticket[Result]] = []
+        while len(tickets) < size and (ticket := waiting.popleft() if waiting else next(fresh, None)):
+            tickets.append(ticket)
+        return tickets
+
+    def _window(self) -> int:
+        """Returns how many batches to have under way. A slow job must not queue behind another."""
+        if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
+            with self._while_connected():
+                threads = sum(self._client.nthreads().values())
+            if self._threads and not threads:
+                logging.getLogger("kbest").warning("The cluster has no workers. Waiting for one to join.")
+            self._threads, self._counted_at = threads, time.monotonic()
+        quick = 0 < self._job_seconds < worker.BATCH_SECONDS
+        window = max(1, 2 * self._threads if quick else self._threads)
+        return min(window, self._most or window)
+
+    def _submit(self, tickets: list[_Ticket[Result]]) -> "Future[worker.Reply]":
+        batch = pickle.dumps([(ticket.sent, ticket.parcels) for ticket in tickets])
+        key = f"kbest-{uuid.uuid4().hex}"
+        with self._while_connected():
+            future: Future[worker.Reply] = self._client.submit(
+                worker.run_batch, self._name, exact_version(), batch, key=key
+            )
+        return future
+
+    def _reply(self, future: "Future[worker.Reply]", batch: _Batch) -> worker.Reply:
+        """Returns a batch's reply. Dask has already tried the jobs of a lost worker on others."""
+        try:
+            with self._while_connected():
+                if future.status != "error":
+                    return future.result()
+                fault = future.exception()
+        except KilledWorker as error:
+            fault = error
+        finally:
+            future.release()
+        if isinstance(fault, KilledWorker):
+            why = "each worker that took the check was lost"
+            return worker.Reply("", [ticket.given.nothing_learnt(why) for ticket in batch.tickets])
+        return worker.Reply("", refusal=f"a worker could not run a check: {type(fault).__name__}: {fault}")
+
+    def _answer(self, batches: list[_Batch], replies: list[worker.Reply]) -> None:
+        """Notes how long the jobs took, and sends workers the parcels that they asked for."""
+        wanted: dict[str, set[str]] = {}
+        for batch, reply in zip(batches, replies, strict=True):
+            if reply.refusal:
+                raise KbestError(reply.refusal)
+            if reply.results and reply.seconds:
+                self._done += len(reply.results)
+                seconds = reply.seconds / len(reply.results)
+                self._job_seconds = 0.8 * (self._job_seconds or seconds) + 0.2 * seconds
+            for parcel in reply.lacking:
+                if self._delivered.get((reply.worker, parcel), 0.0) < batch.sent_at:
+                    wanted.setdefault(parcel, set()).add(reply.worker)
+        for parcel, workers in wanted.items():
+            self._deliver(parcel, workers)
+
+    def _deliver(self, parcel: str, workers: set[str]) -> None:
+        path = self._parcels.path(parcel)
+        size, takers = path.stat().st_size, sorted(workers)
+        with path.open("rb") as file, self._while_connected():
+            for offset in range(0, size, _CHUNK_BYTES):
+                part = self._name, parcel, offset, file.read(_CHUNK_BYTES), offset + _CHUNK_BYTES >= size
+                answers = self._client.run(worker.receive, *part, workers=takers, on_error="return")
+                for address, fault in answers.items():
+                    if fault is not None and address in self._client.nthreads():
+                        raise KbestError(f"the worker at {address} cannot take the check's files: {fault}")
+        self._delivered.update(((address, parcel), time.monotonic()) for address in workers)
+
+    def _require_same_kbest(self) -> None:
+        with self._while_connected():
+            described = self._client.run(worker.describe, on_error="return")
+        for address, found in described.items():
+            if isinstance(found, OSError):
+                continue  # It has just been lost.
+            theirs = "no kbest, or another version" if isinstance(found, Exception) else found[0]
+            if theirs != exact_version():
+                raise KbestError(worker.other_version(address, theirs, exact_version()))
+            self._unconfined = self._unconfined or (found[1] and f"on a worker, {found[1]}")
+
+    def _end_run(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError, CancelledError):
+                self._client.run(worker.end, self._name, on_error="ignore", callback_timeout=_CONNECT_SECONDS)
+
+    @contextmanager
+    def _while_connected(self) -> Iterator[None]:
+        lost = f"lost the scheduler at {self._address}. Finished verdicts are kept, so run this again."
+        if self._client.status != "running":
+            raise KbestError(lost)
+        try:
+            yield
+        except (OSError, CancelledError) as error:
+            raise KbestError(lost) from error
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Client]:
+    try:
+        if not address.strip():
+            raise ValueError("the address is empty")
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, name="kbest")
+    except (OSError, ValueError, TypeError, RuntimeError, AssertionError) as error:
+        raise KbestError(
+            f"cannot reach a Dask scheduler at {address!r}: {error}."
+            " Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
+        ) from error
+    try:
+        yield client
+    finally:
+        client.close()
+
+
+def _drained(finished: "SimpleQueue[Future[worker.Reply]]") -> "list[Future[worker.Reply]]":
+    """Returns the futures that have finished, after a short wait for the first."""
+    futures = []
+    with suppress(Empty):
+        futures.append(finished.get(timeout=0.1))
+        while True:
+            futures.append(finished.get_nowait())
+    return futures
