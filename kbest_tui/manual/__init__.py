@@ -12,6 +12,8 @@ TOPICS = (
     "sets",
     "importing",
     "oracles",
+    "checks",
+    "cluster",
     "values",
     "agents",
     "patches",
