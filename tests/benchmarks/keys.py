@@ -41,17 +41,18 @@ _PHRASES = (
     *("tab", "down", "L", "escape"),
     *("/ t h e enter", "n", "N", "escape", "/ q z q enter", "escape"),
     *("z 1", "G", "right", "escape", "escape", "c 1 2", "down", "right", "escape", "escape"),
-    *("- 1", "+", "t", "1", "escape", "+", "y 1", "T", "T"),
+    *("- 1", "+", "t", "1", "escape", "+", "y 1", "T", "T", "p escape", "E escape"),
     *(f"{key} escape" for key in ("1", "2", "3", "4", "d", "=", "x", "b", "P", "O", "?", "f1")),
     *("1 tab enter", "a escape", "u", "s"),
+    *("1 tab enter down", "1 tab enter s"),  # Keys that meet the work ahead on the next set.
 )
 
 
 def measure(bench):
     sessions = {
-        f"four unrelated {bench.large // 1000} kB of prose": bench.session(work.large_prose, 3, bench.large),
-        f"four unrelated {bench.large // 1000} kB of code": bench.session(work.large_code, 3, bench.large),
-        f"one line of {bench.large // 500:,} kB": bench.session(work.long_line, 3, bench.large),
+        f"four unrelated {bench.large // 1000} kB of prose": bench.session(work.large_prose, 8, bench.large),
+        f"four unrelated {bench.large // 1000} kB of code": bench.session(work.large_code, 8, bench.large),
+        f"one line of {bench.large // 500:,} kB": bench.session(work.long_line, 8, bench.large),
     }
     trials = {name: partial(_press_all, bench, session) for name, session in sessions.items()}
     table.head("candidates", "key", "median", f"within {table.figure(_LIMIT)}")
@@ -91,8 +92,10 @@ def _press_all(bench, session):
             wait = "longest wait for a view from the worker"
             times[wait] = max(times[wait], _settle(screen))
             _prime(screen)
+            previous = ""
             for key in phrase:
-                screen.pause(bench.pause / 3)
+                screen.pause(0 if previous == "enter" else bench.pause / 3)
+                previous = key
                 name = f"`{key}` in `{' '.join(phrase)}`" if phrase[1:] else f"`{key}` after `{before}`"
                 times[len(times), name] = screen.press(_CODES.get(key, key))
             before = " ".join(phrase)
