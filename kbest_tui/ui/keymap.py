@@ -1,16 +1,14 @@
 """The user's own keys, from `~/.config/kbest/keys.toml`."""
 
-import importlib
 import os
-import pkgutil
 import tomllib
 from pathlib import Path
 
+from textual.binding import Binding
 from textual.keys import Keys
 
 from kbest_tui.model.errors import KbestError
-from kbest_tui.ui import screens
-from kbest_tui.ui.keys import is_binding, set_user_keys
+from kbest_tui.ui.keys import declared_bindings, key_name, keys_of, set_user_keys
 
 
 def user_keymap() -> dict[str, str]:
@@ -18,18 +16,53 @@ def user_keymap() -> dict[str, str]:
     path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "kbest", "keys.toml")
     if not path.exists():
         return set_user_keys({})
-    for module in pkgutil.iter_modules(screens.__path__):  # It may name the bindings of any screen.
-        importlib.import_module(f"{screens.__name__}.{module.name}")
+    screens = _bindings_by_screen()
+    known = {binding.id for bindings in screens for binding in bindings}
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return set_user_keys({name: _checked_keys(name, keys) for name, keys in table.items()})
+        for binding_id in table.keys() - known:
+            raise ValueError(f"no binding is named {binding_id!r}. `kbest help keys` lists the names.")
+        keymap = set_user_keys({name: _checked_keys(name, keys) for name, keys in table.items()})
+        for bindings in screens:
+            _refuse_clashes(bindings)
     except ValueError as error:
         raise KbestError(f"{path}: {error}") from error
+    return keymap
+
+
+def _bindings_by_screen() -> list[list[Binding]]:
+    """The bindings that are in force together. Only a keymap makes it worth importing every screen."""
+    from kbest_tui.ui.app import KbestApp
+    from kbest_tui.ui.screens.overview import OverviewScreen
+    from kbest_tui.ui.screens.replay import ReplayBody, ReplayScreen
+    from kbest_tui.ui.screens.review import ReviewScreen
+    from kbest_tui.ui.screens.text import TextScreen
+    from kbest_tui.ui.widgets.list_body import ListBody
+    from kbest_tui.ui.widgets.prompt import PromptInput
+    from kbest_tui.ui.widgets.question_body import QuestionBody
+    from kbest_tui.ui.widgets.text_body import TextBody
+
+    screens = {
+        ReviewScreen: QuestionBody,
+        ReplayScreen: ReplayBody,
+        OverviewScreen: ListBody,
+        TextScreen: TextBody,
+    }
+    return [*(declared_bindings(*pair, KbestApp) for pair in screens.items()), declared_bindings(PromptInput)]
+
+
+def _refuse_clashes(bindings: list[Binding]) -> None:
+    """Refuse a key that the user gave to one binding while another on the same screen has it."""
+    keys = {binding.id: keys_of(binding.id) for binding in bindings if binding.id}
+    for binding in bindings:
+        for key in set(keys[binding.id or ""]) - set(binding.key.split(",")):
+            for other in (name for name in keys if name != binding.id and key in keys[name]):
+                raise ValueError(
+                    f"{binding.id} and {other} both have {key_name(key)}. Give {other} another key."
+                )
 
 
 def _checked_keys(binding_id: str, keys: object) -> list[str]:
-    if not is_binding(binding_id):
-        raise ValueError(f"no binding is named {binding_id!r}. `kbest help keys` lists the names.")
     if not isinstance(keys, str) or not keys.split():
         raise ValueError(f'give the keys of {binding_id} as text, such as "f ctrl+f".')
     known = {key.value for key in Keys}

@@ -88,11 +88,6 @@ def plain_hint(keys: str, words: str) -> Row:
     return [(keys, "key"), (f" {words}", "muted")]
 
 
-def is_binding(binding_id: str) -> bool:
-    """Whether any screen that has been imported declares this binding."""
-    return binding_id in _default_keys
-
-
 def set_user_keys(keys: Mapping[str, Iterable[str]]) -> dict[str, str]:
     """Have hints name these keys, by binding id. Returns the same keymap in the form that Textual takes."""
     _user_keys.clear()

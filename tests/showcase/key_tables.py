@@ -10,12 +10,12 @@ from kbest_tui.ui.screens.help import key_table
 from kbest_tui.ui.screens.overview import OverviewScreen
 from kbest_tui.ui.screens.replay import ReplayBody, ReplayScreen
 from kbest_tui.ui.screens.review import ReviewScreen
-from kbest_tui.ui.widgets.set_body import SetBody
+from kbest_tui.ui.widgets.question_body import QuestionBody
 
 
 def with_current_tables(page):
     tables = [
-        key_table(declared_bindings(ReviewScreen, SetBody, KbestApp)),
+        key_table(declared_bindings(ReviewScreen, QuestionBody, KbestApp)),
         key_table(declared_bindings(OverviewScreen), only="Filter"),
         key_table(declared_bindings(ReplayBody, ReplayScreen), only="Replay"),
     ]

@@ -78,6 +78,7 @@ def test_a_keymap_moves_keys_and_the_hints_follow(review):
         ('defre = "f"', "no binding is named 'defre'"),
         ('defer = "contrl+f"', "not a key"),
         ("defer = f", "line 1"),
+        ('defer = "z"', "defer and zoom both have z"),
     ],
 )
 def test_a_faulty_keymap_is_refused_with_its_cause(review, text, cause):
