@@ -4,6 +4,7 @@ import json
 import random
 import re
 import runpy
+import shutil
 import sys
 import time
 from contextlib import nullcontext
@@ -205,9 +206,13 @@ def short_answers(count):
 
 
 def speed(bench):
-    folder, sets = bench.session(short_answers, bench.most_sets), f"{bench.most_sets:,} sets"
-    export = timing.run(*KBEST, "export", folder).seconds
-    planning = timing.run(sys.executable, "-c", _PLAN, folder).seconds
+    sets, times = f"{bench.most_sets:,} sets", []
+    for _ in range(bench.rounds):
+        folder = shutil.copytree(bench.session(short_answers, bench.most_sets), bench.fresh())
+        Session(folder).close()  # So that neither is timed bringing the index up to date.
+        commands = (*KBEST, "export", folder), (sys.executable, "-c", _PLAN, folder)
+        times.append([timing.run(*command).seconds for command in commands])
+    export, planning = map(median, zip(*times, strict=True))
     table.against(f"Planning {sets}, the whole process", planning, "`export`", export, most=1)
     with Session(folder) as session:
         controllers = [

@@ -153,9 +153,11 @@ class SettleQueue(Queue):
     def _batches(self) -> Iterator[Batch]:
         """The uncertified batches that have a set of this queue, oldest first."""
         events = self._session.events_of("")
-        plans = open_plans(events)
-        unsettled = set(self._unsettled.ids()) if plans else set()
-        wanted = set(self._arrangement.with_reason(self._unsettled).ids()) if plans else set()
+        if not (plans := open_plans(events)):
+            return
+        wanted = unsettled = set(self._unsettled.ids())
+        if self._arrangement.reason:
+            wanted = set(self._arrangement.with_reason(self._unsettled).ids())
         for plan in plans:
             if any(not wanted.isdisjoint(tier.sets) for tier in plan.tiers):
                 limits = [event for event in events if isinstance(event, Limit) and event.plan == plan.id]
