@@ -5,18 +5,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.sections import Passage, Section
 from kbest_tui.model.blind import BlindSet, Pane
 from kbest_tui.model.checks import SOURCE
 from kbest_tui.model.values import Steps, Value, Values
-from kbest_tui.rules.source import needs_backing
-from kbest_tui.text.backing import Backed, CandidateBacking
 from kbest_tui.text.diff import changed_words
 from kbest_tui.text.fields import is_blank
 from kbest_tui.text.matching import Haystack
+
+if TYPE_CHECKING:  # The source check is slow to load, and most sets have no source.
+    from kbest_tui.text.backing import Backed, CandidateBacking
 
 _LONGEST_CITATION = 240
 """Of a longer quote, only the words around a value stand below it. The whole quote follows the fields."""
@@ -47,6 +48,12 @@ def citation_lines(citations: Sequence[Citation]) -> list[Line]:
     return [Line(text.removesuffix(": "), [Span(0, len(text), "fail" if fault else "muted"), *values])]
 
 
+def _needs_backing(value: Value) -> bool:
+    from kbest_tui.rules.source import needs_backing
+
+    return needs_backing(value)
+
+
 class Evidence:
     """The quotes of one set's panes, as the screen shows them."""
 
@@ -59,7 +66,7 @@ class Evidence:
         self._haystack = Haystack(view.source)
         self._place = cache(self._haystack.find if self._shows_faults else self._haystack.nearest)
         self._values = cache(lambda label: Values(view.pane(label).content, view.declared))
-        self._backing = cache(lambda label: CandidateBacking(self._haystack, self._values(label)))
+        self._backing = cache(self._new_backing)
         self._citations: dict[tuple[str, Steps], Citation | None] = {}
         self._sections: dict[str, Section] = {}
 
@@ -77,7 +84,7 @@ class Evidence:
         if is_blank(value.given) or value.quotes == (pane.content.text,):
             return None
         fault = ""
-        if self._shows_faults and needs_backing(value):
+        if self._shows_faults and _needs_backing(value):
             if short := self._by_its_one_quote(pane, value):
                 return short
             if backed := self._backing(pane.label).find(value):
@@ -101,7 +108,12 @@ class Evidence:
             return Citation(self._view.source[slice(*place)], quote)
         return None
 
-    def _from_source(self, backed: Backed) -> Citation:
+    def _new_backing(self, label: str) -> "CandidateBacking":
+        from kbest_tui.text.backing import CandidateBacking
+
+        return CandidateBacking(self._haystack, self._values(label))
+
+    def _from_source(self, backed: "Backed") -> Citation:
         """The passage as the source has it, which may differ from the quote in spacing and case."""
         (first, last), (start, end) = backed.value, backed.passage
         is_whole = end - start <= _LONGEST_CITATION

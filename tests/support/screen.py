@@ -14,6 +14,7 @@ from kbest_tui.review.queues import audit_queue, resolve_queue, review_queue
 from kbest_tui.session.store import Session
 from kbest_tui.ui.app import KbestApp
 from kbest_tui.ui.keymap import user_keymap
+from kbest_tui.ui.keys import set_user_keys
 from kbest_tui.ui.screens.base import BaseScreen
 from kbest_tui.ui.screens.replay import ReplayScreen
 from kbest_tui.ui.screens.review import ReviewScreen
@@ -39,6 +40,7 @@ def seeded(folder="s", seed="seed"):
 def close_screens():
     while _open_screens:
         _open_screens.pop().close()
+    set_user_keys({})
 
 
 def key_events(script):
