@@ -151,15 +151,15 @@ def style(theme: str, roles: str) -> Style:
     )
 
 
-def strip(theme: str, row: Row) -> Strip:
-    """A row, styled. Recent ones are kept, so a set that was drawn ahead costs nothing to style."""
-    return _strip(theme, tuple(row))
+def strip(theme: str, row: Row, width: int) -> Strip:
+    """A row of that width, styled. Recent ones are kept, so a set drawn ahead costs nothing to style."""
+    return _strip(theme, tuple(row), width)
 
 
 @lru_cache(_CACHED_ROWS)
-def _strip(theme: str, row: tuple[Run, ...]) -> Strip:
+def _strip(theme: str, row: tuple[Run, ...], width: int) -> Strip:
     alike = groupby(row, lambda run: style(theme, run[1]))
-    return Strip([Segment("".join([text for text, _ in runs]), look) for look, runs in alike])
+    return Strip([Segment("".join([text for text, _ in runs]), look) for look, runs in alike], width)
 
 
 @cache

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from functools import partial
+from itertools import cycle
 from statistics import median
 
 from kbest_tui.ui.keys import declared_bindings, key_name
@@ -32,6 +33,7 @@ _CODES = {
     "f6": "\x1b[17~",
     "ctrl+c": "\x03",
 }
+_UNBOUND = cycle("~^")
 _QUITS = ("q", "ctrl+c")
 _MOVES = ("down", "j", "up", "k", "pagedown", " ", "G", "pageup", "home", "end", "g")
 
@@ -110,7 +112,7 @@ def _press_all(bench, session):
 
 def _prime(screen):
     """Leaves a notice, which any key clears. So even a key with nothing to do draws a frame."""
-    screen.press("~", "does nothing here")
+    screen.press(next(_UNBOUND), "does nothing here")
 
 
 def _settle(screen):

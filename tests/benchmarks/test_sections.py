@@ -10,6 +10,7 @@ LAST_ROWS = {
     "launch": "`kbest decide`",
     "deciding": "Memory while reviewing",
     "adding": "in proportion",
+    "screen": "Memory",
     "keys": "the overview",
     "scale": "rebuilding the index",
 }

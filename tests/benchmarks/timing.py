@@ -12,7 +12,7 @@ from tests.support.terminal import Terminal
 PAUSE = 0.15
 """Seconds between a quick person's keys."""
 
-_FRAME_END = re.compile(rb"\x1b\[\d+;\d+H(?=\x1b\[\d+;\d+H|\Z)")
+_FRAME_END = re.compile(rb"\x1b\[\d+;\d+H(?=\x1b\[\d+;\d+H|\x1b\]|\Z)")
 """Textual moves the cursor behind the last changed row of every frame, and writes nothing there."""
 
 # A child's peak memory starts at its parent's, so the parent has to be this small.

@@ -33,7 +33,9 @@ class PaneState:
         self._wanted: str | None = None
         self._ends_before = 0
         some_pass = any(pane.status == "pass" and pane.label not in self.hidden for pane in view.panes)
-        self._hideable = {pane.label for pane in view.panes if some_pass and pane.status == "fail"}
+        self._hideable = {
+            pane.label for pane in view.panes if some_pass and pane.status == "fail"
+        } - self.empty
 
     @property
     def remaining(self) -> tuple[str, ...]:
@@ -59,13 +61,15 @@ class PaneState:
         last = [(winner, other) for other in self.pair if other != winner]
         return (*self._pair_picks, *(last if self.pairwise and winner in self.pair else ()))
 
-    def arrange(self, capacity: Capacity) -> None:
-        """Choose the panes that are on screen."""
+    def arrange(self, capacity: Capacity, *, ahead: bool = False) -> None:
+        """Choose the panes that are on screen. Done `ahead`, it settles nothing for when they really are."""
+        self.hidden -= self._hideable
         if not self.remaining:
             self.hidden = set()
         if self._hideable and capacity(self.remaining) < len(self.remaining):
             self.hidden |= self._hideable
-        self._hideable = set()  # Only on first sight: a resize must not hide what is being read.
+        if not ahead:  # Only on first sight: a resize must not hide what is being read.
+            self._hideable = set()
         if self.zoomed and self.focus:
             self.on_screen = (self.focus,)
         elif self.pair:

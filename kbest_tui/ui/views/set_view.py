@@ -91,7 +91,7 @@ class SetView:
         )
         gap = 1 if taken and height >= _ROOMY else 0
         room = viewport._replace(height=height - taken - gap)
-        panes.arrange(lambda labels: self._packing.capacity(labels, width, room.height - 1))
+        panes.arrange(lambda labels: self._packing.capacity(labels, width, room.height - 1), ahead=ahead)
         if self.substitute:
             below = self.substitute.draw(room)
         else:

@@ -100,7 +100,7 @@ class SetBody(ScrollingBody):
             viewport = self.viewport(*self._room)
             tiles = set_view.draw(viewport, self._view_for(set_view), self._linked, ahead=True)
             for row in composed(tiles, viewport.width):
-                strip(theme, row).render(console)
+                strip(theme, row, viewport.width).render(console)
 
         return prerender
 

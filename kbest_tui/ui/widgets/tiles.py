@@ -56,7 +56,7 @@ class TileView(Widget):
     def show(self, tiles: Sequence[Tile], width: int) -> None:
         theme, before = self.app.theme, self._strips
         self.tiles, self.rows, self._width = tiles, composed(tiles, width), width
-        self._strips = after = [strip(theme, row) for row in self.rows]
+        self._strips = after = [strip(theme, row, width) for row in self.rows]
         changed = [y for y, (old, new) in enumerate(zip_longest(before, after)) if old is not new]
         if changed:
             self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
