@@ -11,7 +11,7 @@ from kbest_tui.report.authors import rank_authors
 from kbest_tui.report.vote_files import read_votes
 from tests.benchmarks import table, timing
 from tests.support.cli import KBEST
-from tests.support.rankings import first_leader, leader_by_chosen_pairs, pick
+from tests.support.rankings import first_leader, leader_by_chosen_pairs, picks
 from tests.support.shared import SHARED
 
 _EVALICA = """
@@ -20,7 +20,7 @@ votes = pandas.read_csv(sys.argv[1])
 sides = {"model_a": evalica.Winner.X, "model_b": evalica.Winner.Y, "tie": evalica.Winner.Draw}
 print(evalica.bradley_terry(votes["model_a"], votes["model_b"], votes["winner"].map(sides)).scores)
 """
-_MOST_CANDIDATES = 200_000
+_MOST_CANDIDATES = 5_000_000
 """A run that has named no leader after so many candidates is stopped."""
 
 
@@ -57,8 +57,12 @@ def _ten_models(file, runs):
         strengths = dict(random.sample(sorted(pool.items()), 10))
         best = max(strengths, key=strengths.get)
         for name, shown, (leader, sets) in (
-            ("whole sets", 10, first_leader(random, strengths, _MOST_CANDIDATES // 10, every=20)),
-            ("chosen pairs", 2, leader_by_chosen_pairs(random, strengths, _MOST_CANDIDATES // 2, every=20)),
+            ("whole sets", 10, first_leader(random, strengths, _MOST_CANDIDATES // 10, growth=0.01)),
+            (
+                "chosen pairs",
+                2,
+                leader_by_chosen_pairs(random, strengths, _MOST_CANDIDATES // 2, growth=0.01),
+            ),
         ):
             read[name].append(shown * sets)
             found[name]["right" if leader == best else "wrong" if leader else "stopped"] += 1
@@ -76,6 +80,6 @@ def _write_votes(path, count):
         rows = csv.writer(file)
         rows.writerow(["question_id", "model_a", "model_b", "winner"])
         for number in range(count):
-            [pair] = pick(random, strengths, random.sample(list(strengths), 2)).pairs()
+            [pair] = picks(random, strengths, random.sample(list(strengths), 2))[0].pairs()
             rows.writerow([number, *pair[:2], "tie" if random.random() < 0.2 else pair[2]])
     return path

@@ -8,7 +8,7 @@ from kbest_tui.stats import lead
 from kbest_tui.stats.betting import BettingTest, log_wealth
 from kbest_tui.stats.strengths import Strengths
 from kbest_tui.stats.votes import Meetings, Vote
-from tests.support.rankings import first_leader, leader_by_chosen_pairs, pick
+from tests.support.rankings import first_leader, leader_by_chosen_pairs, picks
 
 EQUALS = {"a": 0.0, "b": 0.0}
 
@@ -44,7 +44,7 @@ def test_intervals_cover_the_true_strengths_of_picks_among_four_by_raters_who_co
     true = {"a": 0.9, "b": 0.1, "c": -0.3, "d": -0.7}
     covered = []
     for random in map(Random, range(100)):
-        fitted = Strengths(Meetings(Counter((pick(random, true, "abcd"),) * 3 for _ in range(200))))
+        fitted = Strengths(Meetings(Counter((vote,) * 3 for vote in picks(random, true, "abcd", 200))))
         covered += [low < true[name] < high for name in true for low, high in [fitted.interval(name)]]
     assert 0.93 < sum(covered) / len(covered) < 0.995
 

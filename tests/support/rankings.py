@@ -8,33 +8,35 @@ from kbest_tui.stats.next_pair import NextPairs
 from kbest_tui.stats.votes import Meetings, Vote
 
 
-def pick(random, strengths, shown):
-    """A pick among the shown authors, each with the chance that its strength gives it."""
-    [winner] = random.choices(shown, [exp(strengths[name]) for name in shown])
-    return Vote(tuple(shown), frozenset([winner]))
+def picks(random, strengths, shown, count=1):
+    """Picks among the shown authors, each of which wins with the chance that its strength gives it."""
+    votes = [Vote(tuple(shown), frozenset([winner])) for winner in shown]
+    return random.choices(votes, [exp(strengths[name]) for name in shown], k=count)
 
 
-def first_leader(random, strengths, sets, *, raters=1, shown=None, every=1):
-    """Reads the ranking as the sets come in, and gives the first leader named and the sets that it took.
+def first_leader(random, strengths, sets, *, raters=1, every=1, growth=0):
+    """Reads the ranking as whole sets come in, and gives the first leader named and the sets that it took.
 
-    `raters` all copy one vote. `shown` is how many authors a set holds, if not all of them.
+    `raters` all copy one vote. It is read after `every` sets, or once they have grown by a share, `growth`.
     """
     voted = Counter()
-    for count in range(1, sets + 1):
-        authors = sorted(random.sample(sorted(strengths), shown or len(strengths)))
-        voted[(pick(random, strengths, authors),) * raters] += 1
-        if count % every == 0 and (leader := Lead(Meetings(voted)).leader):
-            return leader, count
+    while (count := voted.total()) < sets:
+        voted.update(
+            (vote,) * raters
+            for vote in picks(random, strengths, sorted(strengths), max(every, int(count * growth)))
+        )
+        if leader := Lead(Meetings(voted)).leader:
+            return leader, voted.total()
     return None, sets
 
 
-def leader_by_chosen_pairs(random, strengths, sets, *, every=1):
+def leader_by_chosen_pairs(random, strengths, sets, *, every=1, growth=0):
     """The same, when each set shows the pair that `--until-ranked` would choose."""
     voted = Counter()
-    for count in range(0, sets, every):
+    while (count := voted.total()) < sets:
         pairs = NextPairs(Lead(Meetings(voted)), strengths)
         if len(pairs.contenders) == 1:
             return pairs.contenders[0], count
         shown = sorted(pairs.among(strengths))
-        voted.update((pick(random, strengths, shown),) for _ in range(every))
+        voted.update((vote,) for vote in picks(random, strengths, shown, max(every, int(count * growth))))
     return None, sets
