@@ -1,9 +1,10 @@
 """Lists the files of the user's tree that no commit has. A folder stands for all that is in it."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from kbest_tui.git.command import ask
+from kbest_tui.git.command import GitError, ask, git
 from kbest_tui.model.candidates import Base
 
 INCLUDE_FILE = ".worktreeinclude"
@@ -45,7 +46,15 @@ def _ignored_matches(repo: str, globs: Iterable[str]) -> list[str]:
     flags = [f"--exclude={glob}" for glob in globs]
     if not flags:
         return []
-    named, all_ignored = set(_listed(repo, "--ignored", *flags)), set(ignored(repo))
+    named = set(_listed(repo, "--ignored", *flags))
+    with suppress(GitError):  # It fails if it finds none.
+        # Usually all are ignored, which spares a second walk of the tree.
+        found = git(
+            repo, "check-ignore", "--no-index", "-z", "--stdin", stdin="".join(f"./{p}\0" for p in named)
+        )
+        if found.count("\0") == len(named):
+            return sorted(named)
+    all_ignored = set(ignored(repo) if named else ())
     both = {path for path in named if is_within(path, all_ignored)}
     return sorted(both | {path for path in all_ignored if is_within(path, named)})
 
