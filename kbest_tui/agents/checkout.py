@@ -50,7 +50,8 @@ def scratch_checkout(base: Base, patch: str) -> Checkout:
     try:
         apply_patch(fill(tree, base), patch)
         git(tree, "add", "--all", "--intent-to-add", env=STOCK)
-        furnish(place, has_setup=False, installs=True)
+        # A repository may have come with the session, and opening a session runs nothing.
+        furnish(place, has_setup=False, installs=True, trusted=Path.cwd().is_relative_to(place.repo))
         _shadow_editable_install(place)
     except BaseException as error:
         shutil.rmtree(tree, ignore_errors=True)

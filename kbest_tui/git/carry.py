@@ -16,10 +16,16 @@ _WORTH_CLONING = 1 << 20
 def carry(repo: Path, tree: Path, paths: Iterable[str]) -> None:
     """Copy each path that the checkout lacks, by copy-on-write where the disk has it."""
     for path in paths:
-        if not os.path.lexists(tree / path):
+        if is_vacant(tree, path):
             _copy(repo / path, tree / path)
             for link in _links(tree / path):
                 _turn_inward(link, repo / link.relative_to(tree), repo, tree)
+
+
+def is_vacant(tree: Path, path: str) -> bool:
+    """Whether the checkout has nothing at the path, and no file or link where its folders would be."""
+    folders = [tree / parent for parent in Path(path).parents]
+    return not os.path.lexists(tree / path) and not any(f.is_symlink() or f.is_file() for f in folders)
 
 
 def detach(repo: Path, tree: Path) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from kbest_tui.git.command import GitError, ask, git
 from kbest_tui.model.candidates import Base
+from kbest_tui.model.errors import KbestError
 
 INCLUDE_FILE = ".worktreeinclude"
 
@@ -39,6 +40,8 @@ def is_within(path: str, others: Collection[str]) -> bool:
 def _globs(base: Base) -> list[str]:
     file = Path(base.repo, INCLUDE_FILE)
     lines = file.read_text("utf-8-sig", "surrogateescape").splitlines() if file.is_file() else []
+    if any("\0" in line for line in lines):
+        raise KbestError(f"{file} is not UTF-8 text. Save it as that.")
     return [*(line.rstrip() for line in lines if line.strip() and not line.startswith("#")), *base.carry]
 
 

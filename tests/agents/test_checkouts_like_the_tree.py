@@ -38,6 +38,13 @@ def test_carried_files_are_copies_and_never_enter_a_candidate():
     assert (paths("one"), state("repo")) == ([".gitignore", "calc.py"], before)
 
 
+def test_a_carried_file_is_not_copied_through_a_link_that_a_patch_made(tmp_path):
+    repository("repo", {"calc.py": BROKEN, ".gitignore": ".env\n"})
+    write(".", {"repo/sub/.env": "KEY=1\n", "outside/mine": ""})
+    race("--carry", ".env", "--check", "true", one=f"rm -r sub; ln -s {tmp_path}/outside sub", code=3)
+    assert [file.name for file in Path("outside").iterdir()] == ["mine"]
+
+
 def test_a_setup_command_reads_the_users_own_file_as_typed():
     repo = repository("repo", {"calc.py": BROKEN, ".gitignore": ".env\n"}).repo
     write("repo", {".env": "KEY=1\n"})

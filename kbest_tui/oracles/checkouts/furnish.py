@@ -6,9 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from kbest_tui.git.carry import carry, detach
+from kbest_tui.git.carry import carry, detach, is_vacant
 from kbest_tui.git.command import environment
 from kbest_tui.git.ignored import carried
+from kbest_tui.git.patching import DoesNotApply
 from kbest_tui.model.candidates import Base
 from kbest_tui.oracles import redirect
 from kbest_tui.oracles.checkouts.overlay import active_python, describe, make_overlay
@@ -32,23 +33,34 @@ class Checkout(Workspace):
         detach(self.repo, self.tree)
 
 
-def furnish(place: Checkout, *, has_setup: bool, installs: bool = False, also: Collection[str] = ()) -> None:
+def furnish(
+    place: Checkout,
+    *,
+    has_setup: bool,
+    installs: bool = False,
+    trusted: bool = True,
+    also: Collection[str] = (),
+) -> None:
     """Bring in the carried files and `also`, and set the checkout's variables.
 
-    `installs` says that its commands may install packages even without a setup command.
+    `installs` says that its commands may install packages even without a setup command. Unless the
+    repository is `trusted`, no Python that lies in it is started.
     """
+    if not place.cwd.resolve().is_relative_to(place.tree):
+        raise DoesNotApply(f"{place.base.folder} leads out of the checkout")
     place.cwd.mkdir(parents=True, exist_ok=True)  # A patch may have emptied it.
     paths = sorted({*carried(place.base), *also})
     startup = install_redirect(place)
     # A setup command may make an environment of its own. Without one, the user's stands in for it.
-    for path in (*paths, *(() if has_setup else environments_beside(place.base))):
-        theirs, own = place.repo / path, place.tree / path
+    beside = [] if has_setup else environments_beside(place.base)
+    for path in (*paths, *beside) if trusted else ():
+        theirs = place.repo / path
         if (
             _is_environment(theirs)
-            and not os.path.lexists(own)
+            and is_vacant(place.tree, path)
             and (python := describe(theirs / "bin/python"))
         ):
-            make_overlay(python, own, startup)
+            make_overlay(python, place.tree / path, startup)
     carry(place.repo, place.tree, paths)
     place.env = {
         **dict.fromkeys(os.environ.keys() - environment().keys()),
