@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -52,7 +53,8 @@ class PaneContent:
             groups.setdefault(self.kind(pane), []).append(pane)
         return list(groups.values())
 
-    def kind(self, pane: Pane) -> str:
+    def kind(self, pane: Pane) -> Literal["fields", "patch", "text", "empty"]:
+        """How a pane is drawn. A patch that cannot be parsed is drawn as text."""
         content = pane.content
         if content.fields:
             return "fields"
@@ -63,8 +65,11 @@ class PaneContent:
     def table(
         self, group: Sequence[Pane], *, whole: bool = False, rendered_at: int = 0, context: int = 0
     ) -> Table:
-        """`whole` leaves nothing out: not a patch's context, nor the text that fields were read from.
-        `rendered_at` is a width for Markdown."""
+        """The sections of some panes of one kind, lined up.
+
+        `whole` leaves nothing out: not a patch's context, nor the text that fields were read from.
+        `rendered_at` is a width for Markdown, and `context` a number of lines around a patch's changes.
+        """
         table = cut_off_marks([pane.content for pane in group])
         declared = replace(self._view.declared, ignore=()) if whole else self._view.declared
         rows = value_rows([pane.content for pane in group], declared)

@@ -32,7 +32,7 @@ def transcript(
             yield from ("", name, *_indented(text))
     if only:
         view = replace(view, panes=tuple(map(view.pane, only)))
-    tables = PaneContent(view, highlights=False)
+    content = PaneContent(view, highlights=False)
     shared = follow_ups(view)
     parts = [split_at_follow_ups(pane.content, len(shared)) for pane in view.panes]
     for pane, (opening, *_) in zip(view.panes, parts, strict=True):
@@ -41,11 +41,11 @@ def transcript(
             first, *rest = verdict.detail.split("\n")
             yield f"  {one_line(heading(verdict))}{': ' if first else ''}{one_line(first)}"
             yield from (row for line in rest for row in _indented(line))
-        yield from _indented(pane_text(tables, replace(pane, content=opening), fold=fold))
+        yield from _indented(pane_text(content, replace(pane, content=opening), fold=fold))
     for number, asked in enumerate(shared, 1):
         yield from ("", f"Follow-up {number}", *_indented(asked))
         for pane, part in zip(view.panes, parts, strict=True):
-            text = pane_text(tables, replace(pane, content=part[number]), fold=fold)
+            text = pane_text(content, replace(pane, content=part[number]), fold=fold)
             yield from ("", f"Candidate {pane.label}, continued", *_indented(text))
 
 
@@ -76,9 +76,9 @@ def answers_transcript(answers: Sequence[Answer]) -> Iterator[str]:
         yield ""
 
 
-def pane_text(tables: PaneContent, pane: Pane, *, fold: bool = False) -> str:
+def pane_text(content: PaneContent, pane: Pane, *, fold: bool = False) -> str:
     """All that a pane shows, as plain text."""
-    sections = (section for (section,) in tables.table([pane], whole=not fold))
+    sections = (section for (section,) in content.table([pane], whole=not fold))
     body = pane.content.text or pane.content.patch
     return "\n".join(body if s.name == "text" and body else _text(s) for s in sections if s.texts)
 

@@ -20,7 +20,8 @@ def reasoning_spans(text: str) -> list[tuple[int, int]]:
     A block starts a line, outside any code fence. One that opens the text and never closes was cut off, so
     it runs to the end. A lone closing tag ends reasoning whose opening tag was part of the prompt.
     """
-    if "think" not in text and "THINK" not in text and "Think" not in text:
+    lowered = text.lower()
+    if "think>" not in lowered and "thinking>" not in lowered:
         return []
     spans: list[tuple[int, int]] = []
     at, fenced = 0, False
