@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, NamedTuple, Self
 
@@ -74,7 +75,9 @@ class Cluster:
         running: dict[Future[worker.Reply], _Batch] = {}
         finished: SimpleQueue[Future[worker.Reply]] = SimpleQueue()
         while True:
-            while len(running) < self._window() and (tickets := self._take(waiting, fresh)):
+            threads = self._count_threads()
+            while len(running) < self._window(threads, waiting, fresh) and waiting:
+                tickets = self._take(waiting, fresh)
                 future = self._submit(tickets)
                 running[future] = _Batch(tickets, time.monotonic())
                 future.add_done_callback(finished.put)
@@ -105,16 +108,23 @@ class Cluster:
             tickets.append(ticket)
         return tickets
 
-    def _window(self) -> int:
-        """Returns how many batches to have under way. A slow job must not queue behind another."""
+    def _count_threads(self) -> int:
+        """Returns how many jobs the workers can run at once. Workers may come and go."""
         if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
             with self._while_connected():
                 threads = sum(self._client.nthreads().values())
             if self._threads and not threads:
                 logging.getLogger("kbest").warning("The cluster has no workers. Waiting for one to join.")
             self._threads, self._counted_at = threads, time.monotonic()
-        quick = 0 < self._job_seconds < worker.BATCH_SECONDS
-        window = max(1, 2 * self._threads if quick else self._threads)
+        return max(1, self._threads)
+
+    def _window(self, threads: int, waiting: deque[_Ticket[Result]], fresh: Iterator[_Ticket[Result]]) -> int:
+        """Reads ahead, and returns how many batches to have under way.
+
+        Each thread has a spare, so that none waits for this process. The last jobs go to whichever is free.
+        """
+        waiting.extend(islice(fresh, max(0, threads + 1 - len(waiting))))
+        window = 2 * threads if len(waiting) > threads else threads
         return min(window, self._most or window)
 
     def _submit(self, tickets: list[_Ticket[Result]]) -> "Future[worker.Reply]":
