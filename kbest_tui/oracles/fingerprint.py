@@ -56,7 +56,9 @@ def with_fingerprint(oracle: Oracle, session: Path, base: Base | None = None) ->
 
 
 def _is_elsewhere(oracle: Oracle, home: Path) -> bool:
-    return bool(oracle.files) and not any(os.path.lexists(home / name) for name in oracle.files)
+    """Says whether none of the oracle's own files is here. A program such as /bin/sh is everywhere."""
+    names = [name for name in oracle.files if not name.startswith("/")] or oracle.files
+    return bool(names) and not any(os.path.lexists(home / name) for name in names)
 
 
 def _contents(names: Iterable[str], home: Path) -> str:
@@ -71,8 +73,11 @@ def _contents(names: Iterable[str], home: Path) -> str:
 
 
 def _checksum(file: Path) -> str:
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()
+    try:
+        with file.open("rb") as opened:
+            return hashlib.file_digest(opened, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"
 
 
 def _is_in(base: Base, home: Path) -> Callable[[str], bool]:

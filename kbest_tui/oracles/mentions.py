@@ -23,9 +23,9 @@ _COMMENT_LINE = re.compile(r"^\s*(?:#|//).*", re.MULTILINE)
 _REQUIRED = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']((?:@[\w.-]+/)?\w[\w.-]*)""")
 _REFERENCE = re.compile(r'"\$ref"\s*:\s*"([^"#]+)["#]')
 _PYTHON = re.compile(
-    r"^(?P<indent>[ \t]*)(?:from[ \t]+(?P<package>[\w.]+)[ \t]+)?import[ \t]+(?P<names>[\w., \t]*)"
+    r"^(?P<indent>[ \t]*)(?:from[ \t]+(?P<package>[\w.]+)[ \t]+)?import[ \t]+(?P<names>\([^)]*|[\w., \t]*)"
     r"|[;:][ \t]*(?:import|from)[ \t]+(?P<later>[\w., ]+)"
-    r"|#.*|^[ \t]*r?(?P<doc>'''|\"\"\")(?s:.*?)(?P=doc)"
+    r"|#.*|(?P<docstring>^[ \t]*r?)?(?P<triple>'''|\"\"\")(?P<long>(?s:.*?))(?P=triple)"
     r"|(?P<quote>['\"])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])*)(?P=quote)",
     re.MULTILINE,
 )
@@ -46,7 +46,7 @@ def words_in_command(line: str) -> list[str]:
 
 def mentions_in(file: Path) -> Iterator[Mention]:
     """Yields what a script or a JSON Schema mentions. Any other file is data, which mentions nothing."""
-    if file.suffix not in (*SCRIPT_SUFFIXES, ".json", ""):
+    if file.suffix not in (*SCRIPT_SUFFIXES, ".json", "") or not os.access(file, os.R_OK):
         return
     text = text_of(file)
     first_line = text.partition("\n")[0]
@@ -66,9 +66,11 @@ def _in_python(text: str) -> Iterator[Mention]:
             if len(found["text"]) < 255:
                 yield Mention(found["text"].replace("*", ""))
             yield from _paths_in(found["text"], bare=" " not in found["text"] or "/" in found["text"])
+        elif found["long"] and found["docstring"] is None:
+            yield from _paths_in(found["long"], bare=False)
         package = (found["package"] or "").strip(".")
         for name in (package or found["names"] or found["later"] or "").split(","):
-            if module := name.strip().partition(" ")[0].partition(".")[0]:
+            if module := name.strip("( \t\n").partition(" ")[0].partition(".")[0]:
                 yield Mention(module, "import in a function" if found["indent"] else "import")
 
 
@@ -89,6 +91,6 @@ def _words(text: str) -> list[str]:
 
 
 def _one_path(variable: re.Match[str]) -> str:
-    """Expands a variable, unless it is unset or holds a list of folders, as PATH does."""
-    value = os.environ.get(variable[1], "")
-    return value if value and os.pathsep not in value else "*"
+    """Expands a variable, unless a check gets its own value, or it holds a list of folders, as PATH does."""
+    value = "" if variable[1] in ("PWD", "OLDPWD", "TMPDIR") else os.environ.get(variable[1], "")
+    return value if value and os.pathsep not in value else " "

@@ -128,11 +128,12 @@ class Runner:
         """Returns the job with its oracle's files listed, and with nothing that says who wrote what."""
         check, base = job.check, job.check.set.base
         oracle = self._at_home(check.oracle, bool(base))
-        if not base and check.candidate.kind == "patch" and self._needs_checkout(oracle):
-            return RefusedJob(check, job, _NO_REPOSITORY)
         rivals = tuple(map(_anonymous, check.set.candidates)) if job.reads_rivals() else ()
         task, candidate = replace(check.set, candidates=rivals), _anonymous(check.candidate)
-        return replace(job, check=replace(check, oracle=oracle, set=task, candidate=candidate))
+        job = replace(job, check=replace(check, oracle=oracle, set=task, candidate=candidate))
+        if not base and candidate.kind == "patch" and self._needs_checkout(oracle):
+            return RefusedJob(job.check, job, _NO_REPOSITORY)
+        return job
 
     def _find_home(self, oracle: Oracle, in_checkout: bool) -> Oracle:
         home = home_of(oracle, self._session)

@@ -165,7 +165,7 @@ def _is_input(name: str, oracle: Oracle, home: Path) -> bool:
     That is settled when the oracle is declared. A path that is empty then is where the check writes.
     """
     path = Path(name)
-    if oracle.fingerprint or any(path.is_relative_to(allowed) for allowed in oracle.allow_write):
+    if oracle.fingerprint or any(map(path.is_relative_to, (*oracle.allow_write, "/dev", "/proc", "/sys"))):
         return False
     if path.is_dir():
         return not _holds(path, home) and len(path.parts) > 3 and any(files_in(path)) and _is_modest(path)

@@ -1,15 +1,18 @@
 """`kbest check --cluster`, on a real scheduler and workers that cannot read the user's folder."""
 
 import os
+import pickle
 import shutil
 import signal
 import socket
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import kbest_tui
+from kbest_tui.oracles.cluster import client
 from kbest_tui.session.store import Session
 from tests.support.cli import KBEST, add_sets, exported, kbest
 from tests.support.cluster import LoopbackCluster
@@ -92,6 +95,17 @@ def test_a_file_with_the_authors_is_not_sent(cluster):
         "check", "s", "--check", "grep -qf {} sets.jsonl", "--cluster", cluster.address, code=1
     ).stderr
     assert "sets.jsonl, which holds candidates with their authors" in said
+
+
+def test_no_job_holds_an_author_even_if_it_cannot_run(cluster, monkeypatch):
+    sent, pack = [], pickle.dumps
+    monkeypatch.setattr(
+        client, "pickle", SimpleNamespace(dumps=lambda batch: sent.append(batch) or pack(batch))
+    )
+    patch = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n"
+    checked([{"text": "a", "author": "zeta-9"}, {"patch": patch, "id": "zeta-8", "meta": {"m": "zeta-7"}}])
+    kbest("check", "s", "--check", "true", "--probe", "cat {}", "--cluster", cluster.address)
+    assert ("+b" in repr(sent), "zeta" in repr(sent)) == (True, False)
 
 
 def patches_of(*changes):

@@ -100,6 +100,10 @@ EDITS = {
         RUN,
         {"c.py": f"import sys, want\nX = want.X{COMPARE}", "want.py": "X = '41'"},
     ),
+    "an import after a long text": (
+        RUN,
+        {"c.py": f'A = """\n"""\nimport sys\nfrom want import X\n"""Doc."""{COMPARE}', "want.py": "X = '41'"},
+    ),
     "a package's data": (
         RUN,
         {
