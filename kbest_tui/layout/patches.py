@@ -93,6 +93,8 @@ def _hunks(
     starting_at: dict[int, Hunk] = {}
     for hunk in hunks:
         starting_at[len(signed)] = hunk
+        if hunk.old_start or signed:
+            signed.append((_GAP, f"line {hunk.old_start}" if hunk.old_start else ""))
         signed += _signed_lines(hunk, compact)
 
     def line(at: int) -> Line:
@@ -117,7 +119,6 @@ def _hunks(
 
 
 def _signed_lines(hunk: Hunk, compact: bool) -> Iterator[tuple[str, str]]:
-    yield _GAP, f"line {hunk.old_start}" if hunk.old_start else ""
     for line in hunk.lines:
         text = line[2:] if line[0] == "\\" else line[1:].removesuffix("\r")
         text = _half_indented(text) if compact else text

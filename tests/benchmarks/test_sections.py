@@ -10,7 +10,6 @@ LAST_ROWS = {
     "launch": "`kbest decide`",
     "deciding": "Memory while reviewing",
     "adding": "in proportion",
-    "screen": "Memory",
     "keys": "the overview",
     "scale": "rebuilding the index",
 }

@@ -84,7 +84,7 @@ class Packing:
     def _most_columns(self, width: int) -> int:
         most = _MOST_FOR_PROSE
         if self.is_table:
-            most = _MOST_FOR_FIELDS
+            most = min(_MOST_FOR_FIELDS, max((width - self.names_width(width)) // 3, _LEAST_FIELD))
         elif "patch" in self._kinds:
             most = _MOST_FOR_PATCHES
         elif self._is_code:
