@@ -27,7 +27,7 @@ def in_sample(name, job, size, without=None):
 
 
 def review():
-    screen = in_demo("", (124, 22), welcome=demo.WELCOME)
+    screen = in_demo("", (124, 27), welcome=demo.WELCOME)
     return screen.keys(screen.digit("'replace seal', 'due': 'Friday'") + "Monday is when it leaked")
 
 
@@ -37,13 +37,14 @@ SCENES = {
     "review": (review, ["PASS", "FAIL", "nearest passage", "why?"]),
     "differences": (lambda: in_demo(f"{PAST_QUESTIONS}c13", (124, 26)), ["lines the same"]),
     "prose-light": (
-        lambda: in_demo(f"{PAST_QUESTIONS}ssm", (160, 26), theme="light"),
+        lambda: in_demo(f"{PAST_QUESTIONS}ssm", (160, 19), theme="light"),
         ["[masked]", "view: Markdown"],
     ),
+    "grid": (lambda: in_demo("sf", (160, 34)), ["6 of 12 on screen", "Candidate F"]),
     "overview": (lambda: in_demo("O", (124, 22)), ["several-pass", "picked"]),
-    "race": (lambda: in_sample("code", "review", (170, 28)), ["TEST", "FAIL", "2 different answers pass"]),
-    "resolve": (lambda: in_sample("prose", "resolve", (160, 30), "script-3"), ["disputed", "is your"]),
-    "replay": (lambda: in_sample("extraction", "replay", (124, 24)).keys("<end>"), ["resolved it"]),
+    "race": (lambda: in_sample("code", "review", (170, 23)), ["TEST", "FAIL", "2 different answers pass"]),
+    "resolve": (lambda: in_sample("prose", "resolve", (160, 22), "script-3"), ["disputed", "is your"]),
+    "replay": (lambda: in_sample("extraction", "replay", (124, 30)).keys("<end>"), ["resolved it"]),
 }
 
 

@@ -137,7 +137,7 @@ class Screen:
 
     @property
     def picture(self):
-        return self.run(self.app.export_screenshot)
+        return self.run(lambda: self.app.export_screenshot(simplify=True))
 
     def find(self, words):
         """The column and row at which the screen shows these words, once."""
