@@ -56,6 +56,11 @@ def turns_of(value: Any, speaker: Speaker) -> Turns | None:
     return tuple(turns)
 
 
+def seems_like_turns(value: Any) -> bool:
+    """Whether a list holds anything with a message's keys, even if it is no readable conversation."""
+    return isinstance(value, list) and any(isinstance(item, dict) and _speaker_name(item) for item in value)
+
+
 def dialogue(text: Any) -> Any:
     """The messages of a "Human: ... Assistant: ..." text. Any other value is returned as it is."""
     if not isinstance(text, str):
@@ -83,11 +88,15 @@ def as_text(value: Any) -> str:
 
 def _speaker(item: dict[str, Any]) -> Speaker | None:
     """Who wrote the message, or None if the item is no message."""
+    return _SPEAKERS.get(_speaker_name(item))
+
+
+def _speaker_name(item: dict[str, Any]) -> str:
     if "role" in item and not item.keys().isdisjoint(
         ("content", "parts", "tool_calls", "function_call", "refusal")
     ):
-        return _SPEAKERS.get(str(item["role"]).lower())
-    return _SPEAKERS.get(str(item.get("from")).lower()) if "value" in item else None
+        return str(item["role"]).strip().lower()
+    return str(item["from"]).strip().lower() if item.keys() >= {"from", "value"} else ""
 
 
 def _is_part(item: dict[str, Any]) -> bool:

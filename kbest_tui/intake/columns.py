@@ -2,14 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from kbest_tui.intake.chat import turns_of
 from kbest_tui.intake.paths import quoted
-from kbest_tui.intake.unclear import Unclear
-from kbest_tui.intake.vocabulary import MAX_COLUMNS, folded, role_of
+from kbest_tui.intake.unclear import Maps, Unclear
+from kbest_tui.intake.vocabulary import KNOWN, MAX_COLUMNS, folded, role_of
 
 _TOKEN = re.compile(r"[\w./@+-]+", re.ASCII)
+
+
+def keyed_rows(document: dict[str, Any]) -> list[Maps]:
+    """Proposals for an object that holds a row, or an output, under each task's id."""
+    kinds = set(map(type, document.values()))
+    if kinds == {dict}:
+        has_ids = "id" in next(iter(document.values()))
+        return [{"rows": "entries(@)"} if has_ids else {"rows": "entries(@)", "set": "key"}]
+    is_keyed = kinds == {str} and not any(folded(key) in KNOWN for key in islice(document, MAX_COLUMNS))
+    return [{"rows": "entries(@)", "set": "key", "text": "value"}] if is_keyed else []
 
 
 class Columns:
@@ -19,9 +30,7 @@ class Columns:
         self.rows = [row for row in rows if isinstance(row, dict)]
         self._keys = {folded(key): key for row in self.rows for key in row} if keys is None else keys
         if len(self._keys) > MAX_COLUMNS:
-            raise Unclear(
-                f"over the limit of {MAX_COLUMNS:,} keys a row.", [{"rows": "entries(@)", "set": "key"}]
-            )
+            raise Unclear(f"over the limit of {MAX_COLUMNS:,} keys a row.", keyed_rows(self.rows[0]))
 
     def __contains__(self, name: str) -> bool:
         return name in self._keys

@@ -72,6 +72,8 @@ def looks_like_results(sample: Sequence[Any], *, briefed: bool) -> bool:
 
     If the user gave a brief, questions with answers may be what it asked for.
     """
+    if not briefed and len(sample) == 1 and _is_keyed_by_task(sample[0]):
+        return True
     for keys in _key_sets(sample):
         has_task, has_output, has_answer = (
             any(map(p.search, keys)) for p in (_TASK_WORD, _OUTPUT_WORD, _ANSWER_WORD)
@@ -83,6 +85,11 @@ def looks_like_results(sample: Sequence[Any], *, briefed: bool) -> bool:
         ):
             return True
     return False
+
+
+def _is_keyed_by_task(value: Any) -> bool:
+    """Whether an object's keys are all numbered, as ids are and the names of fields seldom are."""
+    return isinstance(value, dict) and len(value) > 1 and all(any(map(str.isdigit, key)) for key in value)
 
 
 def _key_sets(sample: Sequence[Any]) -> Iterator[list[str]]:

@@ -15,10 +15,10 @@ def divided(opening: Turns, candidates: Sequence[Candidate]) -> tuple[Turns, lis
     `opening` is the brief, if that came as messages.
     """
     threads = [candidate.messages for candidate in candidates]
-    whole = [thread for thread in threads if thread and thread[0].role in ("system", "user")]
+    whole = list(filter(_is_whole, threads))
     if whole and (shared := _shared_opening(whole)):
         opening = shared
-        threads = [thread[len(shared) :] if thread[: len(shared)] == shared else thread for thread in threads]
+        threads = [thread[len(shared) :] if _is_whole(thread) else thread for thread in threads]
     elif _are_questions(opening, threads):
         threads = [_interleaved(opening[1:], thread) for thread in threads]
         opening = opening[:1]
@@ -32,9 +32,17 @@ def plain_text(turns: Turns) -> str:
     return "\n\n".join(f"[{turn.role}]\n{turn.text}" for turn in turns)
 
 
+def _is_whole(thread: Turns) -> bool:
+    """Whether a candidate is a conversation from its start, and not only the reply."""
+    return bool(thread) and thread[0].role in ("system", "user")
+
+
 def _shared_opening(threads: Sequence[Turns]) -> Turns:
-    """The turns that all threads start with, up to the last that a user wrote."""
-    same = takewhile(lambda turns: len(set(turns)) == 1, zip(*threads, strict=False))
+    """The turns that all threads start with, however they are spaced, up to the last that a user wrote."""
+    same = takewhile(
+        lambda turns: len({(turn.role, *turn.text.split()) for turn in turns}) == 1,
+        zip(*threads, strict=False),
+    )
     asked = [count for count, turns in enumerate(same, 1) if turns[0].role == "user"]
     return threads[0][: max(asked, default=0)]
 

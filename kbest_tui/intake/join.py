@@ -20,7 +20,7 @@ from kbest_tui.intake.source import Source
 from kbest_tui.intake.summary import ImportSummary
 from kbest_tui.intake.unclear import Unclear
 from kbest_tui.intake.values import InputError, score, text
-from kbest_tui.intake.vocabulary import ROW_NUMBERS, folded
+from kbest_tui.intake.vocabulary import LISTS, ROW_NUMBERS, folded
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
 
@@ -89,6 +89,7 @@ class _Join:
 
     def _store(self, source: Source, author: str) -> None:
         number, unplaced = self._numbers[source], 0
+        self._check_lone_list(source)
         for where, row in source.rows():
             mapping = source.mapping
             try:
@@ -140,6 +141,17 @@ class _Join:
         if not key:
             return mark
         return key if self._pairs.setdefault(key, mark) == mark else f"{key}~{mark[:6]}"
+
+    def _check_lone_list(self, source: Source) -> None:
+        """Refuse a file that is one list of outputs with no task, which may be a model's answers to many."""
+        mapping = source.mapping
+        if len(source.sample) > 1 or mapping.when or mapping.mapped or self._options.brief:
+            return
+        if folded(path := mapping.paths.get("candidates", "")) in set(LISTS) - {
+            "candidates"
+        } and not mapping.paths.keys() & {"set", "brief", "source"}:
+            problem = f"{source.file.name}: `{path}` may answer one task or many. If it is one, add --brief."
+            raise Unclear(problem, [{"rows": path}, {"candidates": path}], source.first_row)
 
     def _check_unplaced(
         self, source: Source, candidates: list[Row], count: int, where: str, row: object

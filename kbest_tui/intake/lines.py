@@ -33,20 +33,22 @@ def line_sets(
     texts = [_lines(file.text()) for file in outputs]
     if not texts:
         return
-    count = len(texts[0])
+    # Blank lines at the end of a file are outputs only as far as another file has any.
+    count = max(len(_lines("\n".join(lines).rstrip())) for lines in texts)
     if len(source := _lines(options.source)) > 1:
         columns["source"] = "--source", source
+    count = max([count, *(len(lines) for _, lines in columns.values() if lines and lines[-1].strip())])
     if len(brief := _lines(options.brief)) == count > 1:
         columns["brief"] = "--brief", brief
     for name, lines in [*zip((file.name for file in outputs), texts, strict=True), *columns.values()]:
-        if len(lines) != count:
+        if len(lines) < count or any(map(str.strip, lines[count:])):
             raise KbestError(
-                f"{name} has {counted(len(lines), 'line')}, but {outputs[0].name} has {count:,}."
+                f"{name} has {counted(len(lines), 'line')}, where another file has {count:,}."
                 " With --lines, each file needs one line for each task."
             )
         summary.read(name, "a line for each task")
     authors = _authors(outputs)
-    for number, row in enumerate(zip(*texts, strict=True)):
+    for number, row in enumerate(zip(*(lines[:count] for lines in texts), strict=True)):
         task = {field: lines[number] for field, (_, lines) in columns.items()}
         if any(map(str.strip, (*row, *task.values()))):
             candidates = [{"text": text, "author": author} for text, author in zip(row, authors, strict=True)]

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from kbest_tui.intake import values
-from kbest_tui.intake.chat import Turns, as_text, turns_of
+from kbest_tui.intake.chat import Turns, as_text, seems_like_turns, turns_of
 from kbest_tui.intake.files import File
 from kbest_tui.intake.options import CONTENT, TASK_FIELDS
 from kbest_tui.intake.paths import MISFITS, compiled, entries, keys_in, misfit, search
@@ -170,7 +170,7 @@ class Format(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             return True
         if self.when:
             return role_of(key) not in ("hint", "measure") and not folded(key).endswith("id")
-        return role_of(key) != "hint" and key not in ("key", "value", "meta")
+        return role_of(key) != "hint" and key not in ("key", "value", "meta", "Unnamed: 0")
 
     def _unwrapped(self, wrapped: Iterable[Record]) -> Iterator[Record]:
         for where, record in wrapped:
@@ -256,7 +256,11 @@ def _said(value: Any, speaker: Speaker) -> str | Turns:
             return texts[0]
         if all(type(text) is str for text in texts):
             return tuple(Message(speaker, text) for text in texts) or ""
-    return "" if value is None else turns_of(value, speaker) or as_text(value)
+    if not (turns := turns_of(value, speaker)) and seems_like_turns(value):
+        raise InputError(
+            "a message has no content, or a role other than system, user, assistant and tool. Mend it."
+        )
+    return turns or as_text(value)
 
 
 def _is_bare_turn(turn: Any) -> bool:

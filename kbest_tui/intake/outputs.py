@@ -6,7 +6,7 @@ from typing import Any
 
 from kbest_tui.intake import vocabulary as words
 from kbest_tui.intake.chat import turns_of
-from kbest_tui.intake.columns import Columns
+from kbest_tui.intake.columns import Columns, keyed_rows
 from kbest_tui.intake.paths import literal, quoted
 from kbest_tui.intake.summary import listed
 from kbest_tui.intake.unclear import Maps, Unclear
@@ -35,10 +35,13 @@ def several_outputs(free: Columns, paths: Maps) -> Maps:
         if len(lists) > 1:
             raise _which_of(free, lists, "candidates")
         _refuse_rivals(free, [], _named_as_outputs(free, lists), [{"candidates": free.key(lists[0])}], lists)
+        _refuse_wrapped_rows(free, lists[0])
         return {"candidates": free.path(lists[0])}
     names = [name for name in free if _could_be_output(free, name)]
     outputs = {*words.OUTPUTS, *words.MAYBE_GOLD, "patch"}
-    if len(objects := [name for name in names if not outputs.isdisjoint(Columns(free.values(name)))]) > 1:
+    placed = not paths.keys().isdisjoint(("set", "brief"))
+    objects = [name for name in names if not outputs.isdisjoint(Columns(free.values(name)))]
+    if placed and len(objects) > 1:
         _refuse_rivals(free, objects, [name for name in names if _is_suspect(free, name)])
         return {"candidates": free.spelt(",".join(objects))}
     if (
@@ -46,9 +49,7 @@ def several_outputs(free: Columns, paths: Maps) -> Maps:
         > 1
     ):
         return _numbered(free, numbered, names, paths)
-    if paths.keys().isdisjoint(("set", "brief")) or any(
-        n in free for n in (*words.OUTPUTS, "patch", "model_patch")
-    ):
+    if not placed or any(n in free for n in (*words.OUTPUTS, "patch", "model_patch")):
         return {}
     if (
         len(
@@ -97,12 +98,9 @@ def no_outputs(records: Sequence[Any], paths: Maps, unread: Columns) -> Unclear:
     if len(texts) > 1:
         proposals.append(brief | {"candidates": ",".join(texts)})
     proposals += [brief | {"text": key} for key in reversed(texts)]
-    if (
-        len(records) == 1
-        and "rows" not in paths
-        and len({type(value) for value in unread.rows[0].values()}) == 1
-    ):
-        proposals += [{"rows": "transposed(@)"}, {"rows": "entries(@)", "set": "key"}]
+    if len(records) == 1 and not paths:
+        keyed = keyed_rows(unread.rows[0])
+        proposals = keyed if any(map(str.isdigit, "".join(unread))) else proposals + keyed
     return Unclear(
         "cannot tell which key holds the outputs. A file of tasks alone goes to --tasks.", proposals
     )
@@ -128,7 +126,8 @@ def _could_be_output(columns: Columns, name: str) -> bool:
     ):
         return False
     if words.FAMILY.search(name):
-        return not (words.GIVEAWAY.search(name) and _are_labels(columns, name))
+        stem = name.rpartition("_")[0]
+        return not (_are_labels(columns, name) and any(o != name and o.startswith(stem) for o in columns))
     is_someones_answer = name.endswith(("_answer", "_solution")) and not words.GIVEAWAY.search(name)
     return role_of(name) == "unknown" or is_someones_answer
 
@@ -164,10 +163,28 @@ def _is_several(columns: Columns, name: str) -> bool:
     )
 
 
+def _refuse_wrapped_rows(columns: Columns, name: str) -> None:
+    """Refuse a list whose items each name a task of their own, as the rows of a file of results do."""
+    task_names = {*words.TASK_NAMES["set"], *words.TASK_NAMES["brief"]} - {*words.ROW_NUMBERS, "messages"}
+    for value in columns.values(name):
+        items = Columns(
+            list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+        )
+        if differing := [each for each in items if each in task_names and items.distinct(each) > 1]:
+            key = columns.key(name)
+            raise Unclear(
+                f"the items of `{key}` differ in `{items.key(differing[0])}`,"
+                " so they may be different tasks.",
+                [{"rows": key}, {"candidates": key}],
+            )
+
+
 def _numbered(free: Columns, numbered: list[str], names: list[str], paths: Maps) -> Maps:
     """Columns such as response_a and response_b. Beside them, a `text` is the task."""
     brief = {"brief": free.path("text")} if "text" in free and "brief" not in paths else {}
-    others = [n for n in free if n in words.OUTPUTS or (n in names and _is_suspect(free, n))]
+    in_words = any(map(free.has_words, numbered))
+    others = [n for n in free if n in words.OUTPUTS or (n in names and (free.has_words(n) or not in_words))]
+    others += _named_as_outputs(free, [*numbered, *others])
     if len(stems := dict.fromkeys(map(_stem, numbered))) > 1:
         groups = [",".join(free.keys(name for name in numbered if _stem(name) == stem)) for stem in stems]
         raise Unclear(
@@ -205,6 +222,10 @@ def _which_of(
     proposals: list[Maps] = [{field: key} for key in keys]
     if not asked and names[0] in _VAGUE:
         proposals = [{"brief": keys[0], field: key} for key in keys[1:]] + proposals[:1]
+    elif sum(len(columns.values(name)) for name in names) <= len(columns.rows) and all(
+        map(columns.values, names)
+    ):
+        proposals = [{field: f"not_null({', '.join(map(columns.path, names))})"}]  # Rows take turns.
     elif together:
         proposals.insert(0, {"candidates": ",".join(keys)})
     return Unclear(f"the outputs could be any of {listed(keys)}.", proposals)
@@ -217,9 +238,10 @@ def _side_by_side(names: list[str], columns: Columns) -> str:
     candidates = []
     for name in names:
         mark = numbered[1] if (numbered := _NUMBERED.fullmatch(name)) else f"_{name}"
+        model = re.sub(rf"_({_OUTPUT_WORDS})$", "", name)
         parts = {"text": columns.path(name), "author": literal(columns.key(name))}
         for field in _BESIDE:
-            spellings = (f"{name}_{field}", field + mark, f"{field}_{mark.lstrip('_')}")
+            spellings = (f"{name}_{field}", f"{model}_{field}", field + mark, f"{field}_{mark.lstrip('_')}")
             if beside := next((other for other in spellings if other in columns), None):
                 parts["author" if field == "model" else field] = columns.path(beside)
         candidates.append("{" + ", ".join(f"{field}: {path}" for field, path in parts.items()) + "}")

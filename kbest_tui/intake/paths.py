@@ -13,7 +13,7 @@ from jmespath.visitor import TreeInterpreter
 
 from kbest_tui.intake.chat import as_text, dialogue, turns_of
 from kbest_tui.intake.values import InputError
-from kbest_tui.intake.vocabulary import folded
+from kbest_tui.intake.vocabulary import MAX_COLUMNS, folded
 
 MISFITS = (ValueError, TypeError, RecursionError, re.error)
 
@@ -81,6 +81,8 @@ def _field(value: Any, name: str) -> Any:
         return None
     if name in value:
         return value[name]
+    if len(value) > MAX_COLUMNS:  # Such keys are ids, not names.
+        return None
     wanted = folded(name)
     return next((item for key, item in value.items() if folded(key) == wanted), None)
 

@@ -46,7 +46,7 @@ def explained(unclear: Unclear, given: Maps, attempt: Callable[[Maps], str]) -> 
 def _working(proposals: Sequence[Maps], given: Maps, attempt: Callable[[Maps], str]) -> list[str]:
     """A proposal that leads to another question is extended with the proposals for that one."""
     waiting = deque(proposals)
-    suggestions: list[str] = []
+    suggestions: dict[frozenset[tuple[str, str]], str] = {}
     for _ in range(_MOST_TRIALS):
         if not waiting or len(suggestions) == _MOST_SUGGESTIONS:
             break
@@ -59,8 +59,8 @@ def _working(proposals: Sequence[Maps], given: Maps, attempt: Callable[[Maps], s
             continue
         else:
             flags = " ".join(f"--map {shlex.quote(f'{field}={path}')}" for field, path in maps.items())
-            suggestions.append(f"    {one_line(flags)}    # {result}")
-    return suggestions
+            suggestions[frozenset(maps.items())] = f"    {one_line(flags)}    # {result}"
+    return list(suggestions.values())
 
 
 def _row_lines(row: Any) -> list[str]:

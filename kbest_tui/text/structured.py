@@ -26,6 +26,8 @@ _MAX_BROKEN = 1_000
 _YAML_ENTRY = r"""[\w"'][\w"' -]{0,60}:(?:[ \t].*)?\r?$"""
 _YAML_BLOCK = re.compile(rf"^{_YAML_ENTRY}(?:\n(?:[ \t].*|- .*|{_YAML_ENTRY}|\r?$))*+", re.MULTILINE)
 _GAP = re.compile(r"\n\s*\n|\n---")
+_LONGEST_ALIASED = 100
+_LONGEST_NAME = 1024
 _MAX_BLOCKS = 20
 _MAX_YAML = 256 * 1024  # PyYAML reads about this much in a second
 
@@ -187,17 +189,17 @@ def _yaml_mapping(block: str) -> dict[str, Any] | None:
 
 def _from_yaml(node: Any, seen: set[int]) -> Any:
     """A YAML node as data. Scalars follow JSON's rules, as YAML's turn `no` into false and 12:30 into 750."""
-    if node.id == "scalar":
-        return node.value if node.style else _scalar(node.value)
-    if id(node) in seen:
+    if id(node) in seen and (node.id != "scalar" or len(node.value) > _LONGEST_ALIASED):
         raise ValueError("aliases can expand without bound")
     seen.add(id(node))
+    if node.id == "scalar":
+        return node.value if node.style else _scalar(node.value)
     if node.id == "sequence":
         return [_from_yaml(item, seen) for item in node.value]
     fields: dict[str, Any] = {}
     for key, value in node.value:
-        if key.id != "scalar":
-            raise ValueError("a field's name must be text")
+        if key.id != "scalar" or len(key.value) > _LONGEST_NAME:
+            raise ValueError("a field's name must be a short text")
         fields.setdefault(key.value, _from_yaml(value, seen))
     return fields
 

@@ -14,7 +14,7 @@ from kbest_tui.intake.chat import as_text, turns_of
 from kbest_tui.intake.files import File
 from kbest_tui.intake.readers.tables import PROMPTFOO_COLUMN
 from kbest_tui.intake.records import Record, records
-from kbest_tui.intake.vocabulary import GIVEAWAY
+from kbest_tui.intake.vocabulary import GIVEAWAY, folded
 from kbest_tui.model.encoding import digest
 
 _TAG = re.compile(r"\{[{%](.*?)[}%]\}", re.DOTALL)
@@ -64,22 +64,23 @@ def _flattened(result: dict[str, Any]) -> dict[str, Any]:
 
 def _cells(row: dict[str, str]) -> Iterator[dict[str, Any]]:
     """The results in one row: its variables come first, then each output before the columns about it."""
+    inserted = {tag.strip() for name in row for tag in _TAG.findall(name)}
     variables: dict[str, str] = {}
     groups: list[tuple[re.Match[str], str, dict[str, str]]] = []
     for name, cell in row.items():
         if column := PROMPTFOO_COLUMN.fullmatch(name.rstrip(" ")):
             groups.append((column, cell, {}))
-        elif groups:
-            groups[-1][2][name.strip()] = cell
+        elif groups and name not in inserted:
+            groups[-1][2][folded(name)] = cell
         elif name != "Description":
             variables[name] = cell
     for position, (column, text, about) in enumerate(groups):
-        status = about.get("Status", "")
+        status = about.get("status", "").strip().upper()
         if not status and (old := _OLD_CELL.fullmatch(text)):
             status, text = old[1], _OLD_REASON.sub("", old[2])
             if status == "FAIL":
                 text = text.partition("\n---\n")[2] or text
-        graded = status in ("PASS", "FAIL") and about.get("Grader Reason") != _NO_ASSERTIONS
+        graded = status in ("PASS", "FAIL") and about.get("grader_reason") != _NO_ASSERTIONS
         if status or text:
             yield {
                 "vars": variables,

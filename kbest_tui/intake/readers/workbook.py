@@ -17,7 +17,9 @@ _CELL_BYTES = 48
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>]*+(?<!/)>""")
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s/>]")
 _USE_OF_SHARED_TEXT = re.compile(rb"""\bt=["']s["'][^>]*+>\s*<(?:\w+:)?v>(\d+)""")
-_NO_VALUE = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*+><f[^<]*+</f>(?:<v ?/>|<v></v>)?</c>')
+_FORMULA = re.compile(rb'<c r="(\w+)"[^>]*+><f[ >]')
+_NEVER_CALCULATED = b'fullCalcOnLoad="1"'
+"""The mark of a workbook that a library wrote, whose formulas have no values yet."""
 _BROKEN_FORMULA = re.compile(rb'<c r="(\w+)"[^>]*t="e"[^>]*+><f[^<]*+</f><v>#NAME')
 
 
@@ -40,7 +42,9 @@ def sheets(file: File) -> list[Sheet]:
             archive.stream.seek(0)
             book = CalamineWorkbook.from_filelike(archive.stream)
         tables = {
-            sheet.name: _rows(file.name, archive.size, book.get_sheet_by_name(sheet.name))
+            sheet.name: _rows(
+                file.name, archive.size, book.get_sheet_by_name(sheet.name, load_merged_cells=True)
+            )
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         }
@@ -65,6 +69,7 @@ def _check_parts(name: str, archive: Archive) -> None:
     parts = {part: archive.read(part) for part in sorted(archive.names)}
     shared = b"".join(xml for part, xml in parts.items() if part.lower().endswith("sharedstrings.xml"))
     text_sizes = list(map(len, _SHARED_TEXT.split(shared)[1:]))
+    without_value = _FORMULA if _NEVER_CALCULATED in parts["xl/workbook.xml"] else _BROKEN_FORMULA
     size = 0
     for xml in parts.values():
         if cells := _FILLED_CELL.findall(xml):
@@ -73,7 +78,7 @@ def _check_parts(name: str, archive: Archive) -> None:
             size += _CELL_BYTES * width * max(int(row) for _, row in cells)
         size += sum(text_sizes[int(number)] for number in _USE_OF_SHARED_TEXT.findall(xml))
         check_expansion(name, archive.size, size)
-        if b"<f" in xml and (found := _NO_VALUE.search(xml) or _BROKEN_FORMULA.search(xml)):
+        if found := without_value.search(xml):
             raise KbestError(
                 f"{name}: cell {found[1].decode()} is a formula with no value."
                 " If it is text, put ' before it. Then save the workbook from a spreadsheet program."
