@@ -3,6 +3,7 @@
 It takes only the plain case of a large `add`. Any set that it passes over is checked in the usual way.
 """
 
+import io
 from functools import partial
 
 from msgspec import Struct
@@ -14,6 +15,7 @@ from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.runner import Runner
 from kbest_tui.session.index.queries import Selection
 from kbest_tui.session.log import Draft, draft_of
+from kbest_tui.session.records import encode_line, read_lines
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
@@ -24,7 +26,8 @@ class _Ruled(Struct):
     """A set's new verdicts, and the rule's decision if it makes one."""
 
     set: str
-    verdicts: list[Verdict]
+    verdicts: bytes
+    """As lines of their file."""
     decision: Draft | None
     unquoted: bool
 
@@ -46,9 +49,14 @@ def check_new_sets(
             # Another process may have added to a set, or decided it, meanwhile.
             untouched = set(session.sets.among([one.set for one in page]).as_added().ids())
             ruled = [one for one in page if one.set in untouched]
-            session.record_verdicts([tracker.checked.count(v) for one in ruled for v in one.verdicts])
+            lines = io.BytesIO(b"".join(one.verdicts for one in ruled))
+            written = list(read_lines(lines, Verdict))
+            session.record_verdict_lines(written)
             session.record_drafts([one.decision for one in ruled if one.decision])
             session.mark_checked([one.set for one in ruled], stamp)
+        for _, verdict in written:
+            assert isinstance(verdict, Verdict)
+            tracker.checked.count(verdict)
         tracker.checked.unquoted += sum(one.unquoted for one in ruled)
         tracker.pass_over(len(ruled))
 
@@ -63,5 +71,6 @@ def _rule_on(runner: Runner, snapshots: list[SetSnapshot]) -> list[_Ruled]:
         if all(verdict.status != "error" for verdict in verdicts):
             decision = due_decision(snapshot.with_verdicts(verdicts))
             unquoted = bool(s.source) and not is_quoted(s, snapshot.declared)
-            ruled.append(_Ruled(s.id, verdicts, decision and draft_of(decision), unquoted))
+            lines = b"".join(map(encode_line, verdicts))
+            ruled.append(_Ruled(s.id, lines, decision and draft_of(decision), unquoted))
     return ruled

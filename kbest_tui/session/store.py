@@ -225,9 +225,12 @@ class Session:
         return writer.added
 
     def record_verdicts(self, verdicts: Sequence[Verdict]) -> None:
-        if not verdicts:
+        self.record_verdict_lines([Entry(encode_line(verdict), verdict) for verdict in verdicts])
+
+    def record_verdict_lines(self, written: Sequence[Entry[Verdict]]) -> None:
+        """As `record_verdicts`, for verdicts that have been written out already."""
+        if not written:
             return
-        written = [Entry(encode_line(verdict), verdict) for verdict in verdicts]
         with self.lock():
             with self._writing(folder.VERDICTS):
                 start = self._index.end_of(folder.VERDICTS)

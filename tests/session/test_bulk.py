@@ -1,5 +1,6 @@
 """Work that is spread over the cores gives what one process gives."""
 
+import filecmp
 import re
 import shutil
 import threading
@@ -54,7 +55,7 @@ def test_a_large_add_decides_as_small_ones_do(use_cores):
         add_sets(sets[start : start + 140], folder="parts")
     assert exported("whole") == exported("parts")
     assert "recomputed 420 decisions" in kbest("verify", "whole").stderr
-    assert Path("whole/verdicts.jsonl").read_text() == Path("parts/verdicts.jsonl").read_text()
+    assert filecmp.cmp("whole/verdicts.jsonl", "parts/verdicts.jsonl", shallow=False)
 
 
 def test_a_set_that_grows_during_a_large_add_is_ruled_on_whole(use_cores, monkeypatch):
