@@ -225,6 +225,7 @@ def _items(given: object) -> Iterable[object]:
 
 def _outcome(snapshot: SetSnapshot) -> SetOutcome:
     meta = {name: value for name, value in snapshot.set.meta.items() if name != CALL}
-    row = {"fields": None} | outcome_of(snapshot)
+    row = outcome_of(snapshot)
+    row.setdefault("fields", None)
     row.update(brief=brief_of(snapshot.set), source=snapshot.set.source, meta=meta)
     return SetOutcome(**{field.name: row[field.name] for field in fields(SetOutcome) if field.name in row})

@@ -25,6 +25,7 @@ from kbest_tui.model.candidates import (
 from kbest_tui.model.encoding import digest, to_json
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.verdicts import Status
+from kbest_tui.text.reasoning import answer_text
 from kbest_tui.text.structured import AmbiguousJSON, read_fields
 
 _SET_KEYS = frozenset(["id", "brief", "source", "criteria", "language", "meta", "candidates", "probe_inputs"])
@@ -228,7 +229,7 @@ class SetReader:
         if text is None:
             return candidate
         if self._answer and candidate.answer is None:
-            if answer := _last_match(self._answer, text):
+            if answer := _last_match(self._answer, answer_text(text)):
                 candidate = replace(candidate, answer=answer)
             else:
                 self._summary.tally("output", "with no match for --answer")

@@ -30,8 +30,9 @@ def field_sections(rows: Sequence[ValueRow], citers: Sequence[Citer]) -> tuple[S
         len(citers), min(max((cells(one_line(row.path)) for row in rows), default=0), _WIDEST_LABEL)
     )
     cited = [[value and cite(value) for cite, value in zip(citers, row.values, strict=True)] for row in rows]
+    cited.append([None] * len(citers))
     waiting: list[list[Citation]] = [[] for _ in citers]
-    for row, (own, following) in zip(rows, pairwise([*cited, [None] * len(citers)]), strict=True):
+    for row, (own, following) in zip(rows, pairwise(cited), strict=True):
         keys = row.keys
         table.add(one_line(row.path), [_value_lines(value, row) for value in row.values], keys)
         for citations, citation in zip(waiting, own, strict=True):

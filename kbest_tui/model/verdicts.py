@@ -61,6 +61,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """Set only in a record of a whole set's outputs, which is no candidate's verdict."""
     unbacked: tuple[str, ...] = ()
     """Of the source check: the dotted paths of the values that their quotes do not back."""
+    outcome: str = ""
+    """For a patch that passes, a digest of what it did to its checkout."""
     retired: bool = False
     """The candidate is from an earlier version of its function, so the rule leaves it out altogether."""
     rule_version: int = 1

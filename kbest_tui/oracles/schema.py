@@ -9,7 +9,6 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from jsonschema import Draft202012Validator, SchemaError
 from jsonschema.exceptions import best_match
-from jsonschema.protocols import Validator
 from jsonschema.validators import validator_for
 from msgspec.structs import replace
 from referencing import Registry, Resource
@@ -110,8 +109,8 @@ def _unwrapped(schema: Any) -> Any:
     return schema
 
 
-def _take_draft(schema: Any, default: type[Validator]) -> type[Validator]:
-    """The draft that a schema names, by http or https. The name is removed: jsonschema would act on it."""
+def _take_draft(schema: Any, default: Any) -> Any:
+    """The validator class of the draft that a schema names. The name goes, or jsonschema would act on it."""
     named = schema.pop("$schema", None) if isinstance(schema, dict) else None
     address = named.partition("://")[2] if isinstance(named, str) else ""
     for scheme in ("http", "https"):

@@ -1,9 +1,9 @@
 """JSON Schema's keywords and formats, where jsonschema's own differ from what a schema's author means."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from urllib.parse import quote
 
@@ -37,7 +37,7 @@ def formats() -> FormatChecker:
     """A checker of every format that any draft defines, whichever draft a schema names."""
     checker = FormatChecker(())
     checker.checkers.update(Draft202012Validator.FORMAT_CHECKER.checkers)
-    tests = {
+    tests: dict[str, Callable[[str], object]] = {
         "duration": _DURATION.fullmatch,
         "email": _EMAIL.fullmatch,
         "idn-email": _EMAIL.fullmatch,
@@ -46,10 +46,12 @@ def formats() -> FormatChecker:
         "regex": _compiled,
     }
     for name, test in tests.items():
-        checker.checks(name, raises=ValueError)(
-            lambda value, test=test: not isinstance(value, str) or test(value)
-        )  # type: ignore[misc]
+        checker.checks(name, raises=ValueError)(partial(_holds_if_text, test))
     return checker
+
+
+def _holds_if_text(test: Callable[[str], object], value: object) -> bool:
+    return not isinstance(value, str) or bool(test(value))
 
 
 def _as_uri(iri: str) -> str:

@@ -8,10 +8,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from kbest_tui.model.candidates import Content
+from kbest_tui.model.candidates import Candidate, Content
 from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.values import Items, Node, Value, Values
+from kbest_tui.model.verdicts import Verdicts
 from kbest_tui.rules.same_change import Change, change_of
 from kbest_tui.text.fields import is_blank, spell
 from kbest_tui.text.patch import FileChange, parse
@@ -44,6 +45,18 @@ def answer_keys(contents: Sequence[Content], declared: Declarations = UNDECLARED
         if all(one.agrees_with(other) for one in changes.values() for other in changes.values()):
             joined |= dict.fromkeys(changes, min(changes))
     return [joined.get(key, key) for key in keys]
+
+
+def answers_by_candidate(
+    candidates: Sequence[Candidate], verdicts: Verdicts, declared: Declarations
+) -> dict[str, str]:
+    """Each candidate's answer key, by its own key. Patches that left a checkout the same are one answer."""
+    answers = dict(zip((c.key for c in candidates), answer_keys(candidates, declared), strict=True))
+    first: dict[str, str] = {}
+    for key, answer in answers.items():
+        if outcome := next((verdict.outcome for verdict in verdicts.get(key, ()) if verdict.outcome), ""):
+            answers[key] = first.setdefault(outcome, answer)
+    return answers
 
 
 def answer_key(content: Content, declared: Declarations = UNDECLARED) -> str:

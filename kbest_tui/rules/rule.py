@@ -1,7 +1,7 @@
 """The rule: pick only what the evidence singles out, and say why not otherwise."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -17,7 +17,7 @@ from kbest_tui.model.values import Values
 from kbest_tui.model.verdicts import Verdict, Verdicts, overall
 from kbest_tui.rules import hints
 from kbest_tui.rules.agreement import agreeing, gives_answer
-from kbest_tui.rules.answers import answer_keys, is_empty
+from kbest_tui.rules.answers import answers_by_candidate, is_empty
 from kbest_tui.rules.test_changes import touches_tests
 from kbest_tui.rules.unchecked import omits_a_field, swaps_values, unbacked_booleans
 from kbest_tui.text.fields import spell
@@ -88,13 +88,14 @@ class _Evidence:
         self.set = candidate_set
         self.declared = declared
         self.hard = {
-            c.key: [v for v in verdicts.get(c.key, ()) if v.role == "hard"] for c in candidate_set.candidates
+            c.key: tuple(v for v in verdicts.get(c.key, ()) if v.role == "hard")
+            for c in candidate_set.candidates
         }
         self.status = {key: overall(own) for key, own in self.hard.items()}
 
     @cached_property
     def answers(self) -> dict[str, str]:
-        return dict(zip(self.hard, answer_keys(self.set.candidates, self.declared), strict=True))
+        return answers_by_candidate(self.set.candidates, self.hard, self.declared)
 
     def failed_only_the_source_check(self, candidate: Candidate) -> bool:
         return {v.oracle for v in self.hard[candidate.key] if v.status == "fail"} == {SOURCE.name}
@@ -116,7 +117,7 @@ def _by_checks(evidence: _Evidence, on_tie: TieBreak) -> Ruling | None:
     if all(c.key in empty for c in passers):
         return _defer("none-pass", "only empty candidates pass") if standing else _none_pass(evidence)
 
-    answers = dict(zip((c.key for c in passers), answer_keys(passers, evidence.declared), strict=True))
+    answers = answers_by_candidate(passers, hard, evidence.declared)
     count = len(set(answers.values()))
     leaders, why = passers, "the only answer that passes"
     if count > 1 and on_tie == "simplest":
@@ -213,7 +214,7 @@ def _simplicity(content: Content) -> Merits:
     return {content.kind: -len(spell(said).strip())}
 
 
-def _thin_evidence(passes: list[Verdict], on_tie: TieBreak) -> Ruling | None:
+def _thin_evidence(passes: Sequence[Verdict], on_tie: TieBreak) -> Ruling | None:
     """Defers unless one pass shows something. A bare number does only where the user ranks by it."""
     scored = [verdict for verdict in passes if verdict.score is not None]
     ranking = scored if on_tie in ("best", "first") else []

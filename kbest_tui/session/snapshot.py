@@ -16,7 +16,7 @@ from kbest_tui.model.probes import probe_checks
 from kbest_tui.model.questions import OutputTable
 from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict, Verdicts
-from kbest_tui.rules.answers import answer_keys
+from kbest_tui.rules.answers import answers_by_candidate
 from kbest_tui.session.fold import fold, not_undone
 from kbest_tui.text.reasoning import reasoning_spans
 
@@ -89,8 +89,9 @@ class SetSnapshot:
     @cached_property
     def answers(self) -> dict[str, str]:
         """Each candidate's answer key, by its own key. Equal answer keys are the same answer."""
-        candidates = self.set.candidates
-        return dict(zip((c.key for c in candidates), answer_keys(candidates, self.declared), strict=True))
+        return answers_by_candidate(
+            self.set.candidates, self.verdicts if self.set.base else {}, self.declared
+        )
 
     def with_verdicts(self, verdicts: Iterable[Verdict]) -> "SetSnapshot":
         """The snapshot as it will be once these verdicts have been recorded."""

@@ -18,10 +18,10 @@ _UNIT_LETTERS = "AghkKlLmMstVWxXpºªe"
 """Single letters that leave the number before them a number. After any other it is a name, as 5B is."""
 _ELIDED = ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "dell", "all", "nell")
 _MINUS_BEFORE = re.compile(
-    r"(?i)(?:\b(?:minus|negative|moins|menos|meno|минус) |(?<![^\s:=])(?<![\d%] )[-−–] |[▲△] ?)\Z"
+    r"(?i)(?:(?<![a-zа-я])(?:minus|negative|moins|menos|meno|минус) |(?<![^\s:=])(?<![\d%] )[-−–] |[▲△] ?)\Z"
 )
 _MINUS_AFTER = re.compile(rf"{_SIGN}(?![^\s,;.)|])| ?(?:CR|DR|Cr|Dr)\b")
-_CLOSING_BRACKET = re.compile(rf" ?(?:{numbers.CURRENCY} ?)?\)")
+_CLOSING_BRACKET = re.compile(rf"\.? ?(?:{numbers.CURRENCY} ?|[^\W\d_]{{1,3}})?\)")
 _NO_COMPARISON = re.compile(r"(?:</?[A-Za-z][\w-]*(?: [^<>]*[\"'/])?|[-=>])>$")
 """The end of a tag, or an arrow."""
 

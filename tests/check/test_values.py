@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.cli import exported, kbest, write_sets
 from tests.support.pipeline import person
+from tests.support.repos import repository
 from tests.support.shared import CASES
 
 VALUES = CASES / "values"
@@ -109,6 +110,19 @@ def test_people_dispute_only_over_different_answers(flags, state):
     for who, fields in zip(("ann", "bob"), rivals, strict=True):
         person("t", "pick", fields, who=who)
     assert exported()["t"]["state"] == state
+
+
+@pytest.mark.parametrize(("lines", "expected"), [((1, 2), {"picked"}), ((1, 9), {"deferred"})])
+def test_patches_are_the_same_where_git_places_them_alike_whatever_their_line_numbers(lines, expected):
+    repository("repo", {"f": "a\nno\nb\n" + "\n" * 5 + "a\nno\nb\n"})
+    patches = [
+        {"patch": f"--- a/f\n+++ b/f\n@@ -{n + 1},3 +{n + 1},3 @@\n a\n-no\n+yes\n b\n"} for n in lines
+    ]
+    kbest(
+        "add", write_sets([{"candidates": patches}]), "-s", "s", "--repo", "repo", "--check", "grep -q yes f"
+    )
+    assert {row["state"] for row in exported().values()} == expected
+    kbest("verify", "s")
 
 
 def test_a_blind_copy_keeps_the_declarations_and_their_verdicts():

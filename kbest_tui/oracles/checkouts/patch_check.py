@@ -8,6 +8,7 @@ from kbest_tui.git.patching import DoesNotApply
 from kbest_tui.model.checks import Check
 from kbest_tui.model.verdicts import EditedTests, Verdict
 from kbest_tui.oracles.checkouts.lacking import absent_ignored_files, ask_unless_lacking
+from kbest_tui.oracles.checkouts.outcome import outcome_of
 from kbest_tui.oracles.checkouts.protect_tests import ChangedPaths, adds_an_exit
 from kbest_tui.oracles.checkouts.workspace import changed_paths, checkout_for, prepare
 from kbest_tui.oracles.executor import Executor
@@ -22,6 +23,7 @@ def check_patch(check: Check, executor: Executor) -> Verdict:
         with checkout_for(check) as place:
             paths = changed_paths(check, place)
             prepare(check, place)
+            outcome = outcome_of(check.candidate.patch or "", place.tree)
             failed_setup = executor.set_up(check, place)
             absent = absent_ignored_files(place) if is_base else []
             verdict = failed_setup or ask_unless_lacking(check, executor, place, absent)
@@ -31,7 +33,7 @@ def check_patch(check: Check, executor: Executor) -> Verdict:
         verdict = _with_own_tests_undone(check, executor, verdict, paths)
     if _rests_on_exit_status(verdict, check) and adds_an_exit(check.candidate.patch or ""):
         verdict = replace(verdict, weak=True, detail="exit 0, but the patch adds an exit of its own")
-    return verdict
+    return replace(verdict, outcome=outcome) if verdict.status == "pass" else verdict
 
 
 def _with_own_tests_undone(check: Check, executor: Executor, landed: Verdict, paths: ChangedPaths) -> Verdict:
