@@ -57,6 +57,15 @@ def test_a_patch_that_updates_a_test_as_asked_is_shown_as_that():
     assert kbest("export", "s", "--as", "markdown").stdout.count("WEAK PASS") == 2
 
 
+def test_a_changed_test_is_shown_even_if_the_old_one_passes_too():
+    repository("repo", {"calc.py": BROKEN, "tests/all.sh": f"{IS_FIXED}\n"})
+    race("--check", "cat t*/* | sh", one=f"{FIX}; echo true > tests/all.sh", code=3)
+    assert (outcome(), verdict("one").detail.split("\n")[-2:]) == (
+        "touches-tests",
+        [f"- {IS_FIXED}", "+ true"],
+    )
+
+
 @pytest.mark.parametrize(
     ("edited", "landed", "status"),
     [

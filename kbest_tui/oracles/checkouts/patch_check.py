@@ -40,7 +40,8 @@ def _with_own_tests_undone(check: Check, executor: Executor, landed: Verdict, pa
     """What a pass comes to, once the check has also run without the patch's changes to what checks it."""
     undone = _run(check, executor, paths.all)
     if undone.status == "pass":
-        return replace(landed, tests=undone.tests, score=undone.score)
+        detail = _both_results(landed, undone, paths) if paths.edits else landed.detail
+        return replace(landed, detail=detail, tests=undone.tests, score=undone.score)
     if undone.status == "error":
         return undone
     if paths.suspects:
@@ -51,10 +52,17 @@ def _with_own_tests_undone(check: Check, executor: Executor, landed: Verdict, pa
             return replace(undone, weak=True, detail=f"passes only with its changes to {named}")
     if paths.protected or undone.status == "error":
         return undone
-    return _edited(landed, undone, paths)
+    return replace(
+        landed,
+        weak=True,
+        detail=_both_results(landed, undone, paths),
+        output=f"With the base's tests:\n{undone.output}\nWith its own:\n{landed.output}",
+        edited_tests=EditedTests(paths.rewrites_tests, undone.tests.failed if undone.tests else ()),
+    )
 
 
-def _edited(landed: Verdict, undone: Verdict, paths: ChangedPaths) -> Verdict:
+def _both_results(landed: Verdict, undone: Verdict, paths: ChangedPaths) -> str:
+    """The detail for a patch that changes existing tests: its two results, and the changed lines."""
     edits = paths.edits or sorted(paths.tests)
     lines = [
         "changes existing tests",
@@ -64,13 +72,7 @@ def _edited(landed: Verdict, undone: Verdict, paths: ChangedPaths) -> Verdict:
     ]
     if len(edits) > _LINES_OF_EDITS:
         lines.append(f"and {len(edits) - _LINES_OF_EDITS:,} more lines")
-    return replace(
-        landed,
-        weak=True,
-        detail="\n".join(lines),
-        output=f"With the base's tests:\n{undone.output}\nWith its own:\n{landed.output}",
-        edited_tests=EditedTests(paths.rewrites_tests, undone.tests.failed if undone.tests else ()),
-    )
+    return "\n".join(lines)
 
 
 def _heading(verdict: Verdict) -> str:
