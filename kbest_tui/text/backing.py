@@ -240,9 +240,11 @@ class _Passages:
         return None
 
     def _may_start(self, first: int, wanted: list[Token]) -> bool:
-        """Whether a value may start here: not inside a word, nor between a comparison sign and its number."""
+        """Whether a value may start here: not inside a word, nor just after its comparison sign."""
         if self._tokens[first].joined:
             return False
+        if len(wanted) == 1 and len(wanted[0].unit) > 1 and wanted[0].unit != self._tokens[first].unit:
+            return False  # A unit on its own, as in a column's heading.
         numbers = (token.number for token in self._tokens[first : first + min(len(wanted), 2)])
         return wanted[0].key in COMPARISONS or not any(number and number.comparison for number in numbers)
 
@@ -262,7 +264,8 @@ class _Passages:
         if token.number and wanted.number:
             return self._step_number(at, wanted)
         if token.key == wanted.key:
-            return at + 1 if not token.unit or token.unit == wanted.unit else None
+            is_unit = token.unit and at and self._tokens[at - 1].number
+            return None if is_unit and token.unit != wanted.unit else at + 1
         if (
             token.key
             and self._tokens[at + 1].breaks_line

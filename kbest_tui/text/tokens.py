@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from kbest_tui.text import numbers
@@ -13,10 +13,13 @@ from kbest_tui.text.characters import COMBINING, SOFT, UNSPACED, folded, regular
 COMPARISONS = frozenset(["<", ">", "<=", ">="])
 
 _SIGN = "[-−–]"
-_UNIT = re.compile(r"(?i)(?![ap]m$)[pnμumckgt]?(?:[mglsvwajnbω]|wh|hz|pa|ah|va|ev|sv|gy|mol|bit|bps|b?yte)")
+_UNIT = re.compile(r"(?i)(?![ap]m$)[pnμumckgt]?(?:[mglsvwajnbω]|wh|hz|pa|ah|va|ev|sv|gy|mol|bit|bps)")
+_LONGEST_UNIT = 4
 _UNIT_LETTERS = "AghkKlLmMstVWxXpºªe"
 """Single letters that leave the number before them a number. After any other it is a name, as 5B is."""
 _ELIDED = ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "dell", "all", "nell")
+_PERIODS = ("minute", "hour", "day", "week", "month", "year")
+"""Words that stand apart in "30-day". Any other is one with its number, as in "2-propanol"."""
 _MINUS_BEFORE = re.compile(
     r"(?i)(?:(?<![a-zа-я])(?:minus|negative|moins|menos|meno|минус) |(?<![^\s:=])(?<![\d%] )[-−–] |[▲△] ?)\Z"
 )
@@ -53,7 +56,7 @@ class Token:
     joined: bool = False
     """It is one word with the token before it, so no value starts or ends between them."""
     unit: str = ""
-    """Its spelling, if it is a unit, whose case counts."""
+    """Its spelling, if it may be a unit, whose case counts."""
     breaks_line: bool = False
     """It is a hyphen at the end of a line, which may or may not be part of the word."""
 
@@ -87,7 +90,7 @@ def tokens(text: str) -> list[Token]:
             _note_comparison(text, found, has_currency=bool(match["currency"]))
         elif match["plain"] or match["word"]:
             words.add(len(found))
-            unit = _unit(match[0]) if not found or found[-1].number else ""
+            unit = _unit(match[0]) if len(match[0]) <= _LONGEST_UNIT else ""
             found.append(Token(*match.span(), folded("".join(match[0].split())), unit=unit))
         else:
             found.append(Token(*match.span(), folded(match[0])))
@@ -95,6 +98,7 @@ def tokens(text: str) -> list[Token]:
     return found
 
 
+@lru_cache(maxsize=4096)
 def _unit(word: str) -> str:
     """The spelling by which a unit is compared, or nothing. A litre is l or L."""
     word = unicodedata.normalize("NFKC", word)
@@ -105,7 +109,7 @@ def _number(text: str, match: re.Match[str]) -> Token:
     start, end = match.span()
     digits, currency = match["digits"], match["currency"] or ""
     values, computed = numbers.read_numeral(digits)
-    if currency.endswith(("$", "£")) and "," in digits:
+    if currency.endswith(("$", "£", "¥")) and "," in digits:
         values = values[:1]  # $1,800 has no decimal comma.
     signed = bool(match["sign"] or match["late"])
     if signed:
@@ -147,6 +151,11 @@ def _join_words(text: str, found: list[Token], words: set[int]) -> None:
             right.joined |= at - 1 in words and left.key != "x"
         elif left.number and at in words:
             right.joined = _is_name(text, right, found[at + 1 : at + 2])
+        elif left.unit and right.key in ("²", "³"):
+            right.joined = True
+        elif left.number and right.key == "-" and at + 1 in words and not left.joined:
+            after = found[at + 1]
+            after.joined = after.start == right.end and after.key not in _PERIODS
         elif at + 1 < len(found) and (at - 1 in words or (left.number and (left.joined or right.key == "_"))):
             after = found[at + 1]
             if (at + 1 in words or after.number) and _links(text, left, right, after):
@@ -165,6 +174,8 @@ def _links(text: str, left: Token, mark: Token, after: Token) -> bool:
     """Whether a mark makes one word of the tokens on its two sides."""
     gap = text[mark.end : after.start]
     if text[mark.start] == "-":
+        if left.unit and after.number and re.search(r"\d ?\Z", text[max(left.start - 2, 0) : left.start]):
+            return False  # 10 mg-20 mg is a range.
         return not gap or (gap.count("\n") == 1 and not after.number)
     if mark.key == "'":  # pump's holds pump, and l'eau holds eau.
         return not gap and after.key != "s" and not (left.key in _ELIDED and after.key[0] in "aeiouh")

@@ -44,6 +44,8 @@ READINGS = [
     ("3-5 days, 10%-20%, $6–$9", [3, 5, 20, 9, "3–5 days"], [-5, -20, -9]),
     ("a 5mm gap, 500mcg, 10IU, 20USD, EUR30", [5, "5 mm", "mm", 500, 10, 20, 30], [5000000, 50]),
     ("Output is 5 MW.", ["5 MW", "5MW", "MW"], ["5 mW", "mW", "5 mw"]),
+    ("A plot of 5 m² (output in MW)", ["a plot", "5 m²", "MW"], ["5 m", "mW"]),
+    ("2-propanol, 250mg-500mg", ["2-propanol", 250, "500 mg"], ["propanol", -500]),
     ("12 MAIN STREET at 3 PM", ["12 Main Street", "3 pm"], ["2 Main Street"]),
     ("A5, 6a, 007, v1.2.3, 9f3c", ["A5", "007", "v1.2.3"], [5, 6, 7, "7", "v1.2", 1.2, 9]),
     ("INV-10001, a 30-day term", ["INV-10001", 30, "day"], [10001, -10001, "INV"]),
