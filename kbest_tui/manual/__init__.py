@@ -11,6 +11,7 @@ TOPICS = (
     "blinding",
     "sets",
     "importing",
+    "conversations",
     "oracles",
     "checks",
     "cluster",
