@@ -97,7 +97,7 @@ def _named_by_flag(oracle: Oracle) -> bool:
 
 
 def _succeeding(old: Oracle | None, new: Oracle) -> Oracle:
-    """The same oracle, declared again, keeps its verdicts unless its files have changed."""
+    """The oracle to store for `new`. One that is declared again keeps its verdicts, unless edited."""
     if old is None or (old.kind, old.target) != (new.kind, new.target):
         return new
     # Which absolute paths count was settled at first, and 0.1.0's fingerprint needs the list that it had.

@@ -30,7 +30,7 @@ def fold(candidate_set: CandidateSet, events: Sequence[AnyEvent]) -> Standing:
 
 
 def _superseded(decisions: list[Decision], events: Sequence[AnyEvent]) -> set[str]:
-    """And what those had superseded: undoing a settled pick must not revive the one before it."""
+    """The ids that `decisions` supersede, directly or through a decision that has been undone since."""
     replaced = {event.id: event.supersedes for event in events if isinstance(event, Decision)}
     found: set[str] = set()
     targets = [target for decision in decisions for target in decision.supersedes]
@@ -63,5 +63,5 @@ def _differ(winners: list[Candidate], picks: list[Decision], candidate_set: Cand
 
 
 def _latest(agreeing: list[Decision]) -> Decision:
-    """Chooses only whose words are quoted."""
+    """The newest of several decisions that agree. Clocks choose only whose words are quoted."""
     return max(agreeing, key=lambda decision: (decision.at, decision.id))

@@ -50,8 +50,8 @@ def require_one_task(parts: Sequence[CandidateSet]) -> None:
     """Refuses the lines of a set if a git merge has put two tasks under its id."""
     first = parts[0]
     for part in parts[1:]:
-        commits = [one.base and one.base.commit for one in (first, part)]
-        if (part.brief, part.source) != (first.brief, first.source) or commits[0] != commits[1]:
+        bases = [one.base and one.base.identity for one in (first, part)]
+        if (part.brief, part.source) != (first.brief, first.source) or bases[0] != bases[1]:
             raise KbestError(
                 f"set {first.id!r} has two different briefs, sources or bases, as after a merge of copies"
                 " that each used this id. Delete one task's lines from sets.jsonl, and add it under a new id."

@@ -14,6 +14,8 @@ from kbest_tui.session.records import Damage, encode_line, read_lines
 
 
 class _Labels(Struct):
+    """One line of the answer key."""
+
     set: str
     correct: dict[str, bool]
 

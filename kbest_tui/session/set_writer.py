@@ -25,6 +25,8 @@ class Added:
 
 
 class _WriteLabels(Protocol):
+    """Stores a set's labels, by candidate key. It keeps this module from importing the answer key."""
+
     def __call__(self, set_id: str, labels: dict[str, bool], *, known: bool) -> None: ...
 
 

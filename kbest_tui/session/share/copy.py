@@ -28,7 +28,7 @@ def blind_settings(settings: Settings, seed: str) -> Settings:
 
 
 def blind_copy(snapshot: SetSnapshot, settings: Settings) -> tuple[CandidateSet, list[Verdict]]:
-    """`settings` are the copy's. The keys stay, so that a decision made there holds here."""
+    """A set and its verdicts, masked for the copy with these settings. Keys stay, so decisions hold here."""
     view = blind(snapshot.set, snapshot.verdicts, replace(snapshot.settings, seed=settings.seed), who="")
     masker = masker_for(snapshot.set, snapshot.settings)
     copy = CandidateSet(
@@ -69,7 +69,7 @@ def checksum(task: str, candidate: Candidate) -> str:
 
 
 def _stand_in(oracle: Oracle, settings: Settings) -> Oracle:
-    """It runs nothing, and only repeats what the real one found."""
+    """The oracle that takes this one's place in the copy. It only repeats what the real one found."""
     if oracle.kind == "source":
         return replace(SOURCE, advisory=oracle.advisory)
     name = f"oracle {settings.oracle.index(oracle) + 1}"
@@ -77,7 +77,7 @@ def _stand_in(oracle: Oracle, settings: Settings) -> Oracle:
 
 
 def _carried(pane: Pane, snapshot: SetSnapshot) -> Iterator[tuple[str, Verdict]]:
-    """By stand-in. An oracle's full output stays behind: it may hold a score, a path or anything else."""
+    """A pane's verdicts, by their oracle's name in the copy. Output is left out: it may hold anything."""
     given = {verdict.id: verdict for verdict in pane.verdicts}
     for check in (check for check in snapshot.checks if check.candidate.key == pane.keys[0]):
         name = _stand_in(check.oracle, snapshot.settings).name
@@ -94,7 +94,7 @@ def _report(verdict: Verdict, snapshot: SetSnapshot) -> ReportedCheck:
 
 
 def _impersonal(text: str, snapshot: SetSnapshot) -> str:
-    """Without the oracles' commands, and without this machine's folders."""
+    """The text without the oracles' commands and this machine's folders."""
     private = [line for o in snapshot.settings.oracle if o.kind != "reported" for line in (o.target, o.setup)]
     for secret in [*private, snapshot.set.base.repo if snapshot.set.base else ""]:
         if " " in secret or "/" in secret:
@@ -103,7 +103,7 @@ def _impersonal(text: str, snapshot: SetSnapshot) -> str:
 
 
 def _without_escaped_names(content: Content, masker: Masker) -> Content:
-    r"""JSON can spell a name so that no mask fits, as in "Hi\nChatGPT". The fields then stand alone."""
+    r"""The content without its text if JSON's escapes hide a name from the mask, as in "Hi\nChatGPT"."""
     if content.fields is None or not content.text or "\\" not in content.text:
         return content
     decoded = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "\n", content.text)
