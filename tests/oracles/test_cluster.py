@@ -187,11 +187,16 @@ def test_another_version_is_refused(cluster, tmp_path):
     assert ("Install the same kbest" in said, ruling()) == (True, "open")
 
 
-@pytest.mark.parametrize("address", ["127.0.0.1:{}", "tpc://127.0.0.1:{}", ""])
-def test_a_wrong_address_is_a_clear_error(address, monkeypatch):
+@pytest.mark.parametrize(
+    ("address", "listens"),
+    [("127.0.0.1:{}", False), ("127.0.0.1:{}", True), ("tpc://127.0.0.1:{}", True), ("", False)],
+)
+def test_a_wrong_address_is_a_clear_error(address, listens, monkeypatch):
     monkeypatch.setattr("kbest_tui.oracles.cluster.client._CONNECT_SECONDS", 0.3)
     checked(["a"])
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        flags = "--check", "true", "--cluster", address.format(closed.getsockname()[1])
+    with socket.socket() as other:
+        other.bind(("127.0.0.1", 0))
+        if listens:
+            other.listen()
+        flags = "--check", "true", "--cluster", address.format(other.getsockname()[1])
         assert "cannot reach a Dask scheduler" in kbest("check", "s", *flags, code=1).stderr

@@ -2,12 +2,13 @@
 
 import logging
 import pickle
+import threading
 import time
 import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, NamedTuple, Self
@@ -23,6 +24,10 @@ from kbest_tui.oracles.job import Job, Result
 from kbest_tui.process.cleanup import temporary_folder
 from kbest_tui.process.signals import interruptible
 
+_UNREACHABLE = (
+    "cannot reach a Dask scheduler at {!r}: {}."
+    " Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
+)
 _CONNECT_SECONDS = 3
 _RECOUNT_SECONDS = 1.0
 _CHUNK_BYTES = 16 << 20
@@ -58,6 +63,10 @@ class Cluster:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             stack.enter_context(interruptible())
+            # kbest words a lost scheduler itself, where Dask would log tracebacks.
+            dasks_log = logging.getLogger("distributed.client")
+            stack.callback(dasks_log.setLevel, dasks_log.level)
+            dasks_log.setLevel(logging.CRITICAL)
             self._parcels = Parcels(stack.enter_context(temporary_folder()))
             self._client = stack.enter_context(_connected(self._address))
             self._require_same_kbest()
@@ -209,19 +218,26 @@ class Cluster:
 
 @contextmanager
 def _connected(address: str) -> Iterator[Client]:
+    outcome: SimpleQueue[Client | str] = SimpleQueue()
+
+    def connect() -> None:
+        try:
+            outcome.put(Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, name="kbest"))
+        except Exception as error:  # noqa: BLE001  (Dask refuses addresses with errors of many kinds)
+            outcome.put(str(error))
+
+    if not address.strip():
+        raise KbestError(_UNREACHABLE.format(address, "the address is empty"))
+    # Dask's own timeout ends once the port is open, and it would wait forever on any other kind of server.
+    threading.Thread(target=connect, daemon=True).start()
     try:
-        if not address.strip():
-            raise ValueError("the address is empty")
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, name="kbest")
-    except (OSError, ValueError, TypeError, RuntimeError, AssertionError) as error:
-        raise KbestError(
-            f"cannot reach a Dask scheduler at {address!r}: {error}."
-            " Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
-        ) from error
-    try:
+        client = outcome.get(timeout=_CONNECT_SECONDS * 2)
+    except Empty:
+        client = "what listens there is not a scheduler. It may be the dashboard"
+    if isinstance(client, str):
+        raise KbestError(_UNREACHABLE.format(address, client))
+    with closing(client):
         yield client
-    finally:
-        client.close()
 
 
 def _drained(finished: "SimpleQueue[Future[worker.Reply]]") -> "list[Future[worker.Reply]]":
