@@ -45,7 +45,10 @@ def is_quoted(candidate_set: CandidateSet, declared: Declarations) -> bool:
 
 
 def checks_for(candidate_set: CandidateSet, settings: Settings) -> Iterator[Check]:
-    """An id covers all that the oracle could read, so changing any of it makes the verdict stale."""
+    """Yields each check that a set is owed.
+
+    An id covers all that the oracle could read, so changing any of it makes the verdict stale.
+    """
     for oracle in oracles_for(candidate_set, settings):
         checks = _checks(oracle, candidate_set, candidate_set.candidates)
         if oracle.kind == "source":

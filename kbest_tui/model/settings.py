@@ -19,6 +19,8 @@ TUNING = ("timeout", "min_score", "setup", "protect", "tests", "with_files", "al
 
 
 class Policy(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How a session's sets are decided."""
+
     on_tie: OnTie = "defer"
     require_rationale: bool = True
     criteria: str = ""
@@ -52,7 +54,7 @@ class Oracle(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     folder: str = ""
     """Where its relative paths start. If itself relative, then to the session."""
     files: tuple[str, ...] = ()
-    """What it is made of: its script or schema, and whatever else its command line names."""
+    """The user's files that it names. With a `base_commit`, and in a job, all those that it uses."""
     fingerprint: str = ""
     """Part of each verdict's id. It changes when the files that the oracle uses do."""
     contents: str = ""
@@ -76,6 +78,8 @@ class Oracle(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
 
 class Judge(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A command that reaches a model, which gives advice on sets."""
+
     name: str
     command: str
     vendor: str = ""
@@ -91,6 +95,8 @@ class KeptChecks(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
 
 
 class Settings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """All that a session declares: its policy, oracles, judges and markers."""
+
     format: int
     seed: str
     markers: tuple[str, ...] = ()

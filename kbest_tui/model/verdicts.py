@@ -81,7 +81,10 @@ def is_weak_pass(verdicts: Iterable[Verdict]) -> bool:
 
 
 def overall(verdicts: Iterable[Verdict]) -> Status | None:
-    """A failure outweighs an error, since that candidate is out whatever else might have run."""
+    """Returns the worst status that a hard oracle gave.
+
+    A failure outweighs an error, since that candidate is out whatever else might have run.
+    """
     statuses = {verdict.status for verdict in verdicts if verdict.role == "hard"}
     worst_first: tuple[Status, ...] = ("fail", "error", "pass")
     return next((status for status in worst_first if status in statuses), None)

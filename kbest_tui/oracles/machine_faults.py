@@ -41,5 +41,6 @@ def _is_out_of_room(complaint: str) -> bool:
     if any(words in complaint.lower() for words in _WORDS_FOR_NO_ROOM):
         return True
     disk = os.statvfs(tempfile.gettempdir())
-    no_blocks = disk.f_blocks and disk.f_bfree * disk.f_frsize < _LEAST_FREE_BYTES
+    free = disk.f_bavail if os.geteuid() else disk.f_bfree  # Some room is kept for root.
+    no_blocks = disk.f_blocks and free * disk.f_frsize < _LEAST_FREE_BYTES
     return bool(no_blocks or (disk.f_files and not disk.f_ffree))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """SIGTERM and SIGHUP unwind the stack as ctrl+c does, unless the program has other plans for them."""
+    """Makes SIGTERM and SIGHUP unwind the stack as ctrl+c does, unless they have a handler already."""
     endings = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
     taken = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]
     for number in taken:

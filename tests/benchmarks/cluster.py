@@ -1,7 +1,7 @@
 """Checks on a Dask cluster on loopback, and the Python oracle against 0.1.0.
 
 python -m tests.benchmarks.cluster scaling [CHECKS] [SECONDS]   one worker against 16, on checks that wait
-python -m tests.benchmarks.cluster memory [JOBS]                the client's memory as the jobs go by
+python -m tests.benchmarks.cluster memory [JOBS] [function]     the client's memory as the jobs go by
 python -m tests.benchmarks.cluster verdicts [EVERY_NTH]         HumanEval samples, here and on workers
 python -m tests.benchmarks.cluster local [EVERY_NTH]            the same samples here, against 0.1.0
 """
@@ -56,13 +56,20 @@ def scaling(checks="160", seconds="2"):
     print(f"ratio       {times[1] / times[16]:6.1f}")
 
 
-def memory(jobs="100000"):
-    run(*KBEST, "add", numbered(int(jobs), each=10), "-s", "s")
-    function = script("f.py", "f = lambda candidate, task: candidate.text.endswith('0')") + ":f"
+def memory(jobs="100000", work="none"):
+    """Without `function`, each job is a patch with no repository, which a worker refuses at no cost."""
+    if work == "function":
+        sets = numbered(int(jobs), each=10)
+        flags = "--check-fn", script("f.py", "f = lambda candidate, task: candidate.text[-1] == '0'") + ":f"
+    else:
+        patches = [{"patch": f"--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+{n}\n"} for n in range(10)]
+        sets = write_sets({"id": f"q{n}", "candidates": patches} for n in range(int(jobs) // 10))
+        flags = "--check", "true"
+    run(*KBEST, "add", sets, "-s", "s")
     stored, tenth = Path("s/verdicts.jsonl"), 1
     with new_cluster() as cluster:
         cluster.add_workers(2)
-        client = psutil.Popen([*KBEST, "check", "s", "--check-fn", function, "--cluster", cluster.address])
+        client = psutil.Popen([*KBEST, "check", "s", *flags, "--cluster", cluster.address])
         while client.poll() is None:
             resident = client.memory_info().rss
             done = stored.read_bytes().count(b"\n") if stored.exists() else 0
