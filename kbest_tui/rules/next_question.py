@@ -1,5 +1,6 @@
 """Chooses the point to ask about next: the most telling, and among near equals the quickest to read."""
 
+import heapq
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -17,6 +18,9 @@ MOST_SKIPS = 2
 _WITHIN_BRIEF: dict[InputOrigin, float] = {"given": 1.0, "tests": 0.9, "made-up": 0.8}
 """Roughly, the chance that the brief says what an input of each origin should give."""
 _AFTER_A_SKIP = 0.3
+_MOST_NEAR_EQUALS = 100
+_MANY_OPTIONS = 24
+"""A question with more options than this is worth less in proportion, since each must be read."""
 
 
 class _Split(NamedTuple):
@@ -42,13 +46,16 @@ def next_point(points: Iterable[Point], groups: Mapping[int, int], skips: Counte
         unknown = counts.pop(UNKNOWN, 0)
         if len(counts) > 1 and skips[point.family] < MOST_SKIPS:
             answerable = _answerable(point, counts) * _AFTER_A_SKIP ** skips[point.family]
+            answerable *= min(_MANY_OPTIONS / len(counts), 1)
             splits.append(
                 _Split(point, answerable * _narrowing(point, counts, unknown, extra_weights), counts)
             )
     if not splits:
         return None
-    enough = NEAR_EQUAL * max(split.worth for split in splits)
-    return min((split for split in splits if split.worth >= enough), key=_reading_length).point
+    best = heapq.nlargest(_MOST_NEAR_EQUALS, splits, key=lambda split: split.worth)
+    return min(
+        (split for split in best if split.worth >= NEAR_EQUAL * best[0].worth), key=_reading_length
+    ).point
 
 
 def _narrowing(point: Point, counts: Counter[int], unknown: int, extra_weights: Mapping[int, int]) -> float:
