@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 TOPICS = (
     "reviewing",
+    "questions",
     "keys",
     "settling",
     "resolving",

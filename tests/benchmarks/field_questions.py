@@ -66,7 +66,7 @@ def invoices():
 
 
 def rows_in(screen_text):
-    """The texts on a screen, less its header, footer, frames and folds. Each pane's or option's is its own."""
+    """The texts on a screen, less its header, footer, frames and folds, for each pane or option apart."""
     for line in screen_text.split("\n")[1:-2]:
         if not re.search("[─━]", line):
             for place, cell in enumerate(_CELLS.split(line)):
@@ -75,7 +75,7 @@ def rows_in(screen_text):
 
 
 def with_questions(is_right):
-    """By set: questions, keys, rows up to the last answer, rows with the final pane, and the disputed quotes."""
+    """By set: questions, keys, rows to the last answer, rows with the last pane, and disputed quotes."""
     screen, measured = Screen(folder="new"), {}
     while item := screen.controller.item:
         view, questions = item.view, screen.controller.open_set.questionnaire
