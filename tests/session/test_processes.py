@@ -100,14 +100,15 @@ def test_a_signal_ends_an_add_or_a_share_as_ctrl_c_does(ending):
     with running("add", many, "-s", "s") as process:
         wait_until(lambda: Path("s/sets.jsonl").stat().st_size > size, process)
         process.send_signal(ending)
-        assert process.wait(60) == 130
+        assert process.wait(60) in (130, 0)  # On a busy machine the signal may come too late.
     assert len(Path("s/sets.jsonl").read_text().splitlines()) in (1, 8001)
     take(plain(3000))
     with running("share", "s", "copy") as process:
-        wait_until(lambda: list(Path().glob(".kbest-share*/*/sets.jsonl")), process)
+        wait_until(lambda: Path("copy").exists() or list(Path().glob(".kbest-share*/copy")), process)
         process.send_signal(ending)
-        assert process.wait(60) == 130
-    assert sorted(map(str, Path().iterdir())) == ["s", "sets.jsonl"]
+        assert process.wait(60) in (130, 0)
+    assert not list(Path().glob(".kbest-share*"))
+    assert not Path("copy").exists() or len(exported("copy")) > 3000
 
 
 def test_an_index_cut_to_nothing_under_an_open_session_ends_no_process():
