@@ -117,3 +117,11 @@ def test_a_plain_repository_needs_no_naming():
     subprocess.run(["cp", "-R", "s", "copy"], check=True)
     kbest("apply", "copy", "--commit")
     assert tree_state().files == AFTER
+
+
+def test_a_worktree_on_another_disk_than_its_repository():
+    winning_patch()
+    with small_disk("w", 1024):
+        git("r", "worktree", "add", "--quiet", "../w")
+        kbest("apply", "s", "--repo", "w", "--commit")
+        assert (Path("w/a.txt").read_text(), git("w", "status", "--porcelain")) == (AFTER["a.txt"], "")
