@@ -23,20 +23,21 @@ _MANY_OPTIONS = 24
 """A question with more options than this is worth less in proportion, since each must be read."""
 
 
-class _Split(NamedTuple):
+class Split(NamedTuple):
+    """A point on which the standing candidates differ, with what asking about it is worth."""
+
     point: Point
     worth: float
     values: Collection[int]
 
 
-def next_point(points: Iterable[Point], groups: Mapping[int, int], skips: Counter[str]) -> Point | None:
-    """The best of the points on which the groups differ, if there is any.
+def splits_of(points: Iterable[Point], groups: Mapping[int, int]) -> list[Split]:
+    """The points on which the groups differ.
 
-    A group is the candidates that agree on every point. `groups` gives one pane of each, with the group's
-    size. `skips` counts the latest skips in a row, by family.
+    A group is the candidates that agree on every point. `groups` has one pane of each, and its size.
     """
     if len(groups) < 2:
-        return None
+        return []
     values_at = itemgetter(*groups)
     # An answer that many candidates give is more often right, by more than their number.
     extra_weights = {pane: size**2 - 1 for pane, size in groups.items() if size > 1}
@@ -44,18 +45,22 @@ def next_point(points: Iterable[Point], groups: Mapping[int, int], skips: Counte
     for point in points:
         counts = Counter(values_at(point.given))
         unknown = counts.pop(UNKNOWN, 0)
-        if len(counts) > 1 and skips[point.family] < MOST_SKIPS:
-            answerable = _answerable(point, counts) * _AFTER_A_SKIP ** skips[point.family]
-            answerable *= min(_MANY_OPTIONS / len(counts), 1)
-            splits.append(
-                _Split(point, answerable * _narrowing(point, counts, unknown, extra_weights), counts)
-            )
-    if not splits:
-        return None
-    best = heapq.nlargest(_MOST_NEAR_EQUALS, splits, key=lambda split: split.worth)
-    return min(
-        (split for split in best if split.worth >= NEAR_EQUAL * best[0].worth), key=_reading_length
-    ).point
+        if len(counts) > 1:
+            ease = _answerable(point, counts) * min(_MANY_OPTIONS / len(counts), 1)
+            splits.append(Split(point, ease * _narrowing(point, counts, unknown, extra_weights), counts))
+    return splits
+
+
+def next_point(splits: Iterable[Split], skips: Counter[str]) -> Point | None:
+    """The point to ask about, if any is left. `skips` counts the latest skips in a row, by family."""
+
+    def worth(split: Split) -> float:
+        return split.worth * _AFTER_A_SKIP ** skips[split.point.family]
+
+    wanted = (split for split in splits if skips[split.point.family] < MOST_SKIPS)
+    best = heapq.nlargest(_MOST_NEAR_EQUALS, wanted, key=worth)
+    near_equals = [split for split in best if worth(split) >= NEAR_EQUAL * worth(best[0])]
+    return min(near_equals, key=_reading_length).point if best else None
 
 
 def _narrowing(point: Point, counts: Counter[int], unknown: int, extra_weights: Mapping[int, int]) -> float:
@@ -76,6 +81,6 @@ def _answerable(point: Point, counts: Counter[int]) -> float:
     return _WITHIN_BRIEF[point.origin] * (1 - 0.9 * refusing) ** 2
 
 
-def _reading_length(split: _Split) -> int:
+def _reading_length(split: Split) -> int:
     point = split.point
     return len(point.input) + len(point.detail) + sum(len(point.values[value]) for value in split.values)

@@ -10,7 +10,7 @@ from kbest_tui.model.errors import Misuse
 from kbest_tui.model.questions import UNKNOWN, Answer, Option, OutputTable, Question, QuestionState, Response
 from kbest_tui.rules.answers import answer_keys
 from kbest_tui.rules.field_points import field_points
-from kbest_tui.rules.next_question import next_point
+from kbest_tui.rules.next_question import Split, next_point, splits_of
 from kbest_tui.rules.points import Point, table_points
 
 
@@ -43,6 +43,8 @@ class Questionnaire:
         self._seed = seed
         self._mask = mask
         self._first_alike = _first_alike(self._points, len(panes))
+        self._splits: dict[tuple[int, ...], list[Split]] = {}
+        """By the panes that stand, which a skip leaves as they were and an undo brings back."""
         self._steps: list[_Step] = []
         self._asked = self._next()
 
@@ -82,6 +84,7 @@ class Questionnaire:
         """Open a question on the one row of a new table, whether or not the panes differ there."""
         [point] = table_points(table, self._panes)
         self._points.append(point)
+        self._splits = {}
         self._first_alike = _first_alike(self._points, len(self._panes))
         self._asked = self._worded(point, self._standing() or self._contenders)
 
@@ -140,7 +143,11 @@ class Questionnaire:
         for point, answer, _ in self._steps:
             skips[point.family] = skips[point.family] + 1 if point.family and answer.said == "skip" else 0
         asked = {id(step.point) for step in self._steps}
-        while best := next_point((point for point in self._points if id(point) not in asked), groups, skips):
+        if (key := tuple(standing)) not in self._splits:
+            self._splits[key] = splits_of(self._points, groups)
+        while best := next_point(
+            (split for split in self._splits[key] if id(split.point) not in asked), skips
+        ):
             if len((worded := self._worded(best, standing)).values) > 1:
                 return worded
             asked.add(id(best))  # Its values differ only in what is masked.

@@ -143,7 +143,7 @@ def drawing():
         screen = Screen(folder=folder, size=(200, 50))
         opening = time.process_time() - started
         seconds = {"1": [], "s": [], "u": []}
-        for key in "1usu" * 10:
+        for key in "su1u" * 10:
             started = time.thread_time()
             screen.keys(key)
             seconds[key].append(time.thread_time() - started)
