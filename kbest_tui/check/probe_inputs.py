@@ -1,5 +1,6 @@
 """Reads a --probe-inputs file, and gives each set of a session its inputs."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,8 @@ def read_probe_inputs(path: Path) -> ProbeInputs:
                 texts = (item if isinstance(item, str) else to_json(item) for item in inputs)
                 by_task.setdefault(task, []).extend(texts)
     else:
-        by_task[EVERY_TASK] = [line.rstrip("\r") for line in read_text(file).split("\n") if line.strip()]
-    if not any(by_task.values()):
+        by_task[EVERY_TASK] = [line.rstrip() for line in re.split("[\r\n]", read_text(file)) if line.strip()]
+    if not any(map(any, by_task.values())):
         raise KbestError(f"{path} holds no inputs.")
     return tuple((task, tuple(inputs)) for task, inputs in by_task.items())
 

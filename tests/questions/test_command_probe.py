@@ -86,3 +86,8 @@ def test_a_file_that_gives_no_set_an_input_is_refused(text, said):
     Path("a.jsonl").write_text(text)
     assert said in probed(["a", "b"], "--probe", "cat", "--probe-inputs", "a.jsonl", code=1)
     assert 'kind = "probe"' not in Path("s/session.toml").read_text()
+
+
+def test_a_plain_file_has_an_input_a_line_for_every_set():
+    Path("a.txt").write_bytes(b"f(1) \r\n\r\nf(2)\rf(3)")
+    assert read_probe_inputs(Path("a.txt")) == (("", ("f(1)", "f(2)", "f(3)")),)
