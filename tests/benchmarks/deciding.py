@@ -57,7 +57,7 @@ def measure(bench):
         table.against(measured, memory[name], peer, memory.get(peer), under=100, unit="MiB")
 
 
-def on_screen(command, decisions, pause):
+def _on_screen(command, decisions, pause):
     times = []
     with timing.Screen(*command, first=FIRST_SET) as screen:
         for number in range(2, decisions + 2):
@@ -70,7 +70,7 @@ def on_screen(command, decisions, pause):
 
 def _at_kbest(bench, session, pause):
     who = bench.fresh().name
-    sitting = on_screen(bench.review(session, who), bench.decisions, pause)
+    sitting = _on_screen(bench.review(session, who), bench.decisions, pause)
     [log] = session.glob(f"log/{who}-*.toml")
     saved = [event.get("rationale") for event in tomllib.loads(log.read_text())["event"]]
     assert saved == [RATIONALE] * bench.decisions, "kbest lost decisions"
@@ -79,7 +79,7 @@ def _at_kbest(bench, session, pause):
 
 def _at_plain_panes(bench, file):
     command = sys.executable, Path(__file__).with_name("plain_panes.py"), file
-    return on_screen(command, _PLAIN_DECISIONS, bench.pause)
+    return _on_screen(command, _PLAIN_DECISIONS, bench.pause)
 
 
 def _at_peer(bench, peer):

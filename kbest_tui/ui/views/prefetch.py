@@ -1,9 +1,9 @@
 """The views that wait off screen: the next set's, drawn ahead, and the last one's, for an undo."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from functools import cache
-from threading import Event
+from threading import Lock
 from typing import NamedTuple
 
 from kbest_tui.model.candidates import Base
@@ -11,9 +11,6 @@ from kbest_tui.review.item import ReviewItem
 from kbest_tui.ui.views.background import in_background
 from kbest_tui.ui.views.notes import panels_for
 from kbest_tui.ui.views.set_view import SetView
-
-_PATIENCE = 0.02
-"""Seconds for which a set that is being drawn ahead is waited for."""
 
 
 class _Cached(NamedTuple):
@@ -30,16 +27,20 @@ class SetCache:
     def __init__(self, local_base: Callable[[Base], Base | None]) -> None:
         self._local_base = cache(local_base)
         self._next: Future[_Cached | None] | None = None
-        self._looked: Event | None = None
+        self._drawing = Lock()
+        """Held while another thread draws the next set."""
         self._open: _Cached | None = None
         self._previous: _Cached | None = None
 
     def get(self, item: ReviewItem | None, welcome: str = "") -> SetView | None:
         """The view of the item that is now open, or None if none is."""
         if item is not (self._open and self._open.item):
-            ready = self._drawn_ahead()
+            # If the work ahead failed, doing it again here raises the error where it can be shown.
+            ready = self._next.result() if self._next and not self._next.exception() else None
+            with self._drawing:
+                self._next = None
             cached = self._with_view(item, welcome, ready, self._open, self._previous) if item else None
-            self._next, self._previous, self._open = None, self._open, cached
+            self._previous, self._open = self._open, cached
         return self._open.set_view if self._open else None
 
     def prefetch(
@@ -49,13 +50,9 @@ class SetCache:
         if self._next:
             return
         previous = self._previous
-        looked = self._looked = Event()
 
-        def work() -> _Cached | None:
-            try:
-                item = look_ahead()
-            finally:
-                looked.set()
+        def draw_next() -> _Cached | None:
+            item = look_ahead()
             if not item:
                 return None
             if previous and previous.item.view is item.view:
@@ -64,21 +61,21 @@ class SetCache:
             prerender(cached.set_view)
             return cached
 
-        self._next = in_background(work)
+        def draw_again() -> None:
+            """Draw a long set once its comparison is done, unless it has opened without that."""
+            cached = drawn.result()
+            if cached and cached.set_view.wait_for_comparison():
+                with self._drawing:
+                    if self._next is drawn:
+                        prerender(cached.set_view)
+
+        drawn = self._next = in_background(draw_next)
+        in_background(draw_again)
 
     def wait(self) -> None:
-        """Wait until that thread has done with the controller, which must not move while it is read."""
-        if self._looked:
-            self._looked.wait()
-
-    def _drawn_ahead(self) -> _Cached | None:
-        """The next set's view, unless it is slow to come: a new view shows the full text at once.
-
-        If the work ahead failed, doing it again raises the error where it can be shown.
-        """
-        if self._next and wait([self._next], _PATIENCE).done and not self._next.exception():
-            return self._next.result()
-        return None
+        """Wait for the next set's first drawing. The controller must not move while that reads it."""
+        if self._next:
+            self._next.exception()
 
     def _with_view(self, item: ReviewItem, welcome: str, *reusable: _Cached | None) -> _Cached:
         kept = next((cached for cached in reusable if cached and cached.item.view is item.view), None)

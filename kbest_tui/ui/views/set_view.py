@@ -84,7 +84,7 @@ class SetView:
     def draw(
         self, viewport: Viewport, view: View, linked: bool, chosen: str = "", *, ahead: bool = False
     ) -> list[Tile]:
-        """The tiles that fill the viewport. Drawn `ahead`, no pane counts as seen and no work is put off."""
+        """The tiles that fill the viewport. Drawn `ahead`, no pane counts as seen."""
         panes, (width, height) = self.pane_state, viewport[:2]
         taken = self.brief_panel.least_height(
             width, height, (panes.focus,) if panes.focus else panes.compared
@@ -124,6 +124,11 @@ class SetView:
             self._job = in_background(lambda: Comparison(self.content, self.view.panes, options))
             self._job.add_done_callback(lambda _: when_done())
 
+    def wait_for_comparison(self) -> bool:
+        """Wait for the slow view that was started, and say whether there was one."""
+        job = self._job
+        return job is not None and job.exception() is None
+
     def _draw_panes(
         self, room: Viewport, view: View, linked: bool, chosen: str, *, ahead: bool
     ) -> list[Tile]:
@@ -133,23 +138,19 @@ class SetView:
         width = room.width // columns - FRAME - 1 if view == "rendered" else 0
         stacked = columns < len(panes.on_screen)
         options = ViewOptions(panes.compared, view, linked, self.fold, width, stacked, self.context)
-        comparison = self._compare(options, wait=ahead)
+        comparison = self._compare(options)
         tiles = self._grid.draw(comparison, room, chosen)
         if self._scroll_to_what_matters(comparison):
             tiles = self._grid.draw(comparison, room, chosen)
         return tiles
 
-    def _compare(self, options: ViewOptions, *, wait: bool) -> Comparison:
+    def _compare(self, options: ViewOptions) -> Comparison:
         if self._job and self._job.done():
             finished, self._job = self._job.result(), None
             if finished.options == options:
                 self._adopt(finished)
         self._slow_options = None
-        if (
-            not (self.comparison and self.comparison.options == options)
-            and not wait
-            and self._is_slow(options)
-        ):
+        if not (self.comparison and self.comparison.options == options) and self._is_slow(options):
             self._slow_options, options = options, options._replace(view="full", width=0)
         if self.comparison and self.comparison.options == options:
             return self.comparison

@@ -101,13 +101,14 @@ class SetBody(ScrollingBody):
             tiles = set_view.draw(viewport, self._view_for(set_view), self._linked, ahead=True)
             for row in composed(tiles, viewport.width):
                 strip(theme, row, viewport.width).render(console)
+            set_view.start_comparing(self._announce_change)
 
         return prerender
 
     def start_slow_work(self) -> None:
         """Start on a comparison that was too slow for the frame just drawn."""
         if self.current:
-            self.current.start_comparing(lambda: self.post_message(Changed()))
+            self.current.start_comparing(self._announce_change)
 
     def scroll_groups(self) -> list[tuple[ScrollGroup, Viewport]]:
         if not self.current:
@@ -272,6 +273,9 @@ class SetBody(ScrollingBody):
     def action_next_quote(self, forward: bool) -> None:
         at, total = self.set_view.brief_panel.next_quote(forward=forward)
         self.bar.say(f"Quoted passage {at} of {total}" if total else "Nothing in the source is quoted.")
+
+    def _announce_change(self) -> None:
+        self.post_message(Changed())
 
     def _view_for(self, set_view: SetView) -> View:
         return self._raw_view if self._view == "rendered" and not set_view.is_prose else self._view
