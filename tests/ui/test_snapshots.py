@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from kbest_tui import demo
+from kbest_tui import demo, manual
 from kbest_tui.demo.session import open_demo
 from kbest_tui.review.controller import ReviewController
 from kbest_tui.review.history import History
@@ -53,7 +53,10 @@ def test_review(snap_compare, theme, size, keys):
 @pytest.mark.parametrize(
     "keys", ["O", "?", "<f1>", "e", "sfsfs" + "s" * 29], ids=["overview", "keys", "manual", "source", "done"]
 )
-def test_other_screens(snap_compare, keys):
+def test_other_screens(snap_compare, monkeypatch, keys):
+    monkeypatch.setattr(
+        manual, "TOPICS", ("reviewing", "keys", "changelog")
+    )  # A new page changes no picture.
     assert snap_compare(demo_app(), terminal_size=(100, 24), run_before=typing(keys))
 
 
