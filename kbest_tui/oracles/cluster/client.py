@@ -13,6 +13,7 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, NamedTuple, Self
 
+import dask
 from distributed import Client, Future, KilledWorker
 
 from kbest_tui.model.errors import KbestError
@@ -67,6 +68,8 @@ class Cluster:
             dasks_log = logging.getLogger("distributed.client")
             stack.callback(dasks_log.setLevel, dasks_log.level)
             dasks_log.setLevel(logging.CRITICAL)
+            # Dask would keep its last thousand messages, and so as many batches, for debugging.
+            stack.enter_context(dask.config.set({"distributed.admin.low-level-log-length": 0}))
             self._parcels = Parcels(stack.enter_context(temporary_folder()))
             self._client = stack.enter_context(_connected(self._address))
             self._require_same_kbest()
