@@ -31,7 +31,7 @@ def text_of(candidate: Candidate) -> str:
     return given if isinstance(given, str) else to_json(given)
 
 
-def outcome_of(snapshot: SetSnapshot) -> dict[str, Any]:
+def outcome_of(snapshot: SetSnapshot, *, verdicts: bool = True) -> dict[str, Any]:
     """A set's line of the default export. Until the set is settled, nothing in it names an author."""
     standing, decision = snapshot.standing, snapshot.standing.decision
     is_settled = standing.is_settled
@@ -41,8 +41,8 @@ def outcome_of(snapshot: SetSnapshot) -> dict[str, Any]:
     }
     winner = winner_of(snapshot)
     statuses = {
-        ids[key]: "weak" if is_weak_pass(verdicts) else overall(verdicts)
-        for key, verdicts in snapshot.verdicts.items()
+        ids[key]: "weak" if is_weak_pass(own) else overall(own)
+        for key, own in (snapshot.verdicts.items() if verdicts else ())
     }
     row = {
         "set": snapshot.set.id,

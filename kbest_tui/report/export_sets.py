@@ -74,7 +74,7 @@ def exported(session: Session, scope: Scope, form: str, who: str, *, authors: bo
         text_of = partial(comparison, who=who, authors=authors)
     else:
         text_of = _as_lines(_ROWS[form])
-    yield from session.map_pages(partial(_page, text_of), set_ids)
+    yield from session.map_pages(partial(_page, text_of), set_ids, verdicts=form in ("outcomes", "markdown"))
 
 
 def _reveal_settled(session: Session, set_ids: list[str] | None, who: str) -> None:

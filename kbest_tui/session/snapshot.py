@@ -35,18 +35,23 @@ class SetSnapshot:
         events: list[AnyEvent],
         settings: Settings,
         stored: Callable[[list[str]], list[Verdict]],
-        *,
-        read_verdicts: bool = True,
     ) -> None:
         self.set = candidate_set
         self.events = events
         self.settings = settings.of_set(candidate_set.id)
         self._stored = stored
         self.standing = fold(candidate_set, events)
-        self.checks = list(checks_for(candidate_set, self.settings))
-        self._found: dict[str, Verdict] = {}
-        if read_verdicts:
-            _read_verdicts([self], stored)
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """Each oracle that applies, put to each candidate."""
+        return list(checks_for(self.set, self.settings))
+
+    @cached_property
+    def _found(self) -> dict[str, Verdict]:
+        """The verdict of each check that has one, by id. `read_verdicts` fills this ahead of its use."""
+        read_verdicts([self], self._stored)
+        return self._found
 
     @cached_property
     def verdicts(self) -> Verdicts:
@@ -138,18 +143,10 @@ class SetSnapshot:
         return next((decision for decision in self.standing.live if decision.by == "rule"), None)
 
 
-def snapshots_of(
-    sets: Iterable[tuple[CandidateSet, list[AnyEvent]]],
-    settings: Settings,
-    stored: Callable[[list[str]], list[Verdict]],
-) -> list[SetSnapshot]:
-    """Snapshots of several sets, each given with its events, whose verdicts are read in one go."""
-    snapshots = [SetSnapshot(one, events, settings, stored, read_verdicts=False) for one, events in sets]
-    _read_verdicts(snapshots, stored)
-    return snapshots
-
-
-def _read_verdicts(snapshots: list[SetSnapshot], stored: Callable[[list[str]], list[Verdict]]) -> None:
+def read_verdicts(snapshots: list[SetSnapshot], stored: Callable[[list[str]], list[Verdict]]) -> None:
+    """Gives several snapshots their verdicts, in one read."""
+    for snapshot in snapshots:
+        snapshot._found = {}
     owners = {check.id: snapshot._found for snapshot in snapshots for check in snapshot.checks}
     for verdict in stored(list(owners)) if owners else ():
         found = owners[verdict.id]

@@ -28,7 +28,7 @@ from kbest_tui.session.log import Draft, draft_of, seal_all
 from kbest_tui.session.own_logs import OwnLogs
 from kbest_tui.session.records import Entry, encode_line
 from kbest_tui.session.set_writer import Added, SetWriter
-from kbest_tui.session.snapshot import SetSnapshot, snapshots_of
+from kbest_tui.session.snapshot import SetSnapshot, read_verdicts
 
 __all__ = ["Added", "Session"]
 
@@ -114,27 +114,36 @@ class Session:
             yield from self._page(page)
 
     def map_pages(
-        self, function: Callable[[list[SetSnapshot]], T], selection: Selection | Iterable[str] | None = None
+        self,
+        function: Callable[[list[SetSnapshot]], T],
+        selection: Selection | Iterable[str] | None = None,
+        *,
+        verdicts: bool = True,
     ) -> Iterator[T]:
         """What `function` makes of each page of `snapshots`, in order.
 
         Many pages are spread over forked processes, so `function` must only compute, and return what pickles.
+        With `verdicts` off, a set's verdicts are read only if they are asked for.
         """
         pages = self._pages(selection)
         spread = forked_map if would_fork(len(pages)) and self._index.prepare_fork() else map
-        yield from spread(lambda page: function(self._page(page)), pages)
+        yield from spread(lambda page: function(self._page(page, verdicts=verdicts)), pages)
 
     def _pages(self, selection: Selection | Iterable[str] | None) -> list[list[str]]:
         chosen = self.sets if selection is None else selection
         ids = chosen.ids() if isinstance(chosen, Selection) else list(map(encodable, chosen))
         return self._index.read(lambda tables: tables.pages(ids))
 
-    def _page(self, set_ids: list[str]) -> list[SetSnapshot]:
+    def _page(self, set_ids: list[str], *, verdicts: bool = True) -> list[SetSnapshot]:
         sets = self._sets(set_ids)
         events = self._index.read(lambda tables: tables.events_by_set(set_ids))
-        return snapshots_of(
-            zip(sets, map(events.__getitem__, set_ids), strict=True), self.settings, self.verdicts
-        )
+        snapshots = [
+            SetSnapshot(one, events[set_id], self.settings, self.verdicts)
+            for set_id, one in zip(set_ids, sets, strict=True)
+        ]
+        if verdicts:
+            read_verdicts(snapshots, self.verdicts)
+        return snapshots
 
     def _sets(self, set_ids: list[str]) -> list[CandidateSet]:
         found = self._index.read(lambda tables: tables.sets(set_ids))
