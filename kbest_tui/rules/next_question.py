@@ -10,15 +10,18 @@ from typing import NamedTuple
 from kbest_tui.model.questions import UNKNOWN, InputOrigin
 from kbest_tui.rules.points import Point
 
-NEAR_EQUAL = 0.95
+NEAR_EQUAL = 0.97
 """A question worth this share of the best one is asked instead, if it is shorter."""
 MOST_SKIPS = 2
 """After this many skips in a row within a family of inputs, no more of that family are asked about."""
 
-_WITHIN_BRIEF: dict[InputOrigin, float] = {"given": 1.0, "tests": 0.9, "made-up": 0.8}
+_WITHIN_BRIEF: dict[InputOrigin, float] = {"given": 1.0, "tests": 0.95, "made-up": 0.9}
 """Roughly, the chance that the brief says what an input of each origin should give."""
 _AFTER_A_SKIP = 0.3
 _MOST_NEAR_EQUALS = 100
+_LIKELY_GROUPS = 4
+_FORESEEN_GROUPS, _FORESEEN_SPLITS = 100, 250
+"""With more than these, looking two questions ahead would take long enough to feel."""
 _MANY_OPTIONS = 24
 """A question with more options than this is worth less in proportion, since each must be read."""
 
@@ -48,7 +51,27 @@ def splits_of(points: Iterable[Point], groups: Mapping[int, int]) -> list[Split]
         if len(counts) > 1:
             ease = _answerable(point, counts) * min(_MANY_OPTIONS / len(counts), 1)
             splits.append(Split(point, ease * _narrowing(point, counts, unknown, extra_weights), counts))
+    if len(groups) <= _FORESEEN_GROUPS and len(splits) <= _FORESEEN_SPLITS:
+        return _with_foresight(splits, groups)
     return splits
+
+
+def _with_foresight(splits: list[Split], groups: Mapping[int, int]) -> list[Split]:
+    """The splits, with more worth where they and one more question would single out a large group."""
+    speeds = [0.0] * len(splits)
+    largest = heapq.nlargest(_LIKELY_GROUPS, groups, key=groups.__getitem__)
+    total = sum(groups[pane] for pane in largest)
+    for pane in largest:
+        # For each split, a bit for each group that would still stand if this one were right.
+        left = [
+            sum(1 << bit for bit, other in enumerate(groups) if given[other] in (given[pane], UNKNOWN))
+            for given in (split.point.given for split in splits)
+        ]
+        for number, first in enumerate(left):
+            after_two = min((first & second).bit_count() for second in left)
+            questions = 1 if first.bit_count() == 1 else 2 + math.log2(after_two)
+            speeds[number] += groups[pane] / total / questions
+    return [split._replace(worth=split.worth * speed**3) for split, speed in zip(splits, speeds, strict=True)]
 
 
 def next_point(splits: Iterable[Split], skips: Counter[str]) -> Point | None:
