@@ -40,8 +40,7 @@ class Excerpts:
     def citation(self, option: Option) -> Citation:
         if not self._source or not option.is_value:
             return Citation()
-        # A candidate may give one list of quotes for all its values.
-        quotes = [quote for quote in option.quotes if Haystack(quote).find(option.text)] or option.quotes
+        quotes = _quotes_for(option)
         if not quotes:
             return Citation(tuple(islice(self._haystack.places(option.text), _MOST_UNQUOTED)))
         if places := sorted(set(filter(None, map(self._haystack.find, quotes)))):
@@ -93,3 +92,10 @@ class Excerpts:
         if line_ends:
             return at + line_ends[-1]
         return at + (rest.rfind(" ") if " " in rest else _CONTEXT)
+
+
+def _quotes_for(option: Option) -> list[str]:
+    """Those of the option's quotes that hold most of its values. A candidate may give one list for all."""
+    values = [line.partition(": ")[2] or line for line in option.text.split("\n")]
+    held = {quote: sum(map(bool, map(Haystack(quote).find, values))) for quote in option.quotes}
+    return [quote for quote, count in held.items() if count == max(held.values())]

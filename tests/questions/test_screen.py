@@ -147,3 +147,11 @@ def test_show_and_decide_take_the_same_answers():
     kbest("decide", "s", "invoice", "--pick", label, *answers)
     row = exported()["invoice"]
     assert (row["winner"], row["rationale"]) == ("c2", "total.value is 1800; currency is USD")
+
+
+def test_a_disputed_row_opens_the_source_at_its_own_quote_among_a_candidates_many():
+    quotes = ["Order 9", "Nuts 4 2.50", "Bolts 4 7.25"]
+    rows = [{"item": "Nuts", "count": 4, "price": "2.50"}, {"item": "Bolts", "count": 4, "price": "7.25"}]
+    rivals = [{"fields": {"order": 9, "rows": rows[:size]}, "quotes": quotes} for size in (1, 2)]
+    screen = reviewing({"id": "x", "source": "\n".join(quotes), "candidates": rivals}, job="all")
+    assert screen.keys("f").with_role("quote") == ["Bolts 4 7.25"]
