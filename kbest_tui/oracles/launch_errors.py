@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError
-from kbest_tui.oracles.checkouts.workspace import JUDGING
+from kbest_tui.oracles.mentions import JUDGING
 from kbest_tui.oracles.workspace import Workspace
 from kbest_tui.process.command import run
 from kbest_tui.process.script_path import SCRIPT_SUFFIXES

@@ -9,6 +9,9 @@ from typing import Literal, NamedTuple
 from kbest_tui.oracles.files import text_of
 from kbest_tui.process.script_path import SCRIPT_SUFFIXES
 
+# A script with such a name judges the project. One with another name may be the very thing to fix.
+JUDGING = re.compile(r"(?i)(?<![a-z])(?:(?:run)?tests?|check|verify|validate|accept|grade|lint|ci\b|spec\b)")
+
 _WORD = re.compile(r"[\w.*~/@+-]+")
 _WHOLE_WORD = re.compile(r"'([^'\n]+)'|\"([^\"\n]+)\"|((?:\\ |[^\s'\";&|<>()\\])+)")
 _WRITTEN_TO = re.compile(r"(?<![=-])>\s*(?:'[^']*'|\"[^\"]*\"|[^\s;&|)]+)")
