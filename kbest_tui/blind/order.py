@@ -6,16 +6,26 @@ from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.verdicts import Verdicts
 from kbest_tui.text.patch import canonical
+from kbest_tui.text.same_change import change_of, joined_keys
 
 Keys = tuple[str, ...]
 
 
 def shuffled_panes(candidate_set: CandidateSet, verdicts: Verdicts, seed: str, who: str) -> list[Keys]:
+    """The keys of each pane's candidates. The first is the one that is shown, and that wins with the pane.
+
+    Patches that make the same change share a pane, which shows the one with the most context.
+    """
+    patches = {c.key: canonical(c.patch or "") for c in candidate_set.candidates}
+    joined = joined_keys({patch: change for patch in set(patches.values()) if (change := change_of(patch))})
     panes: dict[tuple[object, ...], list[str]] = {}
     for candidate in candidate_set.candidates:
+        patch = candidate.patch and patches[candidate.key]
         findings = tuple((v.oracle, v.status, v.detail) for v in verdicts.get(candidate.key, ()))
-        panes.setdefault((*_original(candidate), findings), []).append(candidate.key)
-    return shuffled(map(tuple, panes.values()), seed, candidate_set.id, who)
+        shared = patch and joined.get(patch, patch), *_all_but_the_patch(candidate), findings
+        panes.setdefault(shared, []).append(candidate.key)
+    longest_first = (sorted(keys, key=lambda key: -patches[key].count("\n")) for keys in panes.values())
+    return shuffled(map(tuple, longest_first), seed, candidate_set.id, who)
 
 
 def shuffled(panes: Iterable[Keys], seed: str, set_id: str, who: str) -> list[Keys]:
@@ -23,8 +33,6 @@ def shuffled(panes: Iterable[Keys], seed: str, set_id: str, who: str) -> list[Ke
     return sorted(panes, key=lambda keys: digest(seed, set_id, who, keys[0]))
 
 
-def _original(c: Candidate) -> tuple[object, ...]:
-    """What two candidates must have in common to share a pane. Patches need only make the same change."""
-    patch = c.patch and canonical(c.patch)
+def _all_but_the_patch(c: Candidate) -> tuple[object, ...]:
     fields = None if c.fields is None else digest(c.fields)
-    return c.text, patch, c.answer, c.quotes, fields, c.messages, c.cut_off
+    return c.text, c.answer, c.quotes, fields, c.messages, c.cut_off

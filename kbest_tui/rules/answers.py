@@ -4,7 +4,6 @@ Taking two answers for one ships a wrong pick, and taking one for two only costs
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,10 +12,10 @@ from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.values import Items, Node, Value, Values
 from kbest_tui.model.verdicts import Verdicts
-from kbest_tui.rules.same_change import Change, change_of
 from kbest_tui.text.fields import is_blank, spell
 from kbest_tui.text.patch import FileChange, parse
 from kbest_tui.text.reasoning import answer_text
+from kbest_tui.text.same_change import Change, change_of, joined_keys
 
 ABSENT = "=null"
 """The key of a null. A field that is null says the same as one that is left out."""
@@ -32,19 +31,9 @@ _CODE = re.compile(r"[\[{=;\n]|\w\(")
 
 def answer_keys(contents: Sequence[Content], declared: Declarations = UNDECLARED) -> list[str]:
     """A key for each content, equal for two of them exactly when they give the same answer."""
-    keys: list[str] = []
-    alike: dict[str, dict[str, Change]] = defaultdict(dict)
-    for content in contents:
-        key, change = _key(content, declared)
-        keys.append(key)
-        if change:
-            alike[change.edits][key] = change
-    # Patches that differ only in how much context they show are one, unless any two contradict each other.
-    joined: dict[str, str] = {}
-    for changes in alike.values():
-        if all(one.agrees_with(other) for one in changes.values() for other in changes.values()):
-            joined |= dict.fromkeys(changes, min(changes))
-    return [joined.get(key, key) for key in keys]
+    keyed = [_key(content, declared) for content in contents]
+    joined = joined_keys({key: change for key, change in keyed if change})
+    return [joined.get(key, key) for key, _ in keyed]
 
 
 def answers_by_candidate(

@@ -41,6 +41,23 @@ def test_only_candidates_with_identical_originals_and_verdicts_share_a_pane():
     assert sorted(pane.keys for pane in view.panes) == [("a", "b"), ("c",), ("d",), ("e",), ("f",)]
 
 
+def test_one_change_with_more_or_less_context_has_one_pane_which_shows_the_most():
+    hunks = {
+        "none": "@@ -3 +3 @@\n-c\n+C\n",
+        "one": "@@ -2,3 +2,3 @@\n b\n-c\n+C\n d\n",
+        "two": "@@ -1,5 +1,5 @@\n a\n b\n-c\n+C\n d\n e\n",
+        "lower": "@@ -8,3 +8,3 @@\n b\n-c\n+C\n d\n",
+    }
+
+    def panes():
+        candidates = tuple(Candidate(patch=f"--- a/f\n+++ b/f\n{h}", key=key) for key, h in hunks.items())
+        return sorted(shuffled_panes(CandidateSet(id="s", candidates=candidates), {}, "seed", "ann"))
+
+    assert panes() == [("lower",), ("two", "one", "none")]
+    hunks["misnumbered"] = "@@ -2,3 +2,3 @@\n x\n-c\n+C\n y\n"
+    assert len(panes()) == 5
+
+
 def test_different_fields_get_different_panes():
     candidates = tuple(Candidate(fields={"n": n}, key=key) for key, n in {"a": 1, "b": 2, "c": 1}.items())
     assert sorted(shuffled_panes(CandidateSet(id="s", candidates=candidates), {}, "seed", "ann")) == [

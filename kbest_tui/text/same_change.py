@@ -1,6 +1,7 @@
 """When two patches make the same change in the same place."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from kbest_tui.model.encoding import digest
@@ -32,6 +33,21 @@ def change_of(patch: str) -> Change | None:
         f"{file.path}:{row}": line for file in files for hunk in file.hunks for row, line in _context(hunk)
     }
     return Change(digest([_file_edits(file) for file in sorted(files, key=lambda f: f.path)]), context)
+
+
+def joined_keys(changes: Mapping[str, Change]) -> dict[str, str]:
+    """Map the keys of changes that differ only in how much context they show to one of those keys.
+
+    Changes with the same edits stay apart if any two of them contradict each other.
+    """
+    alike: dict[str, dict[str, Change]] = defaultdict(dict)
+    for key, change in changes.items():
+        alike[change.edits][key] = change
+    joined: dict[str, str] = {}
+    for group in alike.values():
+        if all(one.agrees_with(other) for one in group.values() for other in group.values()):
+            joined |= dict.fromkeys(group, min(group))
+    return joined
 
 
 def _file_edits(file: FileChange) -> object:
