@@ -165,7 +165,8 @@ def test_a_worker_killed_midway_loses_nothing(cluster, tmp_path):
 def test_stopping_keeps_finished_verdicts_and_ends_the_rest(number, cluster, tmp_path):
     pid, stored = tmp_path / "pid", Path("s/verdicts.jsonl")
     hang = f"[ -e {pid} ] || {{ echo $$ > {pid}; sleep 600; }}"
-    add_sets([{"id": "done", "candidates": ["true"]}, {"id": "x", "candidates": [hang]}])
+    # A verdict is saved as it comes once the last save is half a second old.
+    add_sets([{"id": "done", "candidates": ["sleep 0.6"]}, {"id": "x", "candidates": [hang]}])
     with checking(cluster, "sh {}") as child:
         eventually(lambda: pid.exists() and pid.read_text() and stored.exists() and stored.read_text())
         child.send_signal(number)
