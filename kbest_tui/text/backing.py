@@ -7,7 +7,7 @@ of -$500, or the first half of non-malignant, backs no more than the source does
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate, islice
@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from kbest_tui.model.values import Value, Values
-from kbest_tui.text.dates import dates_in, iso_parts, times_in
+from kbest_tui.text.dates import dates_in, iso_parts, months_in, times_in
 from kbest_tui.text.fields import spell
 from kbest_tui.text.matching import Haystack, Span
-from kbest_tui.text.numbers import quotients, read_numeral, same_digits, splits
+from kbest_tui.text.numbers import quotients, read_numeral, same_digits, splits, stated_powers
 from kbest_tui.text.tokens import COMPARISONS, Token, tokens
 
 _AROUND = 32
@@ -45,6 +45,7 @@ class Backed(NamedTuple):
 
 _passages: WeakKeyDictionary[Haystack, dict[tuple[tuple[str, ...], bool], "_Passages"]] = WeakKeyDictionary()
 """Rivals mostly give the same quotes, so what has been read of a source is kept while the source is."""
+_stated_powers: WeakKeyDictionary[Haystack, set[int]] = WeakKeyDictionary()
 
 
 class CandidateBacking:
@@ -61,6 +62,18 @@ class CandidateBacking:
         for repeats in (False, True):
             passages = self._passages_of(value.quotes, repeats=repeats)
             if span := passages.find(value.given) or passages.part(_term_of(value.given), self._terms):
+                return passages.around(span)
+        return self._at_stated_scale(value)
+
+    def _at_stated_scale(self, value: Value) -> Backed | None:
+        """Where 1,234 stands for 1234000, in a source that says that its amounts are in thousands."""
+        if not isinstance(term := _term_of(value.given), Decimal) or term.adjusted() < 2:
+            return None
+        if self._source not in _stated_powers:
+            _stated_powers[self._source] = stated_powers(self._source.text)
+        passages = self._passages_of(value.quotes, repeats=False)
+        for power in sorted(_stated_powers[self._source]):
+            if span := passages.number(term.scaleb(-power), unscaled=True):
                 return passages.around(span)
         return None
 
@@ -147,17 +160,18 @@ class _Passages:
     def find(self, value: Any) -> Span | None:
         """Where a number, a phrase or an ISO date stands whole."""
         if isinstance(value, int | float):
-            return self._number(term) if isinstance(term := _term_of(value), Decimal) else None
+            return self.number(term) if isinstance(term := _term_of(value), Decimal) else None
         text = spell(value)
         if text not in self._found:
             self._found[text] = self._phrase(tokens(text)) or self._date(text)
         return self._found[text]
 
-    def _number(self, value: Decimal) -> Span | None:
+    def number(self, value: Decimal, *, unscaled: bool = False) -> Span | None:
+        """Where a number stands whole, with no comparison sign. With `unscaled`, it has no scale either."""
         for at in self._index.get(value, ()):
             token, after = self._tokens[at : at + 2]
             assert token.number
-            if token.joined or token.number.comparison:
+            if token.joined or token.number.comparison or (unscaled and token.number.scaled):
                 continue
             if value in token.number.scaled:
                 return token.start, token.number.scale_end
@@ -205,23 +219,31 @@ class _Passages:
         if not (parts := iso_parts(value)):
             return None
         day, time = parts
-        places = self._days if len(day) == len("2026-03-31") else self._months
-        if time and not any(time in times_in(self._source[start:end]) for start, end in self._spans):
+        if time and time not in self._times:
             return None
-        return places.get(day)
+        if not day:
+            return self._times[time]
+        return (self._days if len(day) == len("2026-03-31") else self._months).get(day)
 
     @cached_property
     def _days(self) -> dict[str, Span]:
-        return dict(self._dates(months=False))
+        return self._places(dates_in)
 
     @cached_property
     def _months(self) -> dict[str, Span]:
-        return dict(self._dates(months=True))
+        return self._places(months_in)
 
-    def _dates(self, *, months: bool) -> Iterator[tuple[str, Span]]:
-        for start, end in self._spans:
-            for day, (first, last) in dates_in(self._source[start:end], months=months):
-                yield day, (start + first, start + last)
+    @cached_property
+    def _times(self) -> dict[str, Span]:
+        return self._places(times_in)
+
+    def _places(self, read: Callable[[str], Iterator[tuple[str, Span]]]) -> dict[str, Span]:
+        """All that a reader finds in the spans, with its place in the source."""
+        return {
+            reading: (start + first, start + last)
+            for start, end in self._spans
+            for reading, (first, last) in read(self._source[start:end])
+        }
 
     def _phrase(self, wanted: list[Token]) -> Span | None:
         """Where the tokens stand in a row, starting and ending at the edges of words and numbers."""
@@ -254,6 +276,8 @@ class _Passages:
             if not (at := self._step(at, token) or 0):
                 return None
         last = self._tokens[at - 1]
+        if last.breaks_line and wanted[-1].key == "-":  # BBB- at the end of a line.
+            return at
         return None if self._tokens[at].joined and not (last.number and last.number.scaled) else at
 
     def _step(self, at: int, wanted: Token) -> int | None:

@@ -20,7 +20,7 @@ SOFT = "\xad"
 
 _LOOK_ALIKES = ("'‘’‚‛ʼ′٬", '"“”„‟«»″', "-‐‑", "–‒", "—―", ".٫", "/⁄∕", "≤⩽≦", "≥⩾≧")
 _REGULAR = {mark: marks[0] for marks in _LOOK_ALIKES for mark in marks}
-_DASHES = str.maketrans({**dict.fromkeys("–—−", "-"), SOFT: None, "≤": "<=", "≥": ">="})
+_FOLDED_MARKS = str.maketrans({**dict.fromkeys("–—−", "-"), SOFT: None, "≤": "<=", "≥": ">=", "ı": "i"})
 
 
 class _Table(dict[int, str]):
@@ -47,7 +47,7 @@ def _folded(character: str) -> str:
     character = _regular(character)
     # Only letters lose their compatibility forms, such as ligatures: 10² is not 102.
     spelled = unicodedata.normalize("NFKD" if character.isalpha() else "NFD", character)
-    return unicodedata.normalize("NFD", spelled.casefold()).translate(_DASHES)
+    return unicodedata.normalize("NFD", spelled.casefold()).translate(_FOLDED_MARKS)
 
 
 _REGULAR_TABLE = _Table(_regular)

@@ -7,28 +7,20 @@ from decimal import Decimal
 from math import gcd
 from typing import NamedTuple
 
-CURRENCY = (
-    r"(?:(?:[A-Z]{1,2})?[$£€¥¢฿₠-₿￥￡]|(?<![A-Za-z])(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SEK|NOK|DKK"
-    r"|PLN|CZK|HUF|RUB|BRL|MXN|ZAR|SGD|HKD|KRW|TRY|AED|SAR|ILS|THB|IDR|NGN|R[spM]\.?|Fr\.|kr\.?|zł)(?![A-Za-z]))"
+_CURRENCY_NAMES = (
+    r"USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RUB|BRL|MXN|ZAR|SGD|HKD|KRW|TRY|AED"
+    r"|SAR|ILS|THB|IDR|NGN|PHP|TWD|MYR|VND|KES|EGP|PKR|ARS|CLP|COP|RON|UAH|R[spM]\.?|Fr\.|kr\.?|zł|Kč|K[Ss]h"
+    r"|S/\.?|R(?=\d{1,3}(?: \d{3})+[.,]\d\d)|[A-Z](?=\d{1,3}(?:,\d{3})+(?!\d)|\d{3,}\.\d\d(?!\.?\d))"
 )
+"""A single letter, such as R for the rand, counts only before a number that is written as money is."""
+CURRENCY = rf"(?:(?:[A-Z]{{1,2}})?[$£€¥¢฿₠-₿￥￡]|(?<![A-Za-z])(?:{_CURRENCY_NAMES})(?![A-Za-z]))"
 VULGAR_FRACTIONS = "¼-¾⅐-⅞"
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 _POWER = rf"(?:(?:\^|\*\*)[-+−]?\d{{1,3}}|[⁻⁺]?[{SUPERSCRIPTS}]{{1,3}})"
 _TIMES_TEN = rf"[ ]?[x×*·][ ]?10{_POWER}"
-_EASTERN = {
-    "百": 2,
-    "千": 3,
-    "천": 3,
-    "万": 4,
-    "萬": 4,
-    "만": 4,
-    "億": 8,
-    "亿": 8,
-    "억": 8,
-    "兆": 12,
-    "조": 12,
-}
+_EASTERN_SIGNS = {2: "百백", 3: "千천", 4: "万萬만", 8: "億亿억", 12: "兆조"}
+_EASTERN = {sign: power for power, signs in _EASTERN_SIGNS.items() for sign in signs}
 _EASTERN_SCALE = f"[{''.join(_EASTERN)}]{{1,2}}"
 _COMMA_GROUPS = r"[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+"
 _POINT_GROUPS = r"[1-9]\d{0,2}(?:\.\d{3})+"
@@ -37,7 +29,9 @@ NUMERAL = rf"""(?x:
     (?<![\d/])(?:\d{{1,4}}[ -])?\d\d?/(?:[2348]|16)(?![/.,]?\d)       # 1/2 and 1 1/2, but not a date
   | (?:\d{{1,4}}[ ]?)?[{VULGAR_FRACTIONS}]
   | 10{_POWER}
-  | (?:\d[\d,]{{0,5}}{_EASTERN_SCALE}){{1,4}}\d[\d,]{{0,5}}(?<!,)(?:{_EASTERN_SCALE})?
+  | (?:\d[\d,]{{0,5}}{_EASTERN_SCALE}(?:[ ](?=[\d,]{{1,6}}(?:{_EASTERN_SCALE}|[원円元])))?){{1,4}}
+    \d[\d,]{{0,5}}(?<!,)(?:{_EASTERN_SCALE})?
+  | (?<!·)\d+(?:·(?!10{_POWER})\d+|€\d\d)(?![.,·]?\d)                 # 0·5 and 12€50
   | (?<!\d[-/:.,])[1-9]\d{{0,2}}(?:[ ']\d{{3}})+(?:[.,]\d+)?(?!\d)
   | (?: (?<!\d,)(?:{_COMMA_GROUPS}(?:\.\d+)?|(?:{_POINT_GROUPS}|\d+),\d+)(?![.,]?\d)  # not 1,2,3
       | (?:(?<![\w.)\]])\.)?\d+(?:\.\d+)*
@@ -49,24 +43,30 @@ NUMERAL = rf"""(?x:
 _SCALE_WORDS = {
     (2,): "hundred hundreds",
     (3,): "k thousand thousands tsd tausend mille mila tys tis тыс тысяч тысячи тысяча duizend tusen tusind"
-    " ribu tkr teur keur ألف हज़ार हजार",
+    " milliers milhares migliaia тысячах ribu tkr teur keur ألف हज़ार हजार",
     (3, 6): "mil",
     (5,): "lakh lakhs lac lacs लाख",
     (6,): "m mm mn mln mio mill million millions millionen millón millones milione milioni milhão milhões"
     " miljoen miljon miljoner millioner miljoonaa milion miliony milionów milionů milyon millió juta triệu"
-    " mkr msek meur млн миллион миллиона миллионов مليون",
+    " mi mkr msek meur млн миллион миллиона миллионов مليون",
     (7,): "cr crore crores करोड़",
-    (9,): "b bn bln md mds mrd mld mdkr milliard milliards milliarde milliarden miliardo miliardi miljard"
+    (9,): "b bi bn bln md mds mrd mld mdkr milliard milliards milliarde milliarden miliardo miliardi miljard"
     " miljarder bilhão bilhões milyar miliar tỷ млрд миллиард миллиарда миллиардов مليار",
     (9, 12): "billion billions",
-    (12,): "t tn trn trillion trillions bio billionen billón billones biljoen трлн",
+    (12,): "t tn trn trillion trillions bio billionen billón billones biljoen triliun трлн",
 }
 _SCALES = {word: powers for powers, words in _SCALE_WORDS.items() for word in words.split()}
 _SCALES |= {"mil millones": (9,), "%": (-2,), "percent": (-2,), "per cent": (-2,), "‰": (-3,)}
-_ALSO_UNITS = ("m", "mm", "b", "t")
+_ALSO_UNITS = ("m", "mm", "mi", "b", "t")
+_REST_OF_RANGE = rf" ?(?:[-–]|to|and|bis|à|a) ?(?:{CURRENCY} ?)?\d(?:[\d.,]{{0,8}}\d)?"
 _SCALE = re.compile(
-    rf"(?P<power>{_TIMES_TEN})|\s{{0,2}}(?:(?P<eastern>{_EASTERN_SCALE})"
+    rf"(?P<power>{_TIMES_TEN})|(?:{_REST_OF_RANGE}|\))?(?:-|\s{{0,2}})(?:(?P<eastern>{_EASTERN_SCALE})"
     r"|(?P<word>[%‰]|(?i:mil millones|per cent)|[A-Za-zÀ-ÖØ-öø-\u0963\u1e00-\u1eff]+))"
+)
+_STATED_SCALE = (
+    r"(?i)\b(?:in|en|em|w|в|i) (?:[$£€] ?|(?-i:[A-Z]{3}) )?(?P<word>[^\W\d_]{3,})|\ben miles\b"
+    rf"|(?:単位|单位|單位|단위)\D{{0,6}}?(?P<eastern>{_EASTERN_SCALE})"
+    r"|[$£€'’(]000s?\b|\b[tk](?:eur|chf|usd|sek|€)(?![a-z])|[$£€](?P<letter>m|bn)\b"
 )
 _FROM_SUPERSCRIPT = str.maketrans(f"{SUPERSCRIPTS}⁻⁺−", "0123456789-+-")
 
@@ -97,8 +97,10 @@ def read_numeral(digits: str) -> Numeral:
         if vulgar:
             above, below = unicodedata.normalize("NFKD", vulgar).split("⁄")
         return Numeral(quotients(int(whole or 0) * int(below) + int(above), int(below)), computed=True)
+    if re.fullmatch(r"\d+[·€]\d+", digits):
+        return Numeral((Decimal(re.sub("[·€]", ".", digits)),), computed=True)
     if not _EASTERN.keys().isdisjoint(digits):
-        parts = re.findall(r"(\d+)(\D*)", digits.replace(",", ""))
+        parts = re.findall(r"(\d+)(\D*)", re.sub("[, ]", "", digits))
         terms = (Decimal(count).scaleb(_eastern_power(scale)) for count, scale in parts)
         return Numeral((sum(terms, Decimal()),), computed=True)
     if found := re.fullmatch(rf"(?:(.+?)[ ]?[x×*·][ ]?)?10({_POWER})|(.+)[eE](.+)", digits):
@@ -136,7 +138,10 @@ def quotients(above: int, below: int) -> tuple[Decimal, ...]:
 
 
 def scale_at(text: str, at: int, *, money: bool) -> Scale | None:
-    """The scale that follows the number which ends at `at`. `money` says that a currency came before it."""
+    """The scale that follows the number which ends at `at`, or the range that it starts.
+
+    `money` says that a currency came before the number.
+    """
     found = _SCALE.match(text, at)
     if not found:
         return None
@@ -157,9 +162,20 @@ def scale_at(text: str, at: int, *, money: bool) -> Scale | None:
     return Scale(powers, found.end()) if powers else None
 
 
+def stated_powers(text: str) -> set[int]:
+    """The scales that a text states for whole tables, as "in thousands" does, as powers of ten."""
+    powers: set[int] = set()
+    for found in re.finditer(_STATED_SCALE, text):
+        if found["eastern"]:
+            powers.add(_eastern_power(found["eastern"]))
+        else:
+            powers.update(_SCALES.get((found["word"] or found["letter"] or "thousand").lower(), ()))
+    return {power for power in powers if power > 0}
+
+
 def splits(digits: str) -> list[tuple[str, ...]]:
     """The ways in which one numeral may be several: the cells of a row, or the 3 and 4 of "3/4 patients"."""
-    for separator in " ,/":
+    for separator in " ,/·€":
         if separator in digits:
             parts = digits.split(separator)
             if len(parts) > 6:

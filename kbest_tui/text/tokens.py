@@ -15,16 +15,21 @@ COMPARISONS = frozenset(["<", ">", "<=", ">="])
 _SIGN = "[-−–]"
 _UNIT = re.compile(r"(?i)(?![ap]m$)[pnμumckgt]?(?:[mglsvwajnbω]|wh|hz|pa|ah|va|ev|sv|gy|mol|bit|bps)")
 _LONGEST_UNIT = 4
-_UNIT_LETTERS = "AghkKlLmMstVWxXpºªe"
+_UNIT_LETTERS = "ACdFgHhkKlLmMstUVWxXypºªe"
 """Single letters that leave the number before them a number. After any other it is a name, as 5B is."""
+_BEFORE_A_NUMBER = ("x", "no", "fy")
+"""Words that leave the number joined to them a number, as in x3. After any other it is a name, as A5 is."""
 _ELIDED = ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "dell", "all", "nell")
 _PERIODS = ("minute", "hour", "day", "week", "month", "year")
 """Words that stand apart in "30-day". Any other is one with its number, as in "2-propanol"."""
 _MINUS_BEFORE = re.compile(
-    r"(?i)(?:(?<![a-zа-я])(?:minus|negative|moins|menos|meno|минус) |(?<![^\s:=])(?<![\d%] )[-−–] |[▲△] ?)\Z"
+    r"(?i)(?:(?<![a-zа-я])(?:minus|negative|moins|menos|meno|минус) |(?<![^\s:=])(?<![\d%] )[-−–] |[▲△] ?"
+    r"|(?<!\S)(?:—|[-−–][^\W\d_]{1,4}\.? ?))\Z"  # The letters may be a currency that kbest does not know.
 )
-_MINUS_AFTER = re.compile(rf"{_SIGN}(?![^\s,;.)|])| ?(?:CR|DR|Cr|Dr)\b")
+_MINUS_AFTER = re.compile(rf"(?: ?{numbers.CURRENCY})?{_SIGN}(?![^\s,;.)|])| ?(?:CR|DR|Cr|Dr)\b")
 _CLOSING_BRACKET = re.compile(rf"\.? ?(?:{numbers.CURRENCY} ?|[^\W\d_]{{1,3}})?\)")
+_GRADE = re.compile(r"[A-Z]{1,3}(?:\+(?!\w)|-(?![^ ,;.)|]))")
+"""A grade or a blood group with its sign, such as BBB- or AB+."""
 _NO_COMPARISON = re.compile(r"(?:</?[A-Za-z][\w-]*(?: [^<>]*[\"'/])?|[-=>])>$")
 """The end of a tag, or an arrow."""
 
@@ -70,7 +75,8 @@ def _pattern() -> re.Pattern[str]:
         (?P<plain>[a-z]++(?=[ ,.])(?![ .]{{1,2}}[-−–(\d]))                # most words, quickly
       | (?P<sign>(?<![\w)\]%°€$+/\-−–—]){_SIGN}|(?<=[{UNSPACED}])(?<!\d.){_SIGN}|−)?
         (?:(?P<currency>{numbers.CURRENCY})(?:[ ]?(?P<late>{_SIGN})|[ ])?)?
-        (?P<digits>{numbers.NUMERAL})
+        (?P<digits>(?(currency)(?!)|(?<=[A-Za-z]))\d+(?=[ ]\d)             # B12 450 is not B 12450
+          | {numbers.NUMERAL})
       | (?P<word>{letter}(?:{letter}|[{COMBINING}]|{SOFT}\s*(?={letter}))*+)
       | [<>]= | [^\s{SOFT}][{COMBINING}]*
         """
@@ -143,15 +149,15 @@ def _note_comparison(text: str, found: list[Token], *, has_currency: bool) -> No
 
 
 def _join_words(text: str, found: list[Token], words: set[int]) -> None:
-    """Marks the tokens within non-malignant, can't, max_size, INV-101, A5 and 5B."""
+    """Marks the tokens within non-malignant, can't, max_size, INV-101, A5, 5B and AA+."""
     for at, (left, right) in enumerate(pairwise(found), 1):
         if left.end != right.start:
             continue
         if right.number:
-            right.joined |= at - 1 in words and left.key != "x"
+            right.joined |= at - 1 in words and left.key not in _BEFORE_A_NUMBER
         elif left.number and at in words:
             right.joined = _is_name(text, right, found[at + 1 : at + 2])
-        elif left.unit and right.key in ("²", "³"):
+        elif (left.unit and right.key in ("²", "³")) or _GRADE.match(text, left.start):
             right.joined = True
         elif left.number and right.key == "-" and at + 1 in words and not left.joined:
             after = found[at + 1]

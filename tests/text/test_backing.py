@@ -65,6 +65,24 @@ READINGS = [
     ("from 1 March to 30 June 2026", ["2026-03-01", "2026-06-30"], ["2026-03-30"]),
     ("March 31, 2026 at 2:30 pm", ["2026-03-31T14:30:00", "2026-03-31T00:00:00"], ["2026-03-31T02:30:00"]),
     ("Due 31 March 2026 1 April 2027", ["2027-04-01"], ["2026-04-01", "2020-03-31", "2031-03-20"]),
+    ("Discount -PHP 200, -Kč 30, 20,00 €-", [-200, -30, -20], [200, 30]),
+    ("Discount -Birr 200", [-200, 200], [20]),
+    ("R1 234,50, N25,000, Q150.00, S/.350.00", [1234.5, 25000, 150, 350], [234.5, 25, 0.35]),
+    ("HR 0·72, then 2·10³, for 12€50", [0.72, 2000, 12.5], [72, 2.1, 50, 12]),
+    ("총액 1억 2천만 원", [120000000], [100000000, 20000000]),
+    ("loss of $(4.5) million, (3.2)%, a $7-million loan", [-4500000, -0.032, 7000000], [-4500]),
+    ("Revenue of $1.2-1.5 billion, 2 to 3 million units", [1.2e9, 1.5e9, 2e6], [-1.5e9, 2e9]),
+    ("Vitamin B12 450, CD4 350, A320 150.00", ["Vitamin B12", 450, "CD4", 350, "A320", 150], [12450, 12]),
+    ("K 5.9H, 38.5C, 10U in FY2025, Nº1042", [5.9, 38.5, 10, 2025, 1042], [5, 38]),
+    ("Group AB+, rated AA- and BBB-\nStable", ["AB+", "AA-", "BBB-"], ["AB", "AA", "BBB"]),
+    ("IŞIK LTD", ["Işık Ltd"], ["Isik Ltd"]),
+    ("December 1 to January 31, 2026", ["2025-12-01", "2026-01-31"], ["2026-12-01"]),
+    ("1 November to 31 January 2026", ["2025-11-01"], ["2026-11-01"]),
+    ("01.12.–31.01.2026, 28-3 March 2026", ["2025-12-01", "2026-03-03"], ["2026-12-01", "2026-03-28"]),
+    ("December 31, 2025 and 2024", ["2025-12-31", "2024-12-31"], ["2023-12-31"]),
+    ("15.03.2026 at 2:30 PM", ["14:30", "14:30:00"], ["02:30:00", "2026-03-15T15:03:00", "14:30:00Z"]),
+    ("15/03/2026 14:30 UTC", ["2026-03-15T14:30:00Z"], ["2026-03-15T14:30:00+01:00"]),
+    ("15/03/2026 14:30 GMT+01:00", ["2026-03-15T14:30:00+01:00"], ["2026-03-15T14:30:00Z"]),
 ]
 
 
@@ -81,7 +99,8 @@ def test_a_value_is_read_whole(passage, right, wrong):
         *("31. März 2026", "le 31 mars 2026", "31 de marzo de 2026", "31 marca 2026 r.", "31 марта 2026 г."),
         *("2026. március 31.", "31. maaliskuuta 2026", "31 Μαρτίου 2026", "31 मार्च 2026", "31.III.2026"),
         *("2026年3月31日", "2026년 3월 31일", "ngày 31 tháng 3 năm 2026"),
-        *("2026-03-31T09:00:00Z", "31 March\n2026"),
+        *("2026-03-31T09:00:00Z", "31 March\n2026", "March 31,\n        2026", "«31» марта 2026 г."),
+        *("31 MARZ 2026", "令和8年3月31日", "民國115年3月31日", "31 มีนาคม 2569"),
     ],
 )
 def test_an_iso_date_is_backed_by_its_ordinary_spellings(spelling):
@@ -105,6 +124,25 @@ def test_an_iso_date_is_backed_by_its_ordinary_spellings(spelling):
 )
 def test_a_quote_backs_no_more_than_the_source_does(source, quote, value):
     assert not backs(source, value, quote)
+
+
+@pytest.mark.parametrize(
+    ("heading", "power"),
+    [
+        ("(in thousands, except per share data)", 3),
+        ("Amounts in USD millions", 6),
+        ("$'000", 3),
+        ("Angaben in TEUR", 3),
+        ("en milliers d'euros", 3),
+        ("（単位：百万円）", 6),
+        ("Paid in full", 0),
+    ],
+)
+def test_a_scale_stated_for_a_table_is_a_second_reading(heading, power):
+    source = f"{heading}\nRevenue 4567\nA fine of $5 million"
+    backed = {n for n in range(10) if backs(source, 4567 * 10**n, "Revenue 4567")}
+    assert backed == {0, power}
+    assert not any(backs(source, value, "$5 million") for value in (5000, 5 * 10**9))
 
 
 def test_any_place_of_a_repeated_quote_may_back_the_value():
