@@ -10,7 +10,7 @@ from typing import NamedTuple
 _CURRENCY_NAMES = (
     r"USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RUB|BRL|MXN|ZAR|SGD|HKD|KRW|TRY|AED"
     r"|SAR|ILS|THB|IDR|NGN|PHP|TWD|MYR|VND|KES|EGP|PKR|ARS|CLP|COP|RON|UAH|R[spM]\.?|Fr\.|kr\.?|zł|Kč|K[Ss]h"
-    r"|S/\.?|R(?=\d{1,3}(?: \d{3})+[.,]\d\d)|[A-Z](?=\d{1,3}(?:,\d{3})+(?!\d)|\d{3,}\.\d\d(?!\.?\d))"
+    r"|S/\.?|R(?=\d{1,3}(?:[ ]\d{3})+[.,]\d\d)|[A-Z](?=\d{1,3}(?:,\d{3})+(?!\d)|\d{3,}\.\d\d(?!\.?\d))"
 )
 """A single letter, such as R for the rand, counts only before a number that is written as money is."""
 CURRENCY = rf"(?:(?:[A-Z]{{1,2}})?[$£€¥¢฿₠-₿￥￡]|(?<![A-Za-z])(?:{_CURRENCY_NAMES})(?![A-Za-z]))"
