@@ -2,7 +2,7 @@
 
 from kbest_tui.model.events import RULE, Certificate, Plan, Undo, UnseenPick
 from kbest_tui.model.progress import ShowProgress, no_progress
-from kbest_tui.session.certificates import drawn, standing_certificates, still_holds, undrawn
+from kbest_tui.session.certificates import covered, drawn, standing_certificates, still_holds
 from kbest_tui.session.fold import not_undone
 from kbest_tui.session.store import Session
 
@@ -10,23 +10,36 @@ CHUNK = 2_000
 """How many unseen picks are logged or withdrawn at once. Other writers get a turn between chunks."""
 
 
-def withdraw_lapsed(
-    session: Session, set_id: str = "", show_progress: ShowProgress = no_progress
-) -> list[Certificate]:
-    """Withdraw and return the certificates that no longer hold: any, or those whose sample has this set."""
-    lapsed = []
-    for plan, certificate in standing_certificates(session.events_of("")):
-        if set_id and all(proposal.set != set_id for proposal in drawn(plan, certificate.draws)):
+def withdraw_lapsed(session: Session, set_id: str = "", show_progress: ShowProgress = no_progress) -> int:
+    """Withdraw the certificates that no longer hold: any, or those whose sample has this set.
+
+    One stays for as long as a wider certificate of its plan holds. Returns how many picks were withdrawn.
+    """
+    picks = 0
+    held_tiers: dict[str, int] = {}
+    widest_first = sorted(standing_certificates(session.events_of("")), key=lambda pair: -pair[1].tiers)
+    for plan, certificate in widest_first:
+        if certificate.tiers < held_tiers.get(plan.id, 0):
             continue
-        if not still_holds(plan, certificate, session.events_of, session.set):
-            _withdraw(session, plan, certificate, show_progress)
-            lapsed.append(certificate)
-    return lapsed
+        untouched = set_id and all(proposal.set != set_id for proposal in drawn(plan, certificate.draws))
+        if untouched or still_holds(plan, certificate, session.events_of, session.set):
+            held_tiers[plan.id] = certificate.tiers
+        else:
+            picks += _withdraw(session, plan, certificate, show_progress)
+    return picks
 
 
-def _withdraw(session: Session, plan: Plan, certificate: Certificate, show_progress: ShowProgress) -> None:
+def withdraw_pick(session: Session, set_id: str) -> None:
+    """Withdraw a set's unseen pick, if it has one."""
+    picks = [pick.id for pick in not_undone(session.events_of(set_id)) if isinstance(pick, UnseenPick)]
+    if picks:
+        session.record(Undo(who=RULE, by="rule", set=set_id, supersedes=tuple(picks)))
+
+
+def _withdraw(session: Session, plan: Plan, certificate: Certificate, show_progress: ShowProgress) -> int:
     """Undo the picks before the certificate, so that a withdrawal that is cut short is taken up again."""
-    set_ids = [proposal.set for proposal in undrawn(plan, certificate.draws, certificate.tiers)]
+    set_ids = [proposal.set for proposal in covered(plan, certificate)]
+    picks = 0
     with show_progress("Withdrawing unseen picks") as progress:
         for start in range(0, len(set_ids), CHUNK):
             undos = [
@@ -35,6 +48,7 @@ def _withdraw(session: Session, plan: Plan, certificate: Certificate, show_progr
                 for pick in not_undone(session.events_of(set_id))
                 if isinstance(pick, UnseenPick) and pick.certificate == certificate.id
             ]
-            session.record(*undos)
+            picks += len(session.record(*undos))
             progress(start, len(set_ids))
     session.record(Undo(who=RULE, by="rule", supersedes=(certificate.id,)))
+    return picks

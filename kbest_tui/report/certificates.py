@@ -1,6 +1,6 @@
 """The report's section on certificates: what each promised and, with a key, whether that was true."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Self
 
@@ -9,14 +9,14 @@ from msgspec import Struct
 from kbest_tui.model.events import UnseenPick
 from kbest_tui.report.tables import MISSING, Table, out_of, percent
 from kbest_tui.review.settle.wording import percentage
-from kbest_tui.session.certificates import standing_certificates
+from kbest_tui.session.certificates import covered, standing_certificates, widest_certificates
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 from kbest_tui.text.cells import counted
 
 
 class Certified(Struct, frozen=True):
-    """One certificate that stands."""
+    """The widest standing certificate of one batch."""
 
     picks: int
     max_error: float
@@ -34,28 +34,35 @@ class Certified(Struct, frozen=True):
 
 
 class CertificateTally:
-    """Counts each certificate's unseen picks by what the key says of them."""
+    """Collects what the key says of each certificate's unseen picks."""
 
     def __init__(self) -> None:
-        self._labels: Counter[tuple[str, bool]] = Counter()
+        self._is_right: defaultdict[str, dict[str, bool]] = defaultdict(dict)
+        """By certificate and then by set, the label of the winner."""
 
     def add(self, snapshot: SetSnapshot, labels: Mapping[str, bool]) -> None:
         """Count a set's unseen pick, even if it has since been replaced: the promise was made of it too."""
         for pick in snapshot.events:
             if isinstance(pick, UnseenPick) and pick.winner in labels:
-                self._labels[pick.certificate, labels[pick.winner]] += 1
+                self._is_right[pick.certificate][pick.set] = labels[pick.winner]
 
     def __iadd__(self, other: Self) -> Self:
-        self._labels.update(other._labels)
+        for certificate_id, labels in other._is_right.items():
+            self._is_right[certificate_id] |= labels
         return self
 
     def certified(self, sessions: Sequence[Session]) -> list[Certified]:
-        """The standing certificates of these sessions, oldest first."""
+        """The certified batches of these sessions, oldest first."""
         found = []
         for session in sessions:
-            for _, certificate in standing_certificates(session.events_of("")):
-                wrong = self._labels[certificate.id, False]
-                labelled = wrong + self._labels[certificate.id, True]
+            events = session.events_of("")
+            is_right: defaultdict[str, dict[str, bool]] = defaultdict(dict)
+            for plan, certificate in standing_certificates(events):
+                is_right[plan.id] |= self._is_right[certificate.id]
+            for plan, certificate in widest_certificates(events).values():
+                labels = [is_right[plan.id].get(proposal.set) for proposal in covered(plan, certificate)]
+                wrong = labels.count(False)
+                labelled = wrong + labels.count(True)
                 found.append(
                     Certified(
                         picks=certificate.picks,
@@ -104,5 +111,8 @@ def certificates_table(certificates: Sequence[Certified]) -> Table:
         finding=finding,
         columns=columns,
         rows=rows,
-        legend=[("errors", "the reviewer picked another answer or none, deferred, or skipped")],
+        legend=[
+            ("unseen picks", "as they were made, with any that a person or a check has since replaced"),
+            ("errors", "the reviewer picked another answer or none, deferred, or skipped"),
+        ],
     )

@@ -261,8 +261,8 @@ class ReviewController:
 
     def _withdraw_lapsed(self, set_id: str) -> None:
         """Withdraw any certificate that needed a decision on this set which has now been taken back."""
-        if lapsed := withdraw_lapsed(self._session, set_id, self._queue.show_progress):
-            self._queue.notice = withdrawn(sum(certificate.picks for certificate in lapsed))
+        if picks := withdraw_lapsed(self._session, set_id, self._queue.show_progress):
+            self._queue.notice = withdrawn(picks)
 
     def _left_out(self) -> set[str]:
         return self.skipped | self._finished_sets

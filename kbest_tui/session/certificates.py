@@ -1,6 +1,7 @@
 """What the log says of sampled batches: whether a proposal was accepted, and whether a certificate holds."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from kbest_tui.model.candidates import CandidateSet
@@ -41,8 +42,9 @@ def drawn(plan: Plan, draws: Sequence[int]) -> Iterator[Proposal]:
 def undrawn(plan: Plan, draws: Sequence[int], tiers: int) -> Iterator[Proposal]:
     """The proposals of this many top tiers that these draws did not take."""
     for tier in range(tiers):
-        for position in range(draws.count(tier), len(plan.tiers[tier].sets)):
-            yield proposal_at(plan, tier, position)
+        planned = plan.tiers[tier]
+        proposals = map(Proposal, planned.sets, planned.proposals, planned.sizes)
+        yield from islice(proposals, draws.count(tier), None)
 
 
 def decisions_on(proposal: Proposal, events: Sequence[AnyEvent]) -> list[Decision]:
@@ -82,6 +84,21 @@ def standing_certificates(events: Sequence[AnyEvent]) -> list[tuple[Plan, Certif
     return [
         (plans[certificate.plan], certificate) for certificate in certificates if certificate.plan in plans
     ]
+
+
+def widest_certificates(events: Sequence[AnyEvent]) -> dict[str, tuple[Plan, Certificate]]:
+    """By the id of each certified plan, the plan and its standing certificate that covers most tiers."""
+    widest: dict[str, tuple[Plan, Certificate]] = {}
+    for plan, certificate in standing_certificates(events):
+        if plan.id not in widest or certificate.tiers > widest[plan.id][1].tiers:
+            widest[plan.id] = plan, certificate
+    return widest
+
+
+def covered(plan: Plan, certificate: Certificate) -> Iterator[Proposal]:
+    """The proposals of which a certificate makes its promise."""
+    left_out = set(certificate.left_out)
+    return (p for p in undrawn(plan, certificate.draws, certificate.tiers) if p.set not in left_out)
 
 
 def still_holds(

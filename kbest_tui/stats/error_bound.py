@@ -57,22 +57,17 @@ class ErrorBound:
         self.wrong = [0] * len(sizes)
         self.exposure = [0.0] * len(sizes)
         self.expected_from_seen = 0.0
-        """What the wrong sets already drawn have added to the expected number of errors."""
-        self._lowest_totals = [sum(sizes[:tiers]) for tiers in range(len(sizes) + 1)]
-        """For each number of top tiers, the lowest bound so far on their wrong sets, drawn or not."""
+        """What the wrong sets already drawn have added to the expected number of errors, or less."""
 
     def record(self, tier: int, wrong: bool) -> None:
-        """Take in one draw from this tier."""
-        if wrong:
-            # An error weakens the bet, but the bounds from before it still hold.
-            counts = range(len(self._lowest_totals))
-            self._lowest_totals = [self.most_wrong(tiers) + sum(self.wrong[:tiers]) for tiers in counts]
+        """Take in one draw from this tier. Counting a right set as wrong, as a skip may, lowers no bound."""
         self.exposure[tier] += 1 / self.left[tier]
         self.left[tier] -= 1
         self.drawn[tier] += 1
         if wrong:
             self.wrong[tier] += 1
-            self.expected_from_seen += self.exposure[tier]
+            # An error raises `refuted_expectation` by more than 1, so with this cap it never gains.
+            self.expected_from_seen += min(self.exposure[tier], 1)
 
     def most_wrong(self, tiers: int) -> int:
         """The bound on the wrong sets among those not drawn from this many top tiers."""
@@ -81,16 +76,11 @@ class ErrorBound:
         # Wrong sets are hardest to rule out where the exposure is lowest, so they are placed there first.
         for exposure, left in sorted(zip(self.exposure[:tiers], self.left, strict=False)):
             if exposure * left >= room:
-                count += ceil(room / exposure) - 1 if room > 0 else 0
-                break
+                return count + ceil(room / exposure) - 1
             count += left
             room -= exposure * left
-        return max(0, min(count, self._lowest_totals[tiers] - sum(self.wrong[:tiers])))
+        return count
 
     def supports(self, tiers: int, picks: int, max_error: float) -> bool:
-        """Whether at most that share is wrong among any `picks` sets not drawn from this many top tiers.
-
-        The sample itself must be within the limit too. If it is not, an early bound was probably a fluke.
-        """
-        plausible = not picks or sum(self.wrong[:tiers]) <= max_error * sum(self.drawn[:tiers])
-        return plausible and self.most_wrong(tiers) <= max_error * picks
+        """Whether at most that share is wrong among any `picks` sets not drawn from this many top tiers."""
+        return self.most_wrong(tiers) <= max_error * picks

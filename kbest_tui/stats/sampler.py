@@ -44,6 +44,8 @@ class Sampler:
         self.max_error = max_error
         self.tiers = 1
         """How many top tiers the sample now aims to certify."""
+        self.proven = 0
+        """How many top tiers the sample has shown to be within the limit, after this or an earlier draw."""
         self._most_tiers = len(self.bound.left)
         self._add_tiers()
 
@@ -54,8 +56,8 @@ class Sampler:
 
     @property
     def is_done(self) -> bool:
-        """Whether the tiers aimed at can be certified, and no other is worth trying."""
-        return self._holds(self.tiers)
+        """Whether the tiers aimed at are proven, and no other is worth trying."""
+        return self.tiers <= self.proven
 
     def upcoming(self) -> Iterator[int]:
         """The tier of the next draw, and of those after it if the aim does not change.
@@ -82,7 +84,7 @@ class Sampler:
         """What certifying this many top tiers would take, if their errors go on as estimated."""
         bound = self.bound
         left = sum(bound.left[:tiers])
-        if self._holds(tiers):
+        if tiers <= self.proven or self._holds(tiers):
             return Forecast(0, left)
         rows = [
             (bound.left[t], bound.exposure[t], self._error_rate(t)) for t in range(tiers) if bound.left[t]
@@ -96,7 +98,7 @@ class Sampler:
                 more = size * max(1 - exp(exposure - level), 0)
                 draws += more
                 errors += more * rate
-                expected += more * rate * (level + exposure) / 2
+                expected += more * rate * min((level + exposure) / 2, 1)
             if expected + level * (self.max_error * (left - draws) + 0.5) >= self._refuted(errors):
                 return Forecast(round(draws), left - round(draws))
             step *= 1.15
@@ -106,23 +108,22 @@ class Sampler:
         return self.bound.supports(tiers, sum(self.bound.left[:tiers]), self.max_error)
 
     def _add_tiers(self) -> None:
-        while self.tiers < self._most_tiers and self._holds(self.tiers):
-            self.tiers += 1
-            self._drop_tiers()
+        while not self.is_done and self._holds(self.tiers):
+            self.proven = self.tiers
+            if self.tiers < self._most_tiers:
+                self.tiers += 1
+                self._drop_tiers()
 
     def _drop_tiers(self) -> None:
-        """Give up the lowest tiers for good, if aiming at fewer would settle more sets."""
-        if self.tiers == 1:
-            return
-        settled = [self.forecast(tiers).settled for tiers in range(1, self.tiers + 1)]
-        if max(settled) > settled[-1]:
-            self.tiers = self._most_tiers = settled.index(max(settled)) + 1
+        """Give up for good the tier that is being tried, if the proven ones alone settle more sets."""
+        if self.proven and self.forecast(self.tiers).settled < sum(self.bound.left[: self.proven]):
+            self.tiers = self._most_tiers = self.proven
 
     def _is_on_trial(self, tier: int) -> bool:
-        """Whether the tier is catching up with those above it, which could be certified as they are."""
+        """Whether the tier is catching up with the proven ones above it, so that they give no draws."""
         bound = self.bound
-        behind = tier > 0 and bound.left[tier] > 0 and bound.exposure[tier] < min(bound.exposure[:tier])
-        return behind and self._holds(tier)
+        is_next = tier > 0 and tier == self.proven
+        return is_next and bound.left[tier] > 0 and bound.exposure[tier] < min(bound.exposure[:tier])
 
     def _error_rate(self, tier: int) -> float:
         wrong = float(self.bound.wrong[tier])

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from kbest_tui import Deferred, Task, candidate_index, k_best_guess, open_session
 from kbest_tui.model.errors import KbestError
-from kbest_tui.model.events import Certificate, Plan, UnseenPick
+from kbest_tui.model.events import Certificate, Plan
 from kbest_tui.review.arrangement import Arrangement
 from kbest_tui.review.controller import ReviewController
 from kbest_tui.review.decide import Choice, last_decision, undo
@@ -160,6 +160,66 @@ def test_what_a_certificate_leaves_over_gets_another_try_only_at_a_looser_limit_
     assert list(second) != [set_id for set_id in first if set_id in second]
 
 
+def up_to_the_first_certificate(wrong=15):
+    """A session of two tiers, whose reviewer leaves as soon as the first is settled."""
+    session = session_of(voted(150), voted(150, wrong, (2, 1), "weak"))
+    for item in session.queue(reviewer="ann", max_error=0.2):
+        by_the_key(item)
+        if logged(Certificate):
+            return session
+    raise AssertionError("no certificate")
+
+
+def test_a_proven_tier_is_settled_at_once_and_a_later_sitting_goes_on_to_the_next():
+    session = up_to_the_first_certificate()
+    assert {pick.set[0] for pick in unseen(session)} == {"s"}
+    assert len(unseen(session)) > 110
+    kbest("verify", "s")
+    work(session)
+    first, second = logged(Certificate)
+    assert second.draws[: len(first.draws)] == first.draws
+    [batch] = measured()["certificates"]
+    assert batch["picks"] == batch["labelled"] == len(unseen(session)) > 200
+    kbest("verify", "s")
+    with Session(session.path) as stored:
+        ReviewController(stored, "ann", review_queue(stored, "ann")).undo()
+    assert {pick.set[0] for pick in unseen(session)} == {"s"}
+    kbest("verify", "s")
+
+
+def test_a_certificate_stands_while_a_wider_one_holds_and_falls_with_it():
+    session = up_to_the_first_certificate()
+    early = [outcome.set for outcome in session.outcomes("picked") if outcome.by == "person"]
+    work(session)
+    for set_id in early:
+        kbest("decide", "s", set_id, "--none", "--why", "on reflection", "--reviewer", "ann")
+        assert {pick.set[0] for pick in unseen(session)} in ({"s", "w"}, set())
+    assert unseen(session) == []
+    kbest("verify", "s")
+
+
+def test_an_unseen_pick_that_is_drawn_later_and_skipped_is_withdrawn():
+    session, skipped = up_to_the_first_certificate(wrong=24), []
+    for item in session.queue(reviewer="ann", max_error=0.2):
+        if skipped:
+            break
+        if session.outcome(item.set).max_error:
+            skipped.append(item.set)
+        else:
+            by_the_key(item)
+    assert next(session.queue(reviewer="ann", max_error=0.2)).set == skipped[0]
+    assert session.outcome(skipped[0]).state == "open"
+
+
+def test_picks_that_the_checks_have_replaced_leave_no_room_for_errors_in_a_weaker_tier():
+    session = up_to_the_first_certificate(wrong=36)
+    session.check(agree=3)
+    work(session)
+    assert all(c.picks == len(unseen(session)) for c in logged(Certificate)[1:])
+    picks = [pick.content for pick in unseen(session)]
+    assert picks.count("wrong") <= 0.2 * len(picks)
+
+
 def test_one_undo_takes_the_certificate_back_even_from_a_plain_review(settled):
     with Session(settled.path) as stored:
         controller = ReviewController(stored, "ann", review_queue(stored, "ann"))
@@ -250,16 +310,16 @@ def test_a_later_check_keeps_an_unseen_pick_unless_it_fails_the_winner(tmp_path)
 
 
 def test_picking_that_was_cut_short_is_finished_by_the_next_sitting(monkeypatch):
-    session, record = session_of(voted(100)), Session.record
+    session, record = session_of(voted(100)), Session.record_drafts
 
-    def fill_the_disk(self, *events):
-        if events and isinstance(events[0], UnseenPick) and self.sets.picked_by_rule().count():
+    def fill_the_disk(self, drafts):
+        if self.sets.picked_by_rule().count():
             raise KbestError("the disk is full")
-        return record(self, *events)
+        return record(self, drafts)
 
     with monkeypatch.context() as patch:
         patch.setattr(picking, "CHUNK", 10)
-        patch.setattr(Session, "record", fill_the_disk)
+        patch.setattr(Session, "record_drafts", fill_the_disk)
         with pytest.raises(KbestError, match="full"):
             work(session)
     assert work(session) == []

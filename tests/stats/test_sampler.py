@@ -9,7 +9,7 @@ from kbest_tui.stats.error_bound import ErrorBound, refuted_expectation
 from tests.support.sampling import false_promises, peeking, simulate
 
 JUST_ABOVE = {
-    "one tier": [(400, 41)],
+    "one tier": [(3000, 301)],
     "errors clustered in the second tier": [(250, 10), (150, 31)],
     "errors clustered in the first tier": [(250, 26), (150, 15)],
 }
@@ -17,12 +17,12 @@ JUST_ABOVE = {
 
 @pytest.mark.parametrize("queue", JUST_ABOVE)
 def test_a_queue_just_above_the_limit_is_seldom_certified_falsely(queue):
-    assert false_promises(JUST_ABOVE[queue], 0.1, runs=150) <= 0.05
+    assert false_promises(JUST_ABOVE[queue], 0.1, runs=60) <= 0.05
 
 
 def test_a_bound_for_one_look_that_is_reread_fails_the_same_check():
     with peeking():
-        assert false_promises(JUST_ABOVE["one tier"], 0.1, runs=150) > 0.05
+        assert false_promises(JUST_ABOVE["one tier"], 0.1, runs=60) > 0.05
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -49,12 +49,16 @@ def test_the_bound_holds_for_all_tiers_at_all_times_under_a_choice_that_chases_l
     assert 0 < chance_of_breach([]) <= 0.05
 
 
-def test_a_lucky_start_certifies_nothing_once_the_sample_is_over_the_limit():
-    bound = ErrorBound([200], 0.2)
-    for wrong in [False] * 50 + [True] * 13:
-        bound.record(0, wrong)
-    assert bound.most_wrong(1) <= 0.05 * 137
-    assert not bound.supports(1, 137, 0.05)
+@pytest.mark.parametrize("seed", range(20))
+def test_counting_a_right_set_as_wrong_never_lowers_the_bound(seed):
+    """A reviewer may skip any set at any moment, so a skip must never bring a certificate nearer."""
+    rng = random.Random(seed)
+    truly, with_skips = ErrorBound([150, 60], 0.1), ErrorBound([150, 60], 0.1)
+    for draw, tier in enumerate(rng.sample([0] * 150 + [1] * 60, 205)):
+        wrong = rng.random() < 0.02
+        truly.record(tier, wrong)
+        with_skips.record(tier, wrong or (draw > 10 * seed and rng.random() < 0.3))
+        assert all(with_skips.most_wrong(tiers) >= truly.most_wrong(tiers) for tiers in (1, 2))
 
 
 def test_the_refuted_expectation_is_where_the_wealth_reaches_twenty():

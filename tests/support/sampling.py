@@ -1,9 +1,9 @@
 """Simulated batches for the sampler alone, and scripted reviewers for the whole queue."""
 
 import random
+from bisect import bisect_left
 from contextlib import contextmanager
 from functools import cache
-from itertools import count
 from math import exp, lgamma, log
 from typing import NamedTuple
 from unittest import mock
@@ -47,7 +47,8 @@ def peeking():
         def chance(mean):
             return sum(exp(k * log(mean) - mean - lgamma(k + 1)) for k in range(errors + 1))
 
-        return next(step / 20 for step in count(20 * errors + 1) if chance(step / 20) <= RISK)
+        means = [step / 20 for step in range(20 * errors + 1, 40 * errors + 100)]
+        return means[bisect_left(means, True, key=lambda mean: chance(mean) <= RISK)]
 
     with (
         mock.patch.object(error_bound, "refuted_expectation", one_look),

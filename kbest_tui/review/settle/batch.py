@@ -23,10 +23,18 @@ class Batch:
     """
 
     def __init__(
-        self, session: Session, plan: Plan, limits: Sequence[Limit], unsettled: Set[str], skipped: Set[str]
+        self,
+        session: Session,
+        plan: Plan,
+        limits: Sequence[Limit],
+        certificate: Certificate | None,
+        pickable: Set[str],
+        skipped: Set[str],
     ) -> None:
+        """`pickable` are the sets that are unsettled, or that this plan has already picked unseen."""
         self.plan = plan
-        self.max_error = limits[-1].max_error if limits else plan.max_error
+        self.certificate = certificate
+        """The plan's widest certificate so far. The sample goes on from its draws, to prove more tiers."""
         self.sampler = Sampler([len(tier.sets) for tier in plan.tiers], plan.max_error, plan.bet)
         self.draws: list[int] = []
         """The tier of each draw so far."""
@@ -39,41 +47,49 @@ class Batch:
         self._accepted: list[str] = []
         self._latest: Decision | None = None
         self._forecast = Forecast(0, 0)
-        self._closed = [{set_id for set_id in tier.sets if set_id not in unsettled} for tier in plan.tiers]
+        self._forecast_at = 0
+        self._closed = [set(tier.sets) - pickable for tier in plan.tiers]
         """For each tier, the undrawn sets that cannot be picked unseen."""
 
     @property
-    def picks(self) -> int:
-        """How many sets a certificate would now settle."""
-        return self.sampler.left - sum(map(len, self._closed[: self.sampler.tiers]))
+    def max_error(self) -> float:
+        """The limit that was given last."""
+        return self._limits[-1].max_error if self._limits else self.sampler.max_error
 
     @property
     def is_ready(self) -> bool:
-        """Whether the sample is complete, and supports a certificate."""
-        sampler, picks = self.sampler, self.picks
-        return picks > 0 and sampler.is_done and sampler.bound.supports(sampler.tiers, picks, self.max_error)
+        """Whether the sample supports a certificate that would pick more sets."""
+        tiers = self.sampler.proven
+        has_new_picks = self._picks(tiers) > self._picks(self._certified)
+        return has_new_picks and self.sampler.bound.supports(tiers, self._picks(tiers), self.max_error)
 
     @property
     def is_spent(self) -> bool:
-        """Whether too few of its sets are left to pick for more draws to be of use."""
-        return self.picks <= _LEAST_OPEN * self.sampler.left
+        """Whether too few of its uncertified sets are left to pick for more draws to be of use."""
+        aim = self.sampler.tiers
+        undrawn = sum(self.sampler.bound.left[self._certified : aim])
+        return self._picks(aim) - self._picks(self._certified) <= _LEAST_OPEN * undrawn
 
     @property
     def forecast(self) -> Forecast:
-        """The last forecast, less the draws made since."""
-        return self._forecast._replace(draws=self._forecast.draws - len(self.draws) % FORECAST_EVERY)
+        """The last forecast of what is still to be settled, less the draws made since."""
+        return self._forecast._replace(draws=self._forecast.draws - (len(self.draws) - self._forecast_at))
 
     def advance(self) -> None:
-        """Take in each next draw that has been decided or skipped, until the sample is complete."""
-        sampler = self.sampler
+        """Take in each next draw that has been decided or skipped, until a certificate is due."""
+        certified_draws = self.certificate.draws if self.certificate else ()
         while True:
             while self._limits and self._limits[0].draws <= len(self.draws):
-                sampler.aim_at(self._limits.pop(0).max_error)
-            if len(self.draws) % FORECAST_EVERY == 0:
-                self._forecast = sampler.forecast(sampler.tiers)
-            tier = next(sampler.upcoming(), None)
-            if tier is None or self.is_ready or not self._draw(tier):
+                self.sampler.aim_at(self._limits.pop(0).max_error)
+            if len(self.draws) % FORECAST_EVERY == 0 or len(self.draws) == len(certified_draws):
+                self._renew_forecast()
+            if len(self.draws) < len(certified_draws):
+                self._draw(certified_draws[len(self.draws)])
+                continue
+            tier = next(self.sampler.upcoming(), None)
+            if tier is None or self.is_ready or not self._has_result(self._next_of(tier)):
                 return
+            self._draw(tier)
 
     def upcoming(self) -> Iterator[Proposal]:
         """The next draw, and those that are forecast to follow it."""
@@ -89,11 +105,11 @@ class Batch:
     def close(self, set_ids: Set[str]) -> None:
         """Note that these undrawn sets cannot be picked unseen."""
         for closed, tier in zip(self._closed, self.plan.tiers, strict=True):
-            closed.update(set_id for set_id in tier.sets if set_id in set_ids)
+            closed.update(set_ids & set(tier.sets))
 
-    def certificate(self) -> Certificate:
+    def draft_certificate(self) -> Certificate:
         """The certificate that a ready sample supports."""
-        tiers = self.sampler.tiers
+        tiers = self.sampler.proven
         return Certificate(
             who=RULE,
             by="rule",
@@ -103,17 +119,34 @@ class Batch:
             draws=tuple(self.draws),
             accepted=tuple(self._accepted),
             completed_by=self._latest.id if self._latest else "",
-            picks=self.picks,
+            picks=self._picks(tiers),
             left_out=tuple(sorted(set().union(*self._closed[:tiers]))),
             most_wrong=self.sampler.bound.most_wrong(tiers),
         )
 
-    def _draw(self, tier: int) -> bool:
-        """Take in the tier's next set, or return False if it has been neither decided nor skipped."""
-        proposal = proposal_at(self.plan, tier, self.sampler.bound.drawn[tier])
+    @property
+    def _certified(self) -> int:
+        return self.certificate.tiers if self.certificate else 0
+
+    def _picks(self, tiers: int) -> int:
+        """How many sets a certificate of this many top tiers would cover."""
+        return sum(self.sampler.bound.left[:tiers]) - sum(map(len, self._closed[:tiers]))
+
+    def _renew_forecast(self) -> None:
+        draws, settled = self.sampler.forecast(self.sampler.tiers)
+        self._forecast = Forecast(draws, max(settled - self._picks(self._certified), 0))
+        self._forecast_at = len(self.draws)
+
+    def _next_of(self, tier: int) -> Proposal:
+        return proposal_at(self.plan, tier, self.sampler.bound.drawn[tier])
+
+    def _has_result(self, proposal: Proposal) -> bool:
+        return proposal.set in self._skipped or bool(self.decisions_on(proposal))
+
+    def _draw(self, tier: int) -> None:
+        """Take in the tier's next set. With no decision, it counts as wrong."""
+        proposal = self._next_of(tier)
         decisions = self.decisions_on(proposal)
-        if not decisions and proposal.set not in self._skipped:
-            return False
         accepted = all_accept(decisions, proposal, self._session.set(proposal.set))
         self.sampler.record(tier, wrong=not accepted)
         self.draws.append(tier)
@@ -122,4 +155,3 @@ class Batch:
         self._closed[tier].discard(proposal.set)
         self.reviewers.update(decision.who for decision in decisions)
         self._latest = max(filter(None, [self._latest, *decisions]), key=lambda d: d.at, default=None)
-        return True

@@ -1,105 +1,118 @@
 """Logs a certificate, and the unseen picks that it covers."""
 
-from collections.abc import Sequence
-
-from msgspec.structs import replace
+from collections.abc import Callable, Iterable, Iterator, Set
+from itertools import islice
+from typing import TypeVar
 
 from kbest_tui.check.withdrawal import CHUNK
 from kbest_tui.model.blind import shown_pane
+from kbest_tui.model.encoding import encodable
 from kbest_tui.model.events import RULE, Certificate, Plan, UnseenPick, undone
-from kbest_tui.model.progress import ShowProgress
+from kbest_tui.model.progress import Progress, ShowProgress
 from kbest_tui.model.verdicts import overall
 from kbest_tui.review.settle.batch import Batch
 from kbest_tui.review.settle.wording import certificate_terms
-from kbest_tui.session.certificates import Proposal, standing_certificates, undrawn
+from kbest_tui.session.certificates import Proposal, covered, widest_certificates
+from kbest_tui.session.log import Draft, draft_of
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
+T = TypeVar("T")
 
-def certify(session: Session, batch: Batch, show_progress: ShowProgress) -> Certificate | None:
-    """Certify a batch that is ready, and pick its sets.
 
-    Returns None if someone else has certified it, or if so many sets turn out to have changed that the batch
+def certify(session: Session, batch: Batch, unsettled: Set[str], show_progress: ShowProgress) -> bool:
+    """Certify a batch that is ready, and pick those of its sets that are `unsettled`.
+
+    Returns False if someone else has certified it, or if so many sets turn out to have changed that the batch
     is no longer ready.
     """
-    proposals = list(undrawn(batch.plan, batch.draws, batch.sampler.tiers))
-    picks = _draft_picks(session, proposals, batch.max_error, show_progress)
-    batch.close({proposal.set for proposal in proposals} - {pick.set for pick in picks})
+    proposals = _among(covered(batch.plan, batch.draft_certificate()), unsettled)
+    with show_progress("Reading the sets to settle") as progress:
+        unchanged = set(_map_pickable(session, proposals, lambda _, proposal: proposal.set, progress))
+    batch.close(proposals.keys() - unchanged)
     if not batch.is_ready:
-        return None
+        return False
+    draft = batch.draft_certificate()
     with session.lock():
         session.refresh()
-        if any(plan.id == batch.plan.id for plan, _ in standing_certificates(session.events_of(""))):
-            return None
-        [certificate] = session.record(batch.certificate())
-    left_out = set(certificate.left_out)
-    _log_picks(session, certificate, [pick for pick in picks if pick.set not in left_out], show_progress)
-    return certificate
+        _, others = widest_certificates(session.events_of("")).get(batch.plan.id, (None, None))
+        if others and others.tiers >= draft.tiers:
+            batch.certificate = others
+            return False
+        [batch.certificate] = session.record(draft)
+    pick_unseen(session, batch.plan, batch.certificate, unsettled, show_progress)
+    return True
 
 
-def finish_picking(
-    session: Session, plan: Plan, certificate: Certificate, show_progress: ShowProgress
+def pick_unseen(
+    session: Session, plan: Plan, certificate: Certificate, unsettled: Set[str], show_progress: ShowProgress
 ) -> None:
-    """Log the picks that a certificate lacks, if its process was stopped before the last."""
-    left_out = set(certificate.left_out)
-    proposals = [p for p in undrawn(plan, certificate.draws, certificate.tiers) if p.set not in left_out]
-    last_events = session.events_of(proposals[-1].set)
-    if not any(isinstance(e, UnseenPick) and e.certificate == certificate.id for e in last_events):
-        picks = _draft_picks(session, proposals, certificate.max_error, show_progress)
-        _log_picks(session, certificate, picks, show_progress)
+    """Log a pick for each `unsettled` set that a certificate covers. Calling it again finishes the work."""
+    if not (proposals := _among(covered(plan, certificate), unsettled)):
+        return
+    rationale = f"the best supported answer; one of {certificate_terms(certificate)}"
+    errors = certificate.accepted.count("")
+
+    def draft_pick(snapshot: SetSnapshot, proposal: Proposal) -> Draft | None:
+        if any(isinstance(e, UnseenPick) and e.certificate == certificate.id for e in snapshot.events):
+            return None  # Its pick has been withdrawn.
+        pick = UnseenPick(
+            who=RULE,
+            by="rule",
+            set=proposal.set,
+            outcome="pick",
+            winner=proposal.key,
+            rationale=rationale,
+            compared=snapshot.set.compared,
+            supersedes=tuple(decision.id for decision in snapshot.standing.live if decision.by == "rule"),
+            declared=snapshot.declared or None,
+            shown=tuple(shown_pane((key,), verdicts) for key, verdicts in snapshot.verdicts.items()),
+            certificate=certificate.id,
+            max_error=certificate.max_error,
+            sample=len(certificate.draws),
+            errors=errors,
+        )
+        return draft_of(pick)
+
+    session_events: list[int] = []
+    with show_progress("Picking unseen") as progress:
+        drafts = filter(None, _map_pickable(session, proposals, draft_pick, progress))
+        while chunk := list(islice(drafts, CHUNK)):
+            with session.lock():
+                session.refresh()
+                # A large plan is slow to read, so look for a withdrawal only if something has been logged.
+                before, session_events = session_events, session.timeline(set_id="")
+                if session_events != before and certificate.id in undone(session.events_of("")):
+                    return
+                session.record_drafts(chunk)
 
 
-def _draft_picks(
-    session: Session, proposals: Sequence[Proposal], max_error: float, show_progress: ShowProgress
-) -> list[UnseenPick]:
-    """A pick, with no certificate yet, for each proposal whose set is still as it was planned."""
-    picks = []
-    snapshots = session.snapshots(proposal.set for proposal in proposals)
-    with show_progress("Reading the sets to settle") as progress:
-        for done, (proposal, snapshot) in enumerate(zip(proposals, snapshots, strict=True)):
-            if _can_be_picked(snapshot, proposal):
-                picks.append(_pick(snapshot, proposal, max_error))
-            progress(done, len(proposals))
-    return picks
+def _among(proposals: Iterable[Proposal], set_ids: Set[str]) -> dict[str, Proposal]:
+    return {proposal.set: proposal for proposal in proposals if proposal.set in set_ids}
+
+
+def _map_pickable(
+    session: Session,
+    proposals: dict[str, Proposal],
+    function: Callable[[SetSnapshot, Proposal], T],
+    progress: Progress,
+) -> Iterator[T]:
+    """What `function` makes of each proposal whose set is still as it was planned, in input order."""
+
+    def of_page(page: list[SetSnapshot]) -> tuple[int, list[T]]:
+        pairs = ((snapshot, proposals[encodable(snapshot.set.id)]) for snapshot in page)
+        return len(page), [function(*pair) for pair in pairs if _can_be_picked(*pair)]
+
+    done = 0
+    for count, results in session.map_pages(of_page, session.sets.among(proposals)):
+        yield from results
+        done += count
+        progress(done, len(proposals))
 
 
 def _can_be_picked(snapshot: SetSnapshot, proposal: Proposal) -> bool:
     standing = snapshot.standing
     unsettled = not standing.is_settled and standing.by != "person"
     unchanged = len(snapshot.set.candidates) == proposal.size
-    return unsettled and unchanged and overall(snapshot.verdicts[proposal.key]) != "fail"
-
-
-def _pick(snapshot: SetSnapshot, proposal: Proposal, max_error: float) -> UnseenPick:
-    return UnseenPick(
-        who=RULE,
-        by="rule",
-        set=proposal.set,
-        outcome="pick",
-        winner=proposal.key,
-        compared=snapshot.set.compared,
-        supersedes=tuple(decision.id for decision in snapshot.standing.live if decision.by == "rule"),
-        declared=snapshot.declared or None,
-        shown=tuple(shown_pane((key,), verdicts) for key, verdicts in snapshot.verdicts.items()),
-        certificate="",
-        max_error=max_error,
-    )
-
-
-def _log_picks(
-    session: Session, certificate: Certificate, picks: Sequence[UnseenPick], show_progress: ShowProgress
-) -> None:
-    terms = {
-        "certificate": certificate.id,
-        "rationale": f"the best supported answer; one of {certificate_terms(certificate)}",
-        "sample": len(certificate.draws),
-        "errors": certificate.accepted.count(""),
-    }
-    with show_progress("Picking unseen") as progress:
-        for start in range(0, len(picks), CHUNK):
-            with session.lock():
-                session.refresh()
-                if certificate.id in undone(session.events_of("")):
-                    return
-                session.record(*(replace(p, **terms) for p in picks[start : start + CHUNK]))
-            progress(start, len(picks))
+    failed = unchanged and snapshot.checks and overall(snapshot.verdicts[proposal.key]) == "fail"
+    return unsettled and unchanged and not failed

@@ -8,7 +8,7 @@ from kbest_tui.model.encoding import encodable
 from kbest_tui.model.events import RULE, AnyEvent, Plan, Tier
 from kbest_tui.model.progress import Progress
 from kbest_tui.rules.support import Evidence, Support, into_tiers, most_supported
-from kbest_tui.session.certificates import order_name, standing_certificates
+from kbest_tui.session.certificates import order_name, widest_certificates
 from kbest_tui.session.index.queries import Selection
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
@@ -21,20 +21,24 @@ _Row = tuple[str, str, str, int, float, float]
 
 
 def open_plans(events: Sequence[AnyEvent]) -> list[Plan]:
-    """The plans that have no certificate, oldest first, among a session's own events.
+    """The plans that have tiers left to certify, oldest first, among a session's own events.
 
-    Two clones may each have planned the same sets. Only the first of those plans counts.
+    Two clones may each have planned the same sets. Only the first of those plans counts, unless it has a
+    certificate and the later one takes over its leftovers at a looser limit.
     """
-    certified = {plan.id: certificate for plan, certificate in standing_certificates(events)}
-    plans: list[Plan] = []
-    earlier: list[tuple[set[str], float]] = []
+    certified = {plan_id: certificate for plan_id, (_, certificate) in widest_certificates(events).items()}
+    plans: dict[str, Plan] = {}
+    earlier: list[tuple[str, set[str]]] = []
     for plan in (event for event in events if isinstance(event, Plan)):
         members = _members(plan)
-        taken = (ids for ids, reopens_above in earlier if plan.max_error <= reopens_above)
-        if plan.id not in certified and all(map(members.isdisjoint, taken)):
-            plans.append(plan)
-        earlier.append((members, certified[plan.id].max_error if plan.id in certified else 1.0))
-    return plans
+        rivals = [plan_id for plan_id, ids in earlier if not members.isdisjoint(ids)]
+        if all(rival in certified and certified[rival].max_error < plan.max_error for rival in rivals):
+            for rival in rivals:
+                plans.pop(rival, None)
+            if plan.id not in certified or certified[plan.id].tiers < len(plan.tiers):
+                plans[plan.id] = plan
+        earlier.append((plan.id, members))
+    return list(plans.values())
 
 
 def planned_ids(events: Sequence[AnyEvent], max_error: float) -> set[str]:
@@ -42,14 +46,12 @@ def planned_ids(events: Sequence[AnyEvent], max_error: float) -> set[str]:
 
     What a certificate left over gets another only at a looser limit.
     """
-    done = {
-        plan.id for plan, certificate in standing_certificates(events) if certificate.max_error < max_error
-    }
+    done = {plan.id for plan, c in widest_certificates(events).values() if c.max_error < max_error}
     return set().union(*(_members(e) for e in events if isinstance(e, Plan) and e.id not in done))
 
 
 def _members(plan: Plan) -> set[str]:
-    return {set_id for tier in plan.tiers for set_id in tier.sets}
+    return set().union(*(tier.sets for tier in plan.tiers))
 
 
 def draft_plan(session: Session, sets: Selection, who: str, max_error: float, progress: Progress) -> Plan:

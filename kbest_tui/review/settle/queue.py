@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 from itertools import islice
 
-from kbest_tui.check.withdrawal import withdraw_lapsed
+from kbest_tui.check.withdrawal import withdraw_lapsed, withdraw_pick
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import RULE, Decision, Limit, Plan
@@ -12,9 +12,9 @@ from kbest_tui.review.arrangement import UNARRANGED, Arrangement
 from kbest_tui.review.queues import Queue
 from kbest_tui.review.settle import wording
 from kbest_tui.review.settle.batch import Batch
-from kbest_tui.review.settle.picking import certify, finish_picking
+from kbest_tui.review.settle.picking import certify, pick_unseen
 from kbest_tui.review.settle.planning import can_gain, draft_plan, open_plans, planned_ids
-from kbest_tui.session.certificates import standing_certificates
+from kbest_tui.session.certificates import covered, widest_certificates
 from kbest_tui.session.index.queries import Summary
 from kbest_tui.session.store import Session
 
@@ -56,11 +56,11 @@ class SettleQueue(Queue):
         self._sets_seen = -1
         """How many sets the session had when a new batch was last looked for."""
         withdraw_lapsed(session, show_progress=show_progress)
-        for plan, certificate in standing_certificates(session.events_of("")):
-            finish_picking(session, plan, certificate, show_progress)
+        for plan, certificate in widest_certificates(session.events_of("")).values():
+            pick_unseen(session, plan, certificate, set(self._unsettled.ids()), show_progress)
         self._set_limits()
         self._restart()
-        if self._batch and not self.notice:
+        if self._batch and not self._batch.certificate and not self.notice:
             self.notice = wording.introduction(max_error)
         self._say_if_share_is_done()
 
@@ -77,7 +77,7 @@ class SettleQueue(Queue):
     def progress(self) -> str:
         if not (batch := self._batch):
             return super().progress()
-        return wording.outlook(*batch.forecast, batch.max_error)
+        return wording.outlook(*batch.forecast, batch.max_error, has_certificate=bool(batch.certificate))
 
     def on_decision(self, decision: Decision) -> None:
         if self._batch and decision.set in self._batch.drawn_ids:
@@ -91,6 +91,7 @@ class SettleQueue(Queue):
 
     def on_skip(self, set_id: str) -> None:
         self._skipped.add(encodable(set_id))
+        withdraw_pick(self._session, set_id)  # A set that has been seen and passed over is not settled.
         self.on_refresh()
 
     def on_refresh(self) -> None:
@@ -135,33 +136,44 @@ class SettleQueue(Queue):
 
     def _first_unfinished(self) -> Batch | None:
         for batch in self._batches():
-            if not self._certify(batch) and not batch.is_spent:
+            self._certify(batch)
+            if not batch.is_spent:
                 return batch
         return None
 
-    def _certify(self, batch: Batch) -> bool:
-        """Take a batch as far as the log allows. Returns whether it now has a certificate, from anyone."""
+    def _certify(self, batch: Batch) -> None:
+        """Take a batch as far as the log allows, and issue each certificate that falls due on the way."""
         batch.advance()
         while batch.is_ready:
-            if certificate := certify(self._session, batch, self.show_progress):
-                self.notice = wording.settled(certificate, self.count_waiting(frozenset()))
-            if batch.is_ready:
-                return True
-            batch.advance()  # Some of its sets have changed, and the fewer picks need a larger sample.
-        return False
+            unsettled = set(self._unsettled.ids())
+            if certify(self._session, batch, unsettled, self.show_progress) and batch.certificate:
+                self.notice = wording.settled(batch.certificate, self.count_waiting(frozenset()))
+            batch.advance()
 
     def _batches(self) -> Iterator[Batch]:
-        """The uncertified batches that have a set of this queue, oldest first."""
+        """The unfinished batches that have a set of this queue, oldest first.
+
+        A batch that has a certificate goes on only at that certificate's limit.
+        """
         events = self._session.events_of("")
         if not (plans := open_plans(events)):
             return
         wanted = unsettled = set(self._unsettled.ids())
         if self._arrangement.reason:
             wanted = set(self._arrangement.with_reason(self._unsettled).ids())
+        widest = widest_certificates(events)
         for plan in plans:
-            if any(not wanted.isdisjoint(tier.sets) for tier in plan.tiers):
-                limits = [event for event in events if isinstance(event, Limit) and event.plan == plan.id]
-                yield Batch(self._session, plan, limits, unsettled, self._skipped)
+            if all(wanted.isdisjoint(tier.sets) for tier in plan.tiers):
+                continue
+            _, certificate = widest.get(plan.id, (None, None))
+            pickable = unsettled
+            if certificate:
+                if certificate.max_error != self._max_error:
+                    continue
+                picked = set(self._session.sets.picked_unseen().ids())
+                pickable = unsettled | picked.intersection(p.set for p in covered(plan, certificate))
+            limits = [event for event in events if isinstance(event, Limit) and event.plan == plan.id]
+            yield Batch(self._session, plan, limits, certificate, pickable, self._skipped)
 
     def _set_limits(self) -> None:
         """Log this queue's error limit for each batch that has another."""

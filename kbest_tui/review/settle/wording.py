@@ -49,12 +49,13 @@ def too_small(waiting: int, proposed: int, max_error: float) -> str:
     return f"{cause}, so a sample at {percentage(max_error)} would save no work. You will see every set."
 
 
-def outlook(draws: int, settled: int, max_error: float) -> str:
-    """How far a sample is from its certificate, in round numbers."""
+def outlook(draws: int, settled: int, max_error: float, *, has_certificate: bool) -> str:
+    """How far a sample is from its next certificate, in round numbers."""
+    noun = "more set" if has_certificate else "set"
     if not settled:
-        return f"too many errors so far to settle sets at {percentage(max_error)}"
+        return f"too many errors so far to settle {noun}s at {percentage(max_error)}"
     effort = f"about {_rounded(draws):,} more decisions" if draws >= 10 else "a few more decisions"
-    return f"{effort} may settle {counted(_rounded(settled), 'set')}"
+    return f"{effort} may settle {counted(_rounded(settled), noun)}"
 
 
 def settled(certificate: Certificate, left: int) -> str:

@@ -95,7 +95,11 @@ class Selection:
         return self.in_states(("deferred", "disputed"))._standing("reason != ?", EQUAL)
 
     def picked_by_rule(self, wanted: bool = True) -> "Selection":
-        return self._standing("(rule = 'pick') = ?", wanted)
+        return self._standing("(rule IN ('pick', 'unseen')) = ?", wanted)
+
+    def picked_unseen(self) -> "Selection":
+        """The sets that stand on an unseen pick."""
+        return self._standing("rule = 'unseen' AND by = 'rule'")
 
     def deferred_by_rule(self) -> "Selection":
         return self._standing("state = 'deferred' AND by = 'rule'")

@@ -11,7 +11,7 @@ import msgspec
 
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.encoding import encodable
-from kbest_tui.model.events import AnyEvent, Reply
+from kbest_tui.model.events import AnyEvent, Reply, UnseenPick
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.session.fold import fold, not_undone
 from kbest_tui.session.folder import SETS, VERDICTS
@@ -202,7 +202,8 @@ def _standing_row(
 ) -> tuple[str, str, str, str, tuple[str, ...], tuple[str, ...]]:
     """A set's state, by whom and why, the rule's outcome, and the people who decided and who deferred."""
     standing = fold(candidate_set, events)
-    rule = min((d.outcome for d in standing.live if d.by == "rule"), default="")
+    rulings = (d for d in standing.live if d.by == "rule")
+    rule = min(("unseen" if isinstance(d, UnseenPick) else d.outcome for d in rulings), default="")
     people = [d for d in not_undone(events) if d.by == "person" and d.compared == candidate_set.compared]
     ruled = tuple(sorted({d.who for d in people}))
     deferred = tuple(sorted({d.who for d in people if d.outcome == "defer"}))

@@ -8,11 +8,12 @@ from kbest_tui.model.events import AnyEvent, Certificate, Decision, Plan, Unseen
 from kbest_tui.session.certificates import (
     all_accept,
     bound_after,
+    covered,
     decisions_on,
     drawn,
     order_name,
     still_holds,
-    undrawn,
+    widest_certificates,
 )
 from kbest_tui.session.log import Sealed
 from kbest_tui.session.reading import entries, open_records
@@ -46,13 +47,15 @@ class CertificateFaults:
     def __iter__(self) -> Iterator[Finding]:
         by_id = {event.id: event for *_, event in self._session_events}
         withdrawn = undone(by_id.values())
+        widest = {plan: c.tiers for plan, (_, c) in widest_certificates(list(by_id.values())).items()}
         for certificate_id, place in self._first_pick.items():
             if not isinstance(by_id.get(certificate_id), Certificate):
                 yield Finding(*place, f"unseen picks rest on certificate {certificate_id}, and no log has it")
         for log, line, event in self._session_events:
             if isinstance(event, Certificate):
-                fault = self._fault(by_id.get(event.plan), event, stands=event.id not in withdrawn)
-                if fault:
+                # A certificate that a wider one has taken over need no longer hold by itself.
+                stands = event.id not in withdrawn and event.tiers == widest.get(event.plan)
+                if fault := self._fault(by_id.get(event.plan), event, stands=stands):
                     yield Finding(log, line, f"certificate {event.id}: {fault}")
 
     def _fault(self, plan: AnyEvent | None, certificate: Certificate, *, stands: bool) -> str:
@@ -66,13 +69,11 @@ class CertificateFaults:
         return self._pick_fault(plan, certificate) or self._sample_fault(plan, certificate, stands=stands)
 
     def _pick_fault(self, plan: Plan, certificate: Certificate) -> str:
-        left_out = set(certificate.left_out)
-        proposals = undrawn(plan, certificate.draws, certificate.tiers)
-        covered = {(p.set, p.key, certificate.max_error) for p in proposals if p.set not in left_out}
-        if len(covered) != certificate.picks:
-            return f"it claims {certificate.picks:,} picks, but covers {len(covered):,} sets"
+        allowed = {(p.set, p.key, certificate.max_error) for p in covered(plan, certificate)}
+        if len(allowed) != certificate.picks:
+            return f"it claims {certificate.picks:,} picks, but covers {len(allowed):,} sets"
         for pick in self._picks[certificate.id]:
-            if pick not in covered:
+            if pick not in allowed:
                 return f"the unseen pick on set {pick[0]!r} is not one that it covers"
         return ""
 
