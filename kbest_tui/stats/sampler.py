@@ -30,10 +30,7 @@ class Forecast(NamedTuple):
 
 
 class Sampler:
-    """Draws from the top tier until it could be certified, then adds each next tier for as long as that pays.
-
-    The sets of a tier that is given up have to be read anyway, so trying a tier wastes no decision.
-    """
+    """Draws from the top tier until it is proven, then tries each next tier for as long as that pays."""
 
     def __init__(self, sizes: Sequence[int], max_error: float, bet: float) -> None:
         self.bound = ErrorBound(sizes, bet)
@@ -42,12 +39,10 @@ class Sampler:
     def aim_at(self, max_error: float) -> None:
         """Set the error limit, and start again from the top tier with the draws made so far."""
         self.max_error = max_error
-        self.tiers = 1
-        """How many top tiers the sample now aims to certify."""
         self.proven = 0
-        """How many top tiers the sample has shown to be within the limit, after this or an earlier draw."""
-        self._most_tiers = len(self.bound.left)
-        self._add_tiers()
+        """How many top tiers have been shown to be within the limit."""
+        self.tiers = 1
+        """How many top tiers the sample now aims to prove."""
 
     @property
     def left(self) -> int:
@@ -56,8 +51,18 @@ class Sampler:
 
     @property
     def is_done(self) -> bool:
-        """Whether the tiers aimed at are proven, and no other is worth trying."""
-        return self.tiers <= self.proven
+        """Whether no further tier is worth trying."""
+        return self.tiers == self.proven
+
+    def supports(self, picks: int) -> bool:
+        """Whether any `picks` of the sets that are left in the tiers aimed at are within the limit."""
+        return self.bound.supports(self.tiers, picks, self.max_error)
+
+    def move_past(self, proven: int) -> None:
+        """Take this many top tiers as proven, and aim at one more if that looks worth it."""
+        self.proven = proven
+        self.tiers = min(proven + 1, len(self.bound.left))
+        self._reconsider()
 
     def upcoming(self) -> Iterator[int]:
         """The tier of the next draw, and of those after it if the aim does not change.
@@ -72,19 +77,17 @@ class Sampler:
             left[tier] -= 1
 
     def record(self, tier: int, wrong: bool) -> None:
-        """Take in the result of one draw, and choose the tiers to aim at."""
+        """Take in the result of one draw, and give up the tier that is being tried if it no longer pays."""
         was_on_trial = self._is_on_trial(tier)
         self.bound.record(tier, wrong)
         trial_ended = was_on_trial and not self._is_on_trial(tier)
         if wrong or trial_ended or self.bound.drawn[tier] % _RECONSIDER == 0:
-            self._drop_tiers()
-        self._add_tiers()
+            self._reconsider()
 
-    def forecast(self, tiers: int) -> Forecast:
-        """What certifying this many top tiers would take, if their errors go on as estimated."""
-        bound = self.bound
-        left = sum(bound.left[:tiers])
-        if tiers <= self.proven or self._holds(tiers):
+    def forecast(self) -> Forecast:
+        """What proving the tiers aimed at would take, if their errors go on as estimated."""
+        bound, tiers, left = self.bound, self.tiers, self.left
+        if self.is_done or self.supports(left):
             return Forecast(0, left)
         rows = [
             (bound.left[t], bound.exposure[t], self._error_rate(t)) for t in range(tiers) if bound.left[t]
@@ -104,20 +107,9 @@ class Sampler:
             step *= 1.15
         return Forecast(left, 0)
 
-    def _holds(self, tiers: int) -> bool:
-        return self.bound.supports(tiers, sum(self.bound.left[:tiers]), self.max_error)
-
-    def _add_tiers(self) -> None:
-        while not self.is_done and self._holds(self.tiers):
-            self.proven = self.tiers
-            if self.tiers < self._most_tiers:
-                self.tiers += 1
-                self._drop_tiers()
-
-    def _drop_tiers(self) -> None:
-        """Give up for good the tier that is being tried, if the proven ones alone settle more sets."""
-        if self.proven and self.forecast(self.tiers).settled < sum(self.bound.left[: self.proven]):
-            self.tiers = self._most_tiers = self.proven
+    def _reconsider(self) -> None:
+        if self.proven and self.forecast().settled < sum(self.bound.left[: self.proven]):
+            self.tiers = self.proven
 
     def _is_on_trial(self, tier: int) -> bool:
         """Whether the tier is catching up with the proven ones above it, so that they give no draws."""

@@ -31,6 +31,7 @@ _PLAN = "import sys, kbest_tui; kbest_tui.open_session(sys.argv[1]).queue(max_er
 _NEAR_THE_LIMIT = {
     "5.1% wrong": ([(1000, 51)], 0),
     "4.9% wrong, so that a kind sample leaves too many": ([(1000, 49)], 0),
+    "5.1% wrong, of 10,000 sets": ([(10000, 510)], 0),
     "5.1% wrong in each of three tiers": ([(1000, 51)] * 3, 0),
     "5.1% wrong, clustered in the last of three tiers": ([(1000, 10), (300, 12), (200, 55)], 0),
     "5.1% wrong, and the reviewer skips 1% of the right sets": ([(1000, 51)], 0.01),
@@ -46,7 +47,7 @@ def measure(bench):
     table.head("queue at a limit of 5%", "false promises", "with peeking planted")
     soundness(bench.sets // 5)
     table.head("measure", "result")
-    dodging(bench, bench.sets // 50)
+    dodging(bench, range(bench.sets // 5))
     if _INVOICES.exists():
         invoices(bench, bench.sets // 2)
     table.head("measure", "kbest", "against", "ratio", "target", "met")
@@ -130,10 +131,10 @@ def soundness(runs):
         table.row(name, *shares)
 
 
-def dodging(bench, runs):
-    """The whole queue, at 20% so that small batches gain, with its errors first in the file."""
+def dodging(bench, seeds):
+    """The whole queue, at 20% so that small batches gain, with errors first in each of its two tiers."""
     false = 0
-    for seed in range(runs):
+    for seed in seeds:
         chance = random.Random(seed)
 
         def decide(item, chance=chance):
@@ -141,13 +142,17 @@ def dodging(bench, runs):
                 by_the_key(item)
 
         session = open_session(seeded(bench.fresh(), f"seed {seed}"))
-        session.add(voted(80, wrong=17))
-        while len(work(session, 0.2, most=(most := chance.randint(15, 45)), decide=decide)) == most:
-            pass
-        wrong = [pick.content == "wrong" for pick in unseen(session)]
-        false += sum(wrong) > 0.2 * len(wrong)
-    measured = "False promises at 20%, with 21% wrong, hard sets skipped half the time, and stops and resumes"
-    table.row(measured, f"{false} of {runs:,}")
+        session.add(voted(60, wrong=12), voted(20, 5, (2, 1), "weak"))
+        is_false, goes_on = False, True
+        while goes_on and not is_false:
+            most = chance.randint(15, 45)
+            goes_on = len(work(session, 0.2, most=most, decide=decide)) == most
+            wrong = [pick.content == "wrong" for pick in unseen(session)]
+            is_false = sum(wrong) > 0.2 * len(wrong)
+        false += is_false
+        shutil.rmtree(session.path)
+    measured = "False promises at any stop: a limit of 20%, 21% wrong, and hard sets skipped half the time"
+    table.row(measured, f"{false} of {len(seeds):,}")
 
 
 def invoices(bench, count):
@@ -224,11 +229,11 @@ def speed(bench):
         table.against(
             f"A decision in the sample of {sets}", sampled, "plain review", plain, under=plain + 0.005
         )
-        last = 0
+        settling = 0
         while controllers[0].item and controllers[0].progress:
-            last = _decide(controllers[0])
+            settling += _decide(controllers[0])
         picks = session.sets.picked_by_rule().count()
-        table.against(f"The decision that settles {picks:,} sets", last, "`export`", export)
+        table.against(f"The decisions that settle {picks:,} sets", settling, "`export`", export)
 
 
 def _decide(controller):

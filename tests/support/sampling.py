@@ -25,6 +25,9 @@ def simulate(tiers, max_error, seed, skips=0.0):
     sizes, wrong = (list(column) for column in zip(*tiers, strict=True))
     drawing = Sampler(sizes, max_error, bet_for(sum(sizes), max_error))
     while not drawing.is_done:
+        if drawing.supports(drawing.left):
+            drawing.move_past(drawing.tiers)
+            continue
         tier = next(drawing.upcoming())
         is_wrong = rng.randrange(drawing.bound.left[tier]) < wrong[tier]
         wrong[tier] -= is_wrong

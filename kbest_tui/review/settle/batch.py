@@ -18,8 +18,8 @@ _LEAST_OPEN = 0.25
 class Batch:
     """Follows a plan's draws through the log, up to the first that nobody has decided.
 
-    The draws depend on nothing but the plan, its limits and the results of earlier draws. So every sitting,
-    and every colleague, arrives at the same sample.
+    The draws depend on nothing but the plan, its limits, its certificate and the results of earlier draws. So
+    every sitting, and every colleague, arrives at the same sample.
     """
 
     def __init__(
@@ -59,13 +59,13 @@ class Batch:
     @property
     def is_ready(self) -> bool:
         """Whether the sample supports a certificate that would pick more sets."""
-        tiers = self.sampler.proven
-        has_new_picks = self._picks(tiers) > self._picks(self._certified)
-        return has_new_picks and self.sampler.bound.supports(tiers, self._picks(tiers), self.max_error)
+        return self._is_proven and self._picks(self.sampler.tiers) > self._picks(self._certified)
 
     @property
     def is_spent(self) -> bool:
-        """Whether too few of its uncertified sets are left to pick for more draws to be of use."""
+        """Whether more draws are of no use: no tier is worth trying, or too few sets are left to pick."""
+        if self.sampler.is_done:
+            return True
         aim = self.sampler.tiers
         undrawn = sum(self.sampler.bound.left[self._certified : aim])
         return self._picks(aim) - self._picks(self._certified) <= _LEAST_OPEN * undrawn
@@ -77,19 +77,25 @@ class Batch:
 
     def advance(self) -> None:
         """Take in each next draw that has been decided or skipped, until a certificate is due."""
-        certified_draws = self.certificate.draws if self.certificate else ()
+        sampler = self.sampler
+        for tier in self.certificate.draws[len(self.draws) :] if self.certificate else ():
+            self._draw(tier)
         while True:
             while self._limits and self._limits[0].draws <= len(self.draws):
-                self.sampler.aim_at(self._limits.pop(0).max_error)
-            if len(self.draws) % FORECAST_EVERY == 0 or len(self.draws) == len(certified_draws):
+                sampler.aim_at(self._limits.pop(0).max_error)
+            if sampler.proven < self._certified:
+                sampler.move_past(self._certified)
                 self._renew_forecast()
-            if len(self.draws) < len(certified_draws):
-                self._draw(certified_draws[len(self.draws)])
-                continue
-            tier = next(self.sampler.upcoming(), None)
-            if tier is None or self.is_ready or not self._has_result(self._next_of(tier)):
+            elif len(self.draws) % FORECAST_EVERY == 0:
+                self._renew_forecast()
+            if sampler.is_done or self.is_ready:
                 return
-            self._draw(tier)
+            if self._is_proven:
+                sampler.move_past(sampler.tiers)  # The tier has no set left to pick.
+            elif self._has_result(self._next_of(tier := next(sampler.upcoming()))):
+                self._draw(tier)
+            else:
+                return
 
     def upcoming(self) -> Iterator[Proposal]:
         """The next draw, and those that are forecast to follow it."""
@@ -109,7 +115,7 @@ class Batch:
 
     def draft_certificate(self) -> Certificate:
         """The certificate that a ready sample supports."""
-        tiers = self.sampler.proven
+        tiers = self.sampler.tiers
         return Certificate(
             who=RULE,
             by="rule",
@@ -128,12 +134,16 @@ class Batch:
     def _certified(self) -> int:
         return self.certificate.tiers if self.certificate else 0
 
+    @property
+    def _is_proven(self) -> bool:
+        return not self.sampler.is_done and self.sampler.supports(self._picks(self.sampler.tiers))
+
     def _picks(self, tiers: int) -> int:
         """How many sets a certificate of this many top tiers would cover."""
         return sum(self.sampler.bound.left[:tiers]) - sum(map(len, self._closed[:tiers]))
 
     def _renew_forecast(self) -> None:
-        draws, settled = self.sampler.forecast(self.sampler.tiers)
+        draws, settled = self.sampler.forecast()
         self._forecast = Forecast(draws, max(settled - self._picks(self._certified), 0))
         self._forecast_at = len(self.draws)
 

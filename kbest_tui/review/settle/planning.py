@@ -88,7 +88,7 @@ def can_gain(sets: int, max_error: float) -> bool:
     if not sets:
         return False
     sampler = Sampler([sets], max_error, bet_for(sets, max_error))
-    while not sampler.is_done:
+    while not sampler.supports(sampler.left):
         sampler.record(0, wrong=False)
     return sampler.left >= sets / 5
 
