@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 TOPICS = (
+    "walkthroughs",
     "reviewing",
     "questions",
     "keys",

@@ -5,8 +5,9 @@ import shutil
 import time
 from pathlib import Path
 
-from kbest_tui import demo
+from kbest_tui import demo, open_session
 from kbest_tui.demo.session import open_demo
+from kbest_tui.review.settle.queue import SettleQueue
 from tests.showcase.recordings import SAMPLES
 from tests.support.screen import Screen, close_screens, seeded
 
@@ -31,7 +32,25 @@ def review():
     return screen.keys(screen.digit("'replace seal', 'due': 'Friday'") + "Monday is when it leaked")
 
 
+def settling():
+    """A scripted reviewer decides 30 of 1,200 sums, on each of which four of five answers agree."""
+
+    def sums(n):
+        loaves, price = 12 + n % 37, 3 + n % 5
+        right = f"{loaves} loaves at ${price} each come to ${loaves * price}."
+        wrong = f"{loaves} loaves and ${price} come to ${loaves + price}."
+        brief = f"A baker sells {loaves} loaves at ${price} each. How much does she take?"
+        return {"id": f"sum-{n}", "brief": brief, "candidates": [right] * 4 + [wrong]}
+
+    open_session(seeded("sums")).add(map(sums, range(1_200)))
+    screen = Screen(lambda session, who: SettleQueue(session, who, 0.05), "sums", "you", (100, 10))
+    for _ in range(30):
+        screen.keys(screen.digit("each come to") + "scripted<enter>")
+    return screen
+
+
 SCENES = {
+    "settling": (settling, ["more decisions may settle"]),
     "question": (lambda: in_demo("s", (100, 19)), ["What should this give?", "12 candidates standing"]),
     "field-question": (lambda: in_demo("sfs", (110, 15)), ["Which is right for", "4 candidates standing"]),
     "review": (review, ["PASS", "FAIL", "nearest passage", "why?"]),
