@@ -1,13 +1,13 @@
 """The user's own keys, from `~/.config/kbest/keys.toml`."""
 
 import os
-import tomllib
 from pathlib import Path
 
 from textual.binding import Binding
 from textual.keys import Keys
 
 from kbest_tui.model.errors import KbestError
+from kbest_tui.text.toml import read_toml
 from kbest_tui.ui.keys import declared_bindings, key_name, keys_of, set_user_keys
 
 
@@ -16,10 +16,11 @@ def user_keymap() -> dict[str, str]:
     path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "kbest", "keys.toml")
     if not path.exists():
         return set_user_keys({})
+
     screens = _bindings_by_screen()
     known = {binding.id for bindings in screens for binding in bindings}
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = read_toml(path.read_text(encoding="utf-8-sig"))
         for binding_id in table.keys() - known:
             raise ValueError(f"no binding is named {binding_id!r}. `kbest help keys` lists the names.")
         keymap = set_user_keys({name: _checked_keys(name, keys) for name, keys in table.items()})
