@@ -125,6 +125,15 @@ class ScrollGroup:
                 return min(found)
         return Position()
 
+    def first_text(self) -> Position:
+        """The first row that is not blank in every pane."""
+        for start, region, step in zip(self._blocks, self._regions, self._strides, strict=False):
+            columns = (_texts(region, pane) for pane in self.panes)
+            for at, texts in enumerate(zip_longest(*columns, fillvalue="")):
+                if "".join(texts).strip():
+                    return Position(start + at // step, at % step)
+        return Position()
+
     def differences(self) -> list[int]:
         """The first block of each region in which the panes differ."""
         return [
@@ -231,6 +240,10 @@ class ScrollGroup:
         size = min(self._strides[region], counts[region + 1] - start)
         rows = len(self._laid(position.block, viewport)[at]) if position.row else 0
         return start + size * min(position.row / rows, 1) if rows else start
+
+
+def _texts(region: DiffRegion, pane: int) -> Iterator[str]:
+    return (region.sections[pane].texts[at] for at in region.ranges[pane])
 
 
 def _blocks_in(lines: int, step: int) -> int:

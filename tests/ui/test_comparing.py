@@ -202,7 +202,8 @@ def test_a_struck_candidate_leaves_its_room_to_the_rest(review):
     assert screen.labels == ["B", "C"]
     assert "struck out: A" in screen.text
     assert "last one left" in screen.keys("-1-1").text
-    assert screen.keys("<escape>+").labels == ["A", "B", "C"]
+    assert "Strike out which?" not in screen.text
+    assert screen.keys("+").labels == ["A", "B", "C"]
 
 
 def test_one_candidate_against_another_shows_what_a_third_would_hide(review):

@@ -148,3 +148,9 @@ def test_a_search_in_markdown_scrolls_to_the_first_match(review):
     texts = ["\n\n".join(f"{word} **paragraph** {n}" for n in range(60)) for word in ("left", "right")]
     screen = review({"candidates": texts}, size=(80, 24)).keys("m/left paragraph 35<enter>")
     assert screen.with_role("found") == ["left paragraph 35"]
+
+
+def test_a_text_that_starts_with_a_screenful_of_blank_lines_opens_on_its_first_words(review):
+    screen = review({"candidates": ["\n" * 90 + "late answer", "no"]}, size=(80, 24))
+    assert "late answer" in screen.text
+    assert "late answer" not in screen.keys("g").text

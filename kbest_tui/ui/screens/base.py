@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import ClassVar
 
 from textual import events
@@ -211,10 +211,9 @@ class BaseScreen(Screen[None], inherit_bindings=False, inherit_css=False):
             self.redraw()
 
     def _answer(self, prompt: KeyPrompt, character: str) -> None:
+        self.bar.prompt = None
         if character in prompt.answers:
             prompt.submit(character)
-        if self.bar.prompt is prompt:
-            self.bar.prompt = None
 
     def _unbound(self, event: events.Key) -> None:
         if event.is_printable:
@@ -272,8 +271,13 @@ class BaseScreen(Screen[None], inherit_bindings=False, inherit_css=False):
         self.bar.call_after_refresh(self.work_ahead)
 
     def _entries(self, keys: Sequence[str | FooterEntry]) -> list[FooterEntry]:
+        return [self._labelled[key] if isinstance(key, str) else key for key in keys]
+
+    @cached_property
+    def _labelled(self) -> dict[str, FooterEntry]:
+        """The footer key of each binding that has a label, by its id."""
         labels = {binding.id: binding.description for binding in self.listed_bindings()}
-        return [footer_entry(key, labels[key]) if isinstance(key, str) else key for key in keys]
+        return {name: footer_entry(name, label) for name, label in labels.items() if name and label}
 
 
 def footer_entry(binding_id: str, label: str, shown: str = "") -> FooterEntry:

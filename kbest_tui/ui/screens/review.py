@@ -184,9 +184,10 @@ class ReviewScreen(SetScreen):
         return False
 
     def work_ahead(self) -> None:
-        super().work_ahead()
-        if self.body.current and not self.body.current.is_comparing:
-            self._set_cache.prefetch(self.controller.look_ahead, self.body.prerenderer())
+        if self.body.current:
+            body, cache = self.body, self._set_cache
+            cache.prefetch(self.controller.look_ahead, body.prerenderer(), body.announce_change)
+            body.start_slow_work(cache.next_view)
 
     def action_pick(self, number: int) -> None:
         if self.body.question:

@@ -1,9 +1,9 @@
-"""The views that wait off screen: the next set's, drawn ahead, and the last one's, for an undo."""
+"""The views that wait off screen: the next set's, drawn ahead, and the last ones', for an undo."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from functools import cache
-from threading import Lock
+from functools import cache, partial
 from typing import NamedTuple
 
 from kbest_tui.model.candidates import Base
@@ -12,6 +12,8 @@ from kbest_tui.ui.views.background import in_background
 from kbest_tui.ui.views.notes import panels_for
 from kbest_tui.ui.views.set_view import SetView
 
+_EARLIER_VIEWS = 2
+
 
 class _Cached(NamedTuple):
     item: ReviewItem
@@ -19,7 +21,7 @@ class _Cached(NamedTuple):
 
 
 class SetCache:
-    """Gives the `SetView` of an item, reusing that of the next, the open or the previous set.
+    """Gives the `SetView` of an item, reusing that of the next, the open or a recent set.
 
     `local_base` finds a set's repository, from which its patches get context.
     """
@@ -27,59 +29,79 @@ class SetCache:
     def __init__(self, local_base: Callable[[Base], Base | None]) -> None:
         self._local_base = cache(local_base)
         self._next: Future[_Cached | None] | None = None
-        self._drawing = Lock()
-        """Held while another thread draws the next set."""
         self._open: _Cached | None = None
-        self._previous: _Cached | None = None
+        self._earlier: deque[_Cached] = deque(maxlen=_EARLIER_VIEWS + 1)
+        """The newest comes first. Freeing a long view takes a moment, so `prefetch` drops the oldest."""
 
     def get(self, item: ReviewItem | None, welcome: str = "") -> SetView | None:
         """The view of the item that is now open, or None if none is."""
         if item is not (self._open and self._open.item):
-            # If the work ahead failed, doing it again here raises the error where it can be shown.
-            ready = self._next.result() if self._next and not self._next.exception() else None
-            with self._drawing:
-                self._next = None
-            cached = self._with_view(item, welcome, ready, self._open, self._previous) if item else None
-            self._previous, self._open = self._open, cached
+            ready, self._next = self._prefetched(), None
+            cached = self._with_view(item, welcome, ready, self._open, *self._earlier) if item else None
+            if self._open:
+                self._earlier.appendleft(self._open)
+            self._open = cached
         return self._open.set_view if self._open else None
 
+    @property
+    def next_view(self) -> SetView | None:
+        """The next set's view, if it is ready and no other thread is drawing it."""
+        cached = self._prefetched() if self._next and self._next.done() else None
+        return cached.set_view if cached else None
+
     def prefetch(
-        self, look_ahead: Callable[[], ReviewItem | None], prerender: Callable[[SetView], None]
+        self,
+        look_ahead: Callable[[], ReviewItem | None],
+        prerender: Callable[[SetView], None],
+        when_slow: Callable[[], None],
     ) -> None:
-        """Prepare the next set on another thread, once for each open set."""
-        if self._next:
-            return
-        previous = self._previous
+        """Prepare and draw the next set on another thread, once for each open set.
+
+        `when_slow` is called if it needs a slow comparison. A call after that is done draws it again.
+        """
+        if len(self._earlier) > _EARLIER_VIEWS:
+            self._earlier.pop()
+        earlier = list(self._earlier)
 
         def draw_next() -> _Cached | None:
             item = look_ahead()
             if not item:
                 return None
-            if previous and previous.item.view is item.view:
-                return previous
+            if seen := _same_view(item, earlier):
+                return seen
             cached = self._with_view(item, "")
             prerender(cached.set_view)
             return cached
 
-        def draw_again() -> None:
-            """Draw a long set once its comparison is done, unless it has opened without that."""
-            cached = drawn.result()
-            if cached and cached.set_view.wait_for_comparison():
-                with self._drawing:
-                    if self._next is drawn:
-                        prerender(cached.set_view)
+        def announce(_: object) -> None:
+            if (view := self.next_view) and view.is_comparing:
+                when_slow()
 
-        drawn = self._next = in_background(draw_next)
-        in_background(draw_again)
+        def draw_again(cached: _Cached) -> _Cached:
+            prerender(cached.set_view)
+            return cached
+
+        if not self._next:
+            self._next = in_background(draw_next)
+            self._next.add_done_callback(announce)
+        elif self._next.done() and (cached := self._prefetched()) and cached.set_view.has_new_comparison:
+            self._next = in_background(partial(draw_again, cached))
 
     def wait(self) -> None:
-        """Wait for the next set's first drawing. The controller must not move while that reads it."""
-        if self._next:
-            self._next.exception()
+        """Wait for the next set's drawing. The controller must not move while that reads it."""
+        self._prefetched()
+
+    def _prefetched(self) -> _Cached | None:
+        """The next set, once it is drawn. If that failed, opening it raises the error where it is shown."""
+        return self._next.result() if self._next and not self._next.exception() else None
 
     def _with_view(self, item: ReviewItem, welcome: str, *reusable: _Cached | None) -> _Cached:
-        kept = next((cached for cached in reusable if cached and cached.item.view is item.view), None)
+        kept = _same_view(item, reusable)
         set_view = kept.set_view if kept else SetView(item.view, item.base and self._local_base(item.base))
         if not kept or kept.item != item:
             set_view.brief_panel.set_notes(panels_for(item, welcome))
         return _Cached(item, set_view)
+
+
+def _same_view(item: ReviewItem, among: Iterable[_Cached | None]) -> _Cached | None:
+    return next((cached for cached in among if cached and cached.item.view is item.view), None)

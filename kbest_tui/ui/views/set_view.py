@@ -1,6 +1,6 @@
 """One set on the screen: the brief above, and below it the panes or what stands in their place."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import cached_property
 from typing import Protocol
@@ -62,6 +62,8 @@ class SetView:
         self._turn_with = turn_with
         self._packing = Packing(view, self.content)
         self._grid = PaneGrid(view, self._packing, self.pane_state)
+        self._grid_inputs: tuple[object, ...] = ()
+        self._grid_tiles: list[Tile] = []
         self._opened: set[str] = set()
         self._slow_options: ViewOptions | None = None
         self._job: Future[Comparison] | None = None
@@ -117,17 +119,18 @@ class SetView:
         wanted = self.comparison.places[only][0] if only and self.comparison else None
         return [pair for pair in self._grid.scroll_groups if wanted in (None, pair[0])]
 
-    def start_comparing(self, when_done: Callable[[], object]) -> None:
-        """Start on a slow view, one at a time. If the options change meanwhile, the next draw asks again."""
-        options = self._slow_options
-        if options and not self._job:
-            self._job = in_background(lambda: Comparison(self.content, self.view.panes, options))
-            self._job.add_done_callback(lambda _: when_done())
+    @property
+    def has_new_comparison(self) -> bool:
+        """Whether a slow view has been worked out since the last drawing."""
+        return self._job is not None and self._job.done()
 
-    def wait_for_comparison(self) -> bool:
-        """Wait for the slow view that was started, and say whether there was one."""
-        job = self._job
-        return job is not None and job.exception() is None
+    def start_comparing(self) -> Future[Comparison] | None:
+        """Start on the slow view, if one is owed. If the options change, the next draw asks again."""
+        options = self._slow_options
+        if not options or self._job:
+            return None
+        self._job = in_background(lambda: Comparison(self.content, self.view.panes, options))
+        return self._job
 
     def _draw_panes(
         self, room: Viewport, view: View, linked: bool, chosen: str, *, ahead: bool
@@ -139,10 +142,23 @@ class SetView:
         stacked = columns < len(panes.on_screen)
         options = ViewOptions(panes.compared, view, linked, self.fold, width, stacked, self.context)
         comparison = self._compare(options)
-        tiles = self._grid.draw(comparison, room, chosen)
+        tiles = self._draw_grid(comparison, room, chosen)
         if self._scroll_to_what_matters(comparison):
-            tiles = self._grid.draw(comparison, room, chosen)
+            tiles = self._draw_grid(comparison, room, chosen)
         return tiles
+
+    def _draw_grid(self, comparison: Comparison, room: Viewport, chosen: str) -> list[Tile]:
+        """Draw the panes only if something has changed, so that a set drawn ahead opens at no cost."""
+        panes = self.pane_state
+
+        def inputs() -> tuple[object, ...]:
+            positions = [comparison.places[label][0].position for label in panes.on_screen]
+            return comparison, room, chosen, panes.on_screen, panes.pair, panes.focus, positions
+
+        if inputs() != self._grid_inputs:
+            self._grid_tiles = self._grid.draw(comparison, room, chosen)
+            self._grid_inputs = inputs()  # Drawing moves a position that lies past the end.
+        return self._grid_tiles
 
     def _compare(self, options: ViewOptions) -> Comparison:
         if self._job and self._job.done():
@@ -168,7 +184,7 @@ class SetView:
         return comparison
 
     def _scroll_to_what_matters(self, comparison: Comparison) -> bool:
-        """Bring a patch's first change, or texts' first difference, into view when a pane is first drawn.
+        """Bring a pane's first change, first difference or first words into view when it is first drawn.
 
         Returns whether anything was scrolled.
         """
@@ -183,6 +199,8 @@ class SetView:
                 target = group.first_with(("added", "removed"), viewport)
             elif len(group.panes) > 1 and comparison.options.view == "differences":
                 target = next(stops(group, viewport, group.differences()[:1], "highlight"), target)
+            else:
+                target = group.first_text()
             if not group.is_in_view(target, viewport):
                 group.show(target, viewport, lead=min(2, viewport.height // 2))
                 moved = True

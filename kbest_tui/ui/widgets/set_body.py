@@ -1,11 +1,12 @@
 """The widget that shows one set, with the keys that change how it is shown."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import ClassVar
 
 from textual.binding import BindingType
 
-from kbest_tui.layout.comparison import View
+from kbest_tui.layout.comparison import Comparison, View
 from kbest_tui.layout.rows import Row, joined
 from kbest_tui.layout.scroll_groups import ScrollGroup, Viewport
 from kbest_tui.layout.transcript import pane_text
@@ -73,6 +74,7 @@ class SetBody(ScrollingBody):
         self._raw_view: View = "differences"
         self._linked = True
         self._room = 80, 20
+        self._slow_work: Future[Comparison] | None = None
 
     @property
     def set_view(self) -> SetView:
@@ -101,14 +103,23 @@ class SetBody(ScrollingBody):
             tiles = set_view.draw(viewport, self._view_for(set_view), self._linked, ahead=True)
             for row in composed(tiles, viewport.width):
                 strip(theme, row, viewport.width).render(console)
-            set_view.start_comparing(self._announce_change)
 
         return prerender
 
-    def start_slow_work(self) -> None:
-        """Start on a comparison that was too slow for the frame just drawn."""
-        if self.current:
-            self.current.start_comparing(self._announce_change)
+    def start_slow_work(self, next_view: SetView | None = None) -> None:
+        """Start on a comparison that was too slow for a frame: the open set's, or else the next set's.
+
+        One runs at a time, since each thread takes an equal share of the interpreter from the keys.
+        """
+        for set_view in filter(None, (self.current, next_view)):
+            if not self._slow_work or self._slow_work.done():
+                self._slow_work = set_view.start_comparing()
+                if self._slow_work:
+                    self._slow_work.add_done_callback(lambda _: self.announce_change())
+
+    def announce_change(self) -> None:
+        """Have the screen drawn again. Any thread may call this."""
+        self.post_message(Changed())
 
     def scroll_groups(self) -> list[tuple[ScrollGroup, Viewport]]:
         if not self.current:
@@ -273,9 +284,6 @@ class SetBody(ScrollingBody):
     def action_next_quote(self, forward: bool) -> None:
         at, total = self.set_view.brief_panel.next_quote(forward=forward)
         self.bar.say(f"Quoted passage {at} of {total}" if total else "Nothing in the source is quoted.")
-
-    def _announce_change(self) -> None:
-        self.post_message(Changed())
 
     def _view_for(self, set_view: SetView) -> View:
         return self._raw_view if self._view == "rendered" and not set_view.is_prose else self._view
