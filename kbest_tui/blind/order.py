@@ -29,7 +29,7 @@ def shuffled_panes(candidate_set: CandidateSet, verdicts: Verdicts, seed: str, w
 
 
 def shuffled(panes: Iterable[Keys], seed: str, set_id: str, who: str) -> list[Keys]:
-    """Sorting by a keyed digest shuffles evenly, and alike in every release of Python."""
+    """Shuffle by sorting on a keyed digest, which is even and the same in every release of Python."""
     return sorted(panes, key=lambda keys: digest(seed, set_id, who, keys[0]))
 
 

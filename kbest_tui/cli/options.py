@@ -102,7 +102,7 @@ def gathered(
 
 
 def open_session(folder: Path, *, read_only: bool = False) -> "Session":
-    """Closes with the command."""
+    """Opens a session until the command ends, and warns of any damage in it."""
     from kbest_tui.session.store import Session
 
     with progress("Indexing") as update:

@@ -41,5 +41,6 @@ def changes_in(patch: str) -> str:
         + (f"  +{change.added} -{change.removed}" if change.hunks else "")
         for change in changes[:_FILES]
     ]
-    more = [f"  and {len(changes) - _FILES:,} more"] * (len(changes) > _FILES)
-    return "\n".join(lines + more)
+    if len(changes) > _FILES:
+        lines.append(f"  and {len(changes) - _FILES:,} more")
+    return "\n".join(lines)

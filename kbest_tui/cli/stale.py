@@ -23,7 +23,7 @@ def warn_of_stale_picks(session: "Session") -> None:
 
 
 def warn_of_stale_picks_in(folder: Path) -> None:
-    """Does the same for a session that is not open, and opens it only if a file has changed."""
+    """Warns of a session's stale picks, and opens it only if one of its checks' files has changed."""
     from kbest_tui.check.survey import edited_oracles
     from kbest_tui.session.folder import read_settings
     from kbest_tui.session.store import Session

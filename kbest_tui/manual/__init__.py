@@ -35,6 +35,8 @@ TOPICS = (
 
 
 class Topic(NamedTuple):
+    """One page of the manual."""
+
     name: str
     title: str
     text: str

@@ -25,6 +25,8 @@ class Pane(Struct, frozen=True):
 
 
 class BlindSet(Struct, frozen=True, kw_only=True):
+    """A set as a reviewer or judge sees it: masked, and with its candidates in shuffled panes."""
+
     id: str
     title: str
     """The id as it may be shown."""
@@ -46,7 +48,7 @@ class BlindSet(Struct, frozen=True, kw_only=True):
 
     @property
     def token(self) -> str:
-        """Changes whenever a label could come to mean another candidate."""
+        """A short digest of the panes' order. It changes whenever a label could mean another candidate."""
         return digest([pane.keys for pane in self.panes])[:8]
 
     @property
@@ -59,6 +61,6 @@ def shown_pane(keys: tuple[str, ...], verdicts: tuple[Verdict, ...]) -> ShownPan
 
 
 def label(position: int) -> str:
-    """A to Z, then AA, AB and so on."""
+    """The label of the pane at this position: A to Z, then AA, AB and so on."""
     before, letter = divmod(position, 26)
     return (label(before - 1) if before else "") + chr(ord("A") + letter)

@@ -28,6 +28,8 @@ def _now() -> datetime:
 
 
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", tag=str.lower):
+    """One entry in a log: who did something, when, and to which set."""
+
     who: str
     by: By
     at: datetime = field(default_factory=_now)
@@ -45,6 +47,8 @@ class Mask(Struct, frozen=True):
 
 
 class ShownVerdict(Struct, frozen=True, omit_defaults=True):
+    """A verdict that stood beside a pane when a decision was made."""
+
     oracle: str
     status: Status
     role: Role = "hard"
@@ -52,6 +56,8 @@ class ShownVerdict(Struct, frozen=True, omit_defaults=True):
 
 
 class ShownPane(Struct, frozen=True, omit_defaults=True):
+    """The candidates of one pane of a decision, by key, with their verdicts at the time."""
+
     keys: tuple[str, ...]
     verdicts: tuple[ShownVerdict, ...] = ()
 
@@ -64,6 +70,8 @@ class PairPick(Struct, frozen=True):
 
 
 class Decision(Event, frozen=True, kw_only=True):
+    """A pick, a deferral or "none is right", with all that is needed to show it again as it was seen."""
+
     outcome: Outcome
     winner: str = ""
     reason: str = ""
@@ -183,6 +191,8 @@ class Certificate(Event, frozen=True, kw_only=True):
 
 
 class Undo(Event, frozen=True, kw_only=True):
+    """Takes back earlier events, which stay in the log."""
+
     supersedes: tuple[str, ...]
 
 

@@ -11,6 +11,8 @@ STATES: tuple[State, ...] = get_args(State)
 
 
 class Standing(Struct, frozen=True):
+    """A set's state, and the decisions that it rests on."""
+
     state: State = "open"
     decision: Decision | None = None
     """The decision that speaks for the set. An open or disputed set has none."""
@@ -19,7 +21,7 @@ class Standing(Struct, frozen=True):
 
     @property
     def is_settled(self) -> bool:
-        """Nothing is left to decide, so its authors and its judges' advice may be seen."""
+        """Whether nothing is left to decide, so that its authors and its judges' advice may be seen."""
         return self.state in ("picked", "none") or self.reason == EQUAL
 
     @property

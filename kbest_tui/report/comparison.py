@@ -41,7 +41,7 @@ def _blocks(snapshot: SetSnapshot, who: str, authors: bool) -> Iterator[str]:
     if decision and decision.rationale.strip() and (decision.by != "judge" or snapshot.standing.is_settled):
         spans = () if authors else masker_for(snapshot.set, snapshot.settings).spans(decision.rationale)
         yield f"> **Why:** {inline(hide(decision.rationale, spans))}"
-    columns = ["Candidate", *["Author"] * authors, "Checks", "Size"]
+    columns = ["Candidate", "Author", "Checks", "Size"] if authors else ["Candidate", "Checks", "Size"]
     yield table(columns, [_row(snapshot, pane, pane is winner, authors) for pane in view.panes])
     if winner:
         yield f"### Candidate {winner.label}, the winner"
@@ -74,7 +74,7 @@ def _outcome(snapshot: SetSnapshot, winner: Pane | None) -> str:
             f"**No winner yet** among {compared}: {'reviewers disagree' if disputed else 'the set is open'}."
         )
     if winner:
-        override = " It had failed a check, and was picked all the same." * decision.override
+        override = " It had failed a check, and was picked all the same." if decision.override else ""
         return f"**Candidate {winner.label} won**, picked from {compared} by {_decider(decision)}.{override}"
     if standing.state == "none":
         return f"**None is right** of {compared}, said {_decider(decision)}."
@@ -93,17 +93,20 @@ def _decider(decision: Decision) -> str:
 
 def _row(snapshot: SetSnapshot, pane: Pane, won: bool, authors: bool) -> list[str]:
     name = f"**{pane.label}, the winner**" if won else pane.label
-    copies = f" (given {len(pane.keys):,} times)" * (len(pane.keys) > 1)
+    if len(pane.keys) > 1:
+        name += f" (given {len(pane.keys):,} times)"
     checks = []
     for verdict in pane.verdicts:
-        role = f" ({verdict.role})" * (verdict.role != "hard")
+        role = "" if verdict.role == "hard" else f" ({verdict.role})"
         is_plain = verdict.status == "pass" and not verdict.weak
         detail = "" if is_plain else verdict.detail.strip().partition("\n")[0][:_SHORT]
         word = "WEAK PASS" if verdict.status == "pass" and verdict.weak else verdict.status.upper()
         checks.append(f"{word} {inline(verdict.oracle)}{role}{detail and f': {inline(detail)}'}")
-    written = dict.fromkeys(snapshot.set.candidate(key).author for key in pane.keys)
-    credit = [", ".join(code(author) for author in written if author) or "not given"] * authors
-    return [name + copies, *credit, "; ".join(checks) or "none", _size(pane.content)]
+    cells = [name]
+    if authors:
+        written = dict.fromkeys(snapshot.set.candidate(key).author for key in pane.keys)
+        cells.append(", ".join(code(author) for author in written if author) or "not given")
+    return [*cells, "; ".join(checks) or "none", _size(pane.content)]
 
 
 def _size(content: Content) -> str:

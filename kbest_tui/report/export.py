@@ -62,7 +62,7 @@ def outcome_of(snapshot: SetSnapshot, *, verdicts: bool = True) -> dict[str, Any
 
 
 def winner_rows(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
-    """Yield the set's winner in the shape that the input's own harness reads."""
+    """Yield a set's winner in the shape that the input's own harness reads."""
     winner, s = chosen(snapshot), snapshot.set
     if column := (winner and winner.column) or _CODE_COLUMNS.get(s.origin):
         # The harness refuses a file that skips a problem. An empty completion fails, as no winner should.

@@ -25,7 +25,7 @@ def inline(text: str) -> str:
 
 
 def code(text: str) -> str:
-    ticks, space = _backticks(text, 1), " " * ("`" in text)
+    ticks, space = _backticks(text, 1), " " if "`" in text else ""
     return f"{ticks}{space}{one_line(text)}{space}{ticks}"
 
 

@@ -25,9 +25,9 @@ def command(folder: Path, set_id: str | None, text: bool, by: str | None) -> Non
     elif has_terminal() and not text:
         replay(history)
     else:
-        for number, (moment, words, view, _, answers) in enumerate(history, 1):
-            emit(f"=== Event {number} of {len(history)}   {moment.at:%Y-%m-%d %H:%M:%S} UTC")
-            if view and moment.kind != "undo":
+        for number, (event, words, view, _, answers) in enumerate(history, 1):
+            emit(f"=== Event {number} of {len(history)}   {event.at:%Y-%m-%d %H:%M:%S} UTC")
+            if view and event.kind != "undo":
                 emit("\n".join([*transcript(view), "", *answers_transcript(answers)]))
-            lead = one_line(f"{f'{moment.set}: ' if moment.set else ''}{moment.who} {words}")
-            emit(f"{lead}{': ' * bool(moment.rationale)}{one_line(moment.rationale)}\n")
+            lead = one_line(f"{f'{event.set}: ' if event.set else ''}{event.who} {words}")
+            emit(f"{lead}: {one_line(event.rationale)}\n" if event.rationale else f"{lead}\n")
