@@ -15,7 +15,7 @@ from kbest_tui.git.command import GitError
 from kbest_tui.model.candidates import MAX_CONTENT_BYTES, Base, Candidate, ReportedCheck
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.settings import Oracle
-from kbest_tui.model.tries import FAULT, SECONDS, TRY
+from kbest_tui.model.tries import FAULT, INTERRUPTED, SECONDS, TRY
 from kbest_tui.oracles.checkouts.furnish import Checkout, furnish
 from kbest_tui.oracles.checkouts.workspace import bare_checkout
 from kbest_tui.oracles.workspace import Workspace, folder_for
@@ -66,11 +66,11 @@ class FalseStart(Exception):
 
 
 class Cancelled(Exception):
-    """The race ended first."""
+    """The race ended before the agent had written anything."""
 
 
 def attempt(task: AgentTask, turn: Try, cancel: threading.Event) -> Candidate:
-    """Run one try, and return what it left. An agent that crashes or hangs keeps what it had written."""
+    """Run one try, and return what it left. An agent that does not finish keeps what it had written."""
     brief = f"{task.brief.rstrip()}\n\n{turn.framing}\n" if turn.framing else task.brief
     given = brief.encode(errors="replace")
     with _workspace(task) as place, ExitStack() as stack:
@@ -82,7 +82,9 @@ def attempt(task: AgentTask, turn: Try, cancel: threading.Event) -> Candidate:
             _shell, cwd=place.cwd, env=_variables(place, given), timeout=task.timeout, cancel=cancel
         )
         if task.setup:
-            if fault := _fault(done := shell(task.setup)):
+            if (done := shell(task.setup)).cancelled:
+                raise Cancelled
+            if fault := _fault(done):
                 raise FalseStart(f"--setup {fault}:\n{_last_lines(done.stdout)}")
             place.after_setup()
             if collector:
@@ -97,6 +99,8 @@ def attempt(task: AgentTask, turn: Try, cancel: threading.Event) -> Candidate:
         except GitError as error:
             work, fault = "", fault or "left a checkout that git cannot read"
             done = done._replace(stderr=f"\n{error}".encode())
+    if done.cancelled and not (done.stdout.strip() if task.text else work):
+        raise Cancelled
     if done.code in _SHELL_COULD_NOT_RUN and not work:
         raise FalseStart(f"An agent's command could not be run: {_last_lines(done.stderr or done.stdout, 1)}")
     return _candidate(task, turn, done, work, fault, seconds)
@@ -131,7 +135,7 @@ def _shell(
 ) -> Finished:
     if cancel.is_set():
         raise Cancelled
-    done = run(
+    return run(
         command,
         cwd=cwd,
         env=env,
@@ -141,12 +145,11 @@ def _shell(
         keep=MAX_CONTENT_BYTES + 1 if text else _OUTPUT_BYTES,
         cancel=cancel,
     )
-    if done.cancelled:
-        raise Cancelled
-    return done
 
 
 def _fault(done: Finished) -> str:
+    if done.cancelled:
+        return INTERRUPTED
     if done.timed_out:
         return "ran out of time"
     if done.code < 0:

@@ -16,7 +16,7 @@ from kbest_tui.agents.start import require_like_tree, unseen_paths
 from kbest_tui.check.run import check
 from kbest_tui.model.candidates import Candidate, CandidateSet, IncomingSet
 from kbest_tui.model.errors import KbestError, Misuse
-from kbest_tui.model.tries import fault_of
+from kbest_tui.model.tries import INTERRUPTED, fault_of
 from kbest_tui.process.pool import Pool
 from kbest_tui.rules.answers import is_empty
 from kbest_tui.session.store import Session
@@ -72,6 +72,7 @@ class AgentRun:
             self._set = replace(plan.set, base=known.base)  # The repository may have moved.
         self._owed = still_owed(plan.rounds, known.candidates if known else ())
         self.tally = RaceProgress(len(self._owed))
+        self._is_won = False
 
     def known(self) -> CandidateSet | None:
         """The set as the session has it, once there is a candidate."""
@@ -129,6 +130,8 @@ class AgentRun:
             return None
         except FalseStart as fault:
             return fault
+        if self._is_won and fault_of(candidate) == INTERRUPTED:
+            return None
         # Stored from the worker, which ctrl+c waits for.
         self._session.add([IncomingSet(replace(self._set, candidates=(candidate,)))])
         return candidate
@@ -154,7 +157,7 @@ class AgentRun:
             check(self._session, [known.id], repo=self.repo, cross_tests=False)
             snapshot = self._session.snapshot(known.id)
             if has_winning_pass(snapshot.set, snapshot.verdicts, snapshot.settings.policy.on_tie):
-                tally.stopped = "a candidate passed"
+                tally.stopped, self._is_won = "a candidate passed", True
                 pool.cancel.set()
                 return
         # The tries under way are paid for, and one of them may yet be new, so they run to their end.

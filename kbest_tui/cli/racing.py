@@ -42,7 +42,8 @@ class RacePrinter:
             with _live() as show:
                 yield show
         except KeyboardInterrupt:
-            say(f"\nThe same command resumes {shell_path(self._session.path)}, with the tries still to run.")
+            say(f"\nWhat the agents had written is kept in {shell_path(self._session.path)}.")
+            say("The same command runs the tries that did not finish.")
             raise
         say(_account(progress))
 

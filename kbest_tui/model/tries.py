@@ -7,14 +7,17 @@ from kbest_tui.model.candidates import Candidate
 TRY = "try"
 """The key of the try's id, which only a race's candidates have."""
 FAULT = "fault"
+INTERRUPTED = "was interrupted"
+"""The fault of a try that kbest itself ended, which says nothing about its agent."""
 SECONDS = "seconds"
 """The key of how long the agent worked, not counting its checkout and setup."""
 
 
 def timed_tries(candidates: Iterable[Candidate]) -> Iterator[tuple[str, float]]:
-    """The author and the seconds of each candidate that came from a race."""
+    """The author and the seconds of each candidate that came from a race and was not interrupted."""
     for candidate in candidates:
-        if TRY in candidate.meta and isinstance(seconds := candidate.meta.get(SECONDS), int | float):
+        seconds = candidate.meta.get(SECONDS)
+        if TRY in candidate.meta and isinstance(seconds, int | float) and fault_of(candidate) != INTERRUPTED:
             yield candidate.author, seconds
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from kbest_tui.model.events import EQUAL, Decision, Judgement, UnseenPick, picked_by_checks
+from kbest_tui.model.tries import INTERRUPTED, fault_of
 from kbest_tui.model.voters import DEFAULT_VOTERS, Voter
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.stats.votes import Vote
@@ -81,9 +82,14 @@ def _advised(snapshot: SetSnapshot, judgement: Judgement) -> Iterator[Vote]:
 def _vote(snapshot: SetSnapshot, keys: Sequence[str], best: Iterable[str], *, equal: bool = False) -> Vote:
     """Make a vote among these candidates, won by the authors of any that give an answer in `best`."""
     answers = snapshot.answers
-    author_of = {candidate.key: candidate.author for candidate in snapshot.set.candidates}
-    named = [key for key in keys if author_of.get(key)]
     winning = {answers.get(key) for key in best}
+    # A try that the user interrupted can win, but it is no loss for its agent.
+    author_of = {
+        candidate.key: candidate.author
+        for candidate in snapshot.set.candidates
+        if fault_of(candidate) != INTERRUPTED or answers[candidate.key] in winning
+    }
+    named = [key for key in keys if author_of.get(key)]
     winners = frozenset(author_of[key] for key in named if answers[key] in winning)
     # If a candidate with no author won, the others all lost, which says nothing of them against each other.
     authors = dict.fromkeys(author_of[key] for key in named) if winners or not winning else {}

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from kbest_tui.model.events import Race
+from kbest_tui.review.votes import ballots
 from kbest_tui.session.store import Session
 from kbest_tui.text.patch import parse
 from tests.support.cli import KBEST, exported, kbest, write_sets
@@ -235,6 +236,21 @@ def test_an_interrupt_keeps_finished_work_leaves_nothing_and_resumes(repo, scrat
     assert (list(by_author()), state(repo), list(scratch.iterdir())) == (["quick"], before, [])
     kbest(*args)
     assert [candidate.author for candidate in snapshot().set.candidates] == ["quick", "slow"]
+
+
+def test_what_an_interrupted_agent_had_written_is_kept_and_is_no_loss(repo, tmp_path):
+    begun, sets = tmp_path / "begun", Path("s/sets.jsonl")
+    args = [*flags(quick=FIX, slow=f"echo half > draft.txt; echo . > {begun}; sleep 600"), *FIXED]
+    with subprocess.Popen([*KBEST, *args], stderr=subprocess.PIPE, start_new_session=True) as run:
+        while run.poll() is None and not all(path.exists() and path.stat().st_size for path in (begun, sets)):
+            time.sleep(0.02)
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(30) == 130
+    slow = by_author()["slow"]
+    assert ("+half" in slow.patch, slow.meta["fault"]) == (True, "was interrupted")
+    kbest("check", "s")
+    assert snapshot().standing.winner == by_author()["quick"].key
+    assert ballots(snapshot()) == []
 
 
 def test_an_agents_own_tests_run_its_own_code_under_an_editable_install(monkeypatch):
