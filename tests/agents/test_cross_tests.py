@@ -95,3 +95,22 @@ def test_node_tests_are_told_apart_though_they_share_a_title_or_only_their_data_
     race("--check", NODE, **agents, code=3)
     found = grid("plus", "times", "or")
     assert (sorted([found["adds"], found["adds (2)"]]), found["table"]) == (["-++-", "-+--"], "-+-+")
+
+
+@needs("node")
+def test_a_test_of_a_private_javascript_constant_applies_only_to_patches_that_have_it():
+    head = "const { test } = require('node:test'), { equal } = require('assert'), calc = require('../calc')\n"
+    repository("repo", {"calc.js": "exports.add = (a, b) => a - b\n", "test/a.test.js": head})
+    tests = (
+        "test('private', () => equal(calc.largest, 9))\n"
+        "test('asked for', () => equal(calc.ZERO, 0))\n"
+        "test('public', () => equal(calc.add(2, 3), 5))\n"
+    )
+    constants = appending("calc.js", "exports.largest = 9\nexports.ZERO = 0\n")
+    agents = {
+        "own": f"{replacing('a - b', 'a + b', 'calc.js')}; {constants}; {appending('test/a.test.js', tests)}",
+        "other": appending("calc.js", "exports.largest = 8\n"),
+        "without": replacing("a - b", "b + a", "calc.js"),
+    }
+    race("--check", NODE, brief="Fix add, and export ZERO", **agents, code=3)
+    assert grid(*agents) == {"private": ".+-.", "asked for": "-+--", "public": "-+-+"}

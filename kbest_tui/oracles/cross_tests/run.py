@@ -116,12 +116,15 @@ class _CrossRun:
         return [path for path, text in files_of_tests(self._place.tree) if declared_tests(path, text)]
 
     def _note(self, found: Finding, suites: Sequence[Suite]) -> None:
-        owners = {test.number: suite for suite in suites for test in self._pending(suite)}
+        pending = {test.number: (test, suite) for suite in suites for test in self._pending(suite)}
+        own_words = set(re.findall(r"\w+", self._check.candidate.patch or ""))
         for name, case in found.report.cases.items() if found.report else ():
-            for number in owners.keys() & map(int, _NUMBERED.findall(name)):
+            for number in pending.keys() & map(int, _NUMBERED.findall(name)):
                 result: Result = "passes" if case.outcome == "passed" else "does not apply"
                 if case.outcome == "failed":
-                    result = self._without(_missing_names(case.message) & owners[number].new_names)
+                    test, suite = pending[number]
+                    reported = _missing_names(case.message) & suite.new_names
+                    result = self._without(reported | (test.new_values - own_words))
                 # A test with parameters has several cases.
                 earlier = self._results.get(number, result)
                 self._results[number] = max(earlier, result, key=("does not apply", "passes", "fails").index)

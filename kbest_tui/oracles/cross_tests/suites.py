@@ -23,6 +23,13 @@ MARK = "kbcase"
 
 _MOST_TESTS = 200
 _WORD = re.compile(r"\w+")
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_OFFERED = re.compile(
+    r"""(?mx) ^(?:export\ +)? (?:const|let|var|enum) \ + (\w+)
+      | \bexports\.(\w+) \ *= | ^\w+\.(\w+) \ *=
+      | \b([A-Z][A-Z\d_]+) \ *[:=]"""
+)
+"""A value that a JavaScript module may offer to others."""
 
 
 class AgentTest(Struct, frozen=True):
@@ -33,6 +40,8 @@ class AgentTest(Struct, frozen=True):
     declared: DeclaredTest
     through_data: str = ""
     """If its own code is unchanged, the changed lines that may reach it, such as rows of a table."""
+    new_values: frozenset[str] = frozenset()
+    """The JavaScript values that it names and its patch brings in. No error says that one is missing."""
 
     @property
     def mark(self) -> str:
@@ -93,14 +102,16 @@ def _suite(tree: Path, patch: str, numbers: Iterator[int], seen: set[object]) ->
         found = list(_reached_by(helpers, tree))
         files = {path: _text(_read(tree, path)) for path, *_ in found}
     support = {change.path: after[change.path] for change in helpers}
+    code = [path for path in after if path not in declared]
+    added = [change.path for change in changes if change.status == "added" and change.path in code]
+    new = _words(*added, *(_text(after[path]) for path in code)) - _words(*(before[path] for path in code))
+    scripts = (_text(after[path]) for path in code if _SCRIPT.search(path))
+    values = new & {"".join(groups) for text in scripts for groups in _OFFERED.findall(text)}
     tests = []
     for path, test, data in found[:_MOST_TESTS]:
         if (identity := (path, test.name, test.code, data, *support.items())) not in seen:
             seen.add(identity)
-            tests.append(AgentTest(next(numbers), path, test, data))
-    code = [path for path in after if path not in declared]
-    added = [change.path for change in changes if change.status == "added" and change.path in code]
-    new = _words(*added, *(_text(after[path]) for path in code)) - _words(*(before[path] for path in code))
+            tests.append(AgentTest(next(numbers), path, test, data, frozenset(values & _words(test.code))))
     used = _words(*files.values(), *map(_text, support.values()))
     originals = {path: before.get(path, text) for path, text in files.items()}
     return Suite(tuple(tests), files, originals, support, frozenset(new & used))
