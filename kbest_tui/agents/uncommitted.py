@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from kbest_tui.agents import project
 from kbest_tui.git.changes import differ
 from kbest_tui.git.ignored import is_within, untracked
 from kbest_tui.git.repository import uncommitted
@@ -27,15 +28,15 @@ def uncommitted_patch(base: Base, session: Path) -> str:
 
 
 def unseen_work(base: Base, session: Path, brief: str) -> list[str]:
-    """The changed and new paths that a checkout of the commit lacks, but for the file of the brief."""
+    """The changed and new paths that a checkout of the commit lacks, but for kbest's own and the brief's."""
     repo = Path(base.repo)
     if not (paths := uncommitted(repo)):
         return []
-    sessions = _sessions(repo, session)
+    own = {project.FILE, *_sessions(repo, session)}
     return [
         path
         for path in (listed.rstrip("/") for listed in paths)
-        if not (is_within(path, sessions) or HOME.name in Path(path).parts or _holds(repo / path, brief))
+        if not (is_within(path, own) or HOME.name in Path(path).parts or _holds(repo / path, brief))
     ]
 
 

@@ -97,6 +97,31 @@ def test_the_race_stops_before_it_starts_if_a_checkout_lacks_an_ignored_file(che
     assert not Path("paid").exists()
 
 
+def test_many_lacking_files_of_a_kind_are_named_by_one_glob_that_carries_them():
+    repository("repo", {"calc.py": BROKEN, "app/po/README": "", ".gitignore": "*.mo\n*.log\n"})
+    write("repo", {"a.log": "", **{f"app/po/{number}/app.mo": "" for number in range(12)}})
+    check = ("--check", f"test $(find . | grep -c 'mo$') = 12 || exit 2; {IS_FIXED}")
+    assert "Add --carry 'app/po/**/*.mo', or" in race(*check, right=FIX, code=1)
+    race(*check, "--carry", "app/po/**/*.mo", right=FIX, lazy=IDLE)
+    assert outcome() == "right"
+
+
+@pytest.mark.parametrize(
+    ("start", "code"),
+    [
+        ("CARGO_TARGET_DIR=/tmp/t", 1),
+        ('export CARGO_TARGET_DIR="$HOME/.cache/t";', 1),
+        (": --target-dir ~/t;", 1),
+        ("CARGO_TARGET_DIR=$TMPDIR/t", 0),
+        (": --target-dir=out;", 0),
+    ],
+)
+def test_a_check_that_names_a_shared_build_folder_is_refused(start, code):
+    repository("repo", {"calc.py": BROKEN})
+    said = race("--check", f"{start} {IS_FIXED}", right=FIX, code=code)
+    assert ("builds every patch in one folder" in said) == (code == 1)
+
+
 def test_a_lacking_file_is_an_error_for_patches_that_exist_already_until_it_is_included():
     repository("repo", {"calc.py": BROKEN, ".gitignore": ".env\n"})
     write("repo", {".env": "KEY=1\n"})

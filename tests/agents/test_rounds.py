@@ -9,6 +9,7 @@ from tests.support.races import (
     FIX,
     IDLE,
     IS_FIXED,
+    PYTEST,
     candidate,
     decide,
     label,
@@ -17,7 +18,7 @@ from tests.support.races import (
     replacing,
     snapshot,
 )
-from tests.support.repos import repository, write
+from tests.support.repos import git, repository, write
 
 AGENT = f'[[agent]]\nname = "saved"\ncommand = """cat built; {FIX}"""\n'
 
@@ -55,6 +56,24 @@ def test_a_round_after_the_winner_lands_on_it_and_owes_its_pass_to_nobody(applie
     decide("--pick", "A", "--why", "as asked", session="s2")
     kbest("apply", "s2")
     assert Path("repo/calc.py").read_text() == BROKEN.replace("a - b", "a + b + 0")
+
+
+@pytest.mark.parametrize(
+    ("assertion", "edit", "code", "expected"),
+    [
+        ("add(1, 1) == 2", FIX, 0, "two"),
+        ("add(1, 0) == 1", replacing("== 5", "== -1", "test_calc.py"), 3, "weak-oracle"),
+    ],
+    ids=["the user's test is mended", "the earlier round's test is bent"],
+)
+def test_the_tests_of_an_earlier_round_neither_block_nor_make_a_winner(assertion, edit, code, expected):
+    write("repo", {"test_calc.py": f"from calc import add\ndef test_old(): assert {assertion}\n"})
+    git("repo", "add", ".")
+    git("repo", "commit", "-m", "Add a test")
+    half = f"{IDLE}; echo 'def test_new(): assert add(2, 3) == 5' >> test_calc.py"
+    race("--check", PYTEST, "--no-cross-tests", half=half, code=3)
+    next_round("A", "--no-cross-tests", two=edit, code=code)
+    assert outcome("s2") == expected
 
 
 def test_with_no_winner_a_pane_must_be_named_unless_none_was_right():

@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -27,6 +28,7 @@ from kbest_tui.oracles.job import Job
 _MOST_BYTES = 2 << 30
 _SECONDS_TO_NARROW = 30
 _NAMED = 8
+_MOST_OF_A_KIND = 3
 _NEVER_NEEDED = frozenset({"__pycache__", ".DS_Store", ".kbest"})
 _VARIES = re.compile(r"\S*kbest-\S*|0x[0-9a-f]+|\d+")
 
@@ -114,7 +116,7 @@ def listed(paths: Sequence[str]) -> str:
 
 
 def _needed(check: Check, executor: Executor, plain: _Complaints, paths: Sequence[str]) -> Sequence[str]:
-    """The paths that mend the check, narrowed down while that is quick. Empty if they change nothing."""
+    """The paths or globs that mend the check, narrowed down while that is quick. Empty if none does."""
     if not paths or not (whole := _trial(check, executor, paths)) or not plain.mended_by(whole):
         return ()
     # A test that fails by chance must not pass for one that needs a file.
@@ -123,16 +125,33 @@ def _needed(check: Check, executor: Executor, plain: _Complaints, paths: Sequenc
     if not steady.mended_by(whole):
         return ()
     deadline = time.monotonic() + _SECONDS_TO_NARROW
-    needed, size = list(paths), len(paths)
+    by_glob = _by_glob(paths)
+    needed, size = list(by_glob), len(by_glob)
     while size > 1:
         size = (size + 1) // 2
         for part in [needed[start : start + size] for start in range(0, len(needed), size)]:
-            rest = [path for path in needed if path not in part]
+            rest = [glob for glob in needed if glob not in part]
             if time.monotonic() > deadline:
                 return needed
-            if rest and (trial := _trial(check, executor, rest)) and not trial.mended_by(whole):
+            files = [path for glob in rest for path in by_glob[glob]]
+            if files and (trial := _trial(check, executor, files)) and not trial.mended_by(whole):
                 needed = rest
     return needed
+
+
+def _by_glob(paths: Sequence[str]) -> dict[str, list[str]]:
+    """Each path under its own name, but many with one suffix in one top folder under a glob for them all."""
+    kinds: defaultdict[tuple[tuple[str, ...], str], list[str]] = defaultdict(list)
+    for path in paths:
+        file = PurePosixPath(path)
+        kinds[file.parent.parts[:1], file.suffix].append(path)
+    by_glob = {}
+    for (top, suffix), alike in kinds.items():
+        if suffix and len(alike) > _MOST_OF_A_KIND:
+            by_glob[f"{os.path.commonpath(alike)}/**/*{suffix}" if top else f"/*{suffix}"] = alike
+        else:
+            by_glob |= {path: [path] for path in alike}
+    return by_glob
 
 
 def _trial(check: Check, executor: Executor, paths: Sequence[str]) -> _Complaints | None:
@@ -197,9 +216,10 @@ def _size(path: Path) -> int:
 
 
 def _advice(needed: Sequence[str]) -> str:
-    flags = " ".join(f"--carry {shlex.quote(path)}" for path in needed[:_NAMED])
+    carrying = " ".join(f"--carry {shlex.quote(glob)}" for glob in needed[:_NAMED])
+    declining = " ".join(f"--carry {shlex.quote('!' + glob)}" for glob in needed[:_NAMED])
     return (
         f"a checkout lacks {listed(needed)}, which git ignores and the check needs.\n"
-        f"Add {flags}, or a line in {INCLUDE_FILE}, or a --setup that makes it.\n"
-        f"To go on without it, add --carry {shlex.quote(f'!{needed[0]}')}."
+        f"Add {carrying}, or a line in {INCLUDE_FILE}, or a --setup that makes it.\n"
+        f"To go on without it, add {declining}."
     )

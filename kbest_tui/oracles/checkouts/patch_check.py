@@ -10,6 +10,7 @@ from kbest_tui.model.verdicts import EditedTests, Verdict
 from kbest_tui.oracles.checkouts.lacking import absent_ignored_files, ask_unless_lacking
 from kbest_tui.oracles.checkouts.outcome import outcome_of
 from kbest_tui.oracles.checkouts.protect_tests import ChangedPaths, adds_an_exit
+from kbest_tui.oracles.checkouts.shared_builds import require_private_builds
 from kbest_tui.oracles.checkouts.workspace import changed_paths, checkout_for, prepare
 from kbest_tui.oracles.executor import Executor
 
@@ -18,6 +19,8 @@ _LINES_OF_EDITS = 10
 
 def check_patch(check: Check, executor: Executor) -> Verdict:
     """The oracle's verdict on a patch, or on the base, before the two are compared."""
+    for line in (check.oracle.setup, check.oracle.target):
+        require_private_builds(line)
     is_base = bool(check.set.base and check.candidate.patch == check.set.base.start)
     try:
         with checkout_for(check) as place:
@@ -31,6 +34,9 @@ def check_patch(check: Check, executor: Executor) -> Verdict:
         return Verdict("fail", "the patch does not apply", str(error))
     if verdict.status == "pass" and paths.all:
         verdict = _with_own_tests_undone(check, executor, verdict, paths)
+    elif verdict.status == "fail" and paths.all and is_base:
+        # Patches are held against the base without their own tests, so the earlier round's come out too.
+        verdict = _run(check, executor, paths.all)
     if _rests_on_exit_status(verdict, check) and adds_an_exit(check.candidate.patch or ""):
         verdict = replace(verdict, weak=True, detail="exit 0, but the patch adds an exit of its own")
     return replace(verdict, outcome=outcome) if verdict.status == "pass" else verdict
