@@ -20,12 +20,19 @@ _SPEAKERS: dict[str, Speaker] = {
 }
 _TEXT_PARTS = ("text", "output_text", "input_text", "summary_text", "reasoning_text", "refusal")
 _REASONING_PARTS = ("reasoning", "thinking", "redacted_thinking")
-_CALL_PARTS = ("tool_use", "_call")
-_RESULT_PARTS = ("tool_result", "_call_output")
-_PARTS = (*_TEXT_PARTS, *_REASONING_PARTS, *_CALL_PARTS, *_RESULT_PARTS)
+_CALL_PARTS = ("tool_use", "_call", "approval_request", "program")
+_RESULT_PARTS = ("tool_result", "_output")
+_PROVIDER_RECORDS = (
+    *("mcp_list_tools", "mcp_tool_listing", "mcp_approval_response", "additional_tools", "container_upload"),
+    *("compaction", "fallback", "reasoning_deadline", "current_time_reminder", "configuration_update"),
+)
+"""Parts in which a provider notes its own work, and which no model said."""
+_ARGUMENTS = ("arguments", "input", "action", "code")
+_BOOKKEEPING = re.compile(r"(\w+_)?id|type|name|function|status|caller|created_by|results?")
 _CUT_OFF = (
     *("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"),
-    *("content_filter", "incomplete", "true", "yes", "1"),
+    *("content_filter", "refusal", "incomplete", "in_progress", "cancelled", "pause_turn", "server_timeout"),
+    *("true", "yes", "1"),
 )
 _SPEAKER_LINE = re.compile(r"(?:\A\s*|\n\n)(Human|Assistant): ?")
 
@@ -74,6 +81,13 @@ def dialogue(text: Any) -> Any:
     return turns if pieces[-1].strip() else turns[:-1]
 
 
+def without_reply(turns: Turns) -> Turns:
+    """The turns without the assistant's that end them."""
+    while turns and turns[-1].role == "assistant":
+        turns = turns[:-1]
+    return turns
+
+
 def means_cut_off(reason: Any) -> bool:
     """Whether a provider's reason for stopping, or a plain yes, says that the output was cut off."""
     return str(reason).strip().lower() in _CUT_OFF
@@ -93,7 +107,7 @@ def _speaker(item: dict[str, Any]) -> Speaker | None:
 
 def _speaker_name(item: dict[str, Any]) -> str:
     if "role" in item and not item.keys().isdisjoint(
-        ("content", "parts", "tool_calls", "function_call", "refusal")
+        ("content", "parts", "text", "tool_calls", "function_call", "refusal")
     ):
         return str(item["role"]).strip().lower()
     return str(item["from"]).strip().lower() if item.keys() >= {"from", "value"} else ""
@@ -104,9 +118,8 @@ def _is_part(item: dict[str, Any]) -> bool:
     kind = item["type"]
     if kind in _TEXT_PARTS:
         return "text" in item or "refusal" in item
-    return kind in _REASONING_PARTS or (
-        kind.endswith(_PARTS) and not item.keys().isdisjoint(("id", "call_id"))
-    )
+    has_id = not item.keys().isdisjoint(("id", "call_id"))
+    return kind in _REASONING_PARTS or (has_id and kind.endswith((*_CALL_PARTS, *_RESULT_PARTS)))
 
 
 def _pieces(item: dict[str, Any], speaker: Speaker) -> Iterator[Message]:
@@ -115,7 +128,9 @@ def _pieces(item: dict[str, Any], speaker: Speaker) -> Iterator[Message]:
     if role is None:
         yield _part(item, speaker)
         return
-    content = item.get("content") or item.get("value") or item.get("parts") or item.get("refusal")
+    content = next(filter(None, map(item.get, ("content", "value", "parts", "text", "refusal"))), None)
+    if content is None and isinstance(audio := item.get("audio"), dict):
+        content = audio.get("transcript")
     parts = content if isinstance(content, list) else [content]
     if reasoning := item.get("reasoning_content") or item.get("reasoning") or item.get("thinking"):
         yield Message(role, reasoning=_texts(reasoning))
@@ -137,9 +152,11 @@ def _part(part: Any, role: Speaker) -> Message:
     if kind in _TEXT_PARTS or (not kind and "text" in part):
         return Message(role, as_text(part.get("text") or part.get("refusal")))
     if kind.endswith(_RESULT_PARTS):
-        return Message("tool", _texts(part.get("content") or part.get("output")))
+        return Message("tool", _texts(part.get("content") or part.get("output") or part.get("result")))
     if kind.endswith(_CALL_PARTS):
         return Message("assistant", calls=(_call(part),))
+    if kind in _PROVIDER_RECORDS:
+        return Message(role, "")
     # The digest keeps one question about two pictures from passing for one task.
     return Message(role, f"[{kind} {digest(part)[:6]}]" if kind else as_text(part))
 
@@ -150,9 +167,9 @@ def _call(call: Any) -> ToolCall:
     inner = call.get("function") or call.get("custom")
     call = inner if isinstance(inner, dict) else call
     name = call.get("name") or call.get("function") or call.get("type")
-    given = next(
-        (call[key] for key in ("arguments", "input", "action", "code") if call.get(key) is not None), ""
-    )
+    given = next((call[key] for key in _ARGUMENTS if call.get(key) is not None), None)
+    if given is None:
+        given = _without_bookkeeping(call) or ""
     return ToolCall(as_text(name), given if isinstance(given, str) else json.dumps(given, ensure_ascii=False))
 
 
@@ -160,7 +177,20 @@ def _texts(value: Any) -> str:
     """The text of a value that may be a list of parts."""
     if not isinstance(value, list):
         return as_text(value)
-    return "\n\n".join(as_text(part.get("text", part) if isinstance(part, dict) else part) for part in value)
+    return "\n\n".join(
+        as_text(part.get("text", _without_ciphers(part)) if isinstance(part, dict) else part)
+        for part in value
+    )
+
+
+def _without_ciphers(part: dict[str, Any]) -> dict[str, Any]:
+    """A part without what only its provider can read."""
+    return {key: value for key, value in part.items() if not key.startswith("encrypted_")}
+
+
+def _without_bookkeeping(call: dict[str, Any]) -> dict[str, Any]:
+    """A call without its name, ids and state."""
+    return {key: value for key, value in call.items() if not (value is None or _BOOKKEEPING.fullmatch(key))}
 
 
 def _joined(turn: Message, piece: Message) -> Message:

@@ -11,6 +11,7 @@ from kbest_tui.intake.unclear import Maps, Unclear
 from kbest_tui.intake.vocabulary import KNOWN, MAX_COLUMNS, folded, role_of
 
 _TOKEN = re.compile(r"[\w./@+-]+", re.ASCII)
+_FIGURE = re.compile(r"-?[\d.,]+%?|true|false", re.IGNORECASE)
 
 
 def keyed_rows(document: dict[str, Any]) -> list[Maps]:
@@ -89,6 +90,10 @@ class Columns:
             isinstance(value, str) and any(map(str.isalpha, value)) and not _TOKEN.fullmatch(value.strip())
             for value in self.values(name)
         )
+
+    def has_only_figures(self, name: str) -> bool:
+        """Whether each of the column's values is a number, true or false."""
+        return all(_FIGURE.fullmatch(str(value)) for value in self.values(name))
 
     def distinct(self, name: str) -> int:
         """How many different values the column has."""

@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING, Any
 from kbest_tui.intake.files import File
 from kbest_tui.intake.summary import GIVES_AWAY, ImportSummary
 from kbest_tui.intake.vocabulary import GOLD, folded
+from kbest_tui.model.errors import KbestError
 
 if TYPE_CHECKING:
     from kbest_tui.intake.source import Source
 
 _OPINIONS = re.compile(r"(^|[\W_])(judge?ments?|judge|annotations?|leaderboard)($|[\W_])", re.IGNORECASE)
 
+_DATA_SET = re.compile(
+    r"(questions?|prompts|tasks|problems|data(set)?|train|test|dev|val|valid|validation)\.", re.IGNORECASE
+)
 _TASK_WORD = re.compile(
     r"(^|_)(question|prompt|instruction|problem|query|input|src|task_id|instance_id)s?(_|$)"
 )
@@ -40,6 +44,7 @@ def contestants(
     rivals = [source for source in sources if source.mapping.content and not reasons[source]]
     if not rivals:
         return [source for source in sources if source.mapping.paths]
+    _refuse_data_set(rivals, below)
     # One model cannot be compared with itself, and a folder of several models' answers is no one reference.
     answers = [
         s for s in sources if reasons[s] == GIVES_AWAY and "author" in s.mapping.paths and s.mapping.when
@@ -50,6 +55,16 @@ def contestants(
     for source in filter(reasons.get, sources):
         summary.left_out(reasons[source], source.file.name)
     return [source for source in sources if not reasons[source]]
+
+
+def _refuse_data_set(rivals: Sequence["Source"], below: dict[File, tuple[str, ...]]) -> None:
+    """Refuse a folder's one file that is named like its tasks and names no model."""
+    suspects = [s for s in rivals if below[s.file] and _DATA_SET.match(s.file.path.name)]
+    if len(suspects) == 1 and len(rivals) > 1 and "author" not in suspects[0].mapping.paths:
+        raise KbestError(
+            f"{suspects[0].file.name}: is named like a file of tasks, so its outputs may be gold answers."
+            " If they are, give it to --tasks. If they compete, name the files, not their folder."
+        )
 
 
 def _reason(source: "Source", below: Sequence[str], paths: set[Any]) -> str:

@@ -9,6 +9,7 @@ from kbest_tui.intake import vocabulary as words
 from kbest_tui.intake.chat import turns_of
 from kbest_tui.intake.columns import Columns
 from kbest_tui.intake.mapping import Format, items_of, scope_of
+from kbest_tui.intake.nested import output_paths, refuse_brief_with_answer
 from kbest_tui.intake.options import CONTENT, TASK_FIELDS
 from kbest_tui.intake.outputs import output_column, several_outputs
 from kbest_tui.intake.paths import finds, keys_in, search
@@ -110,13 +111,19 @@ def _first_named(table: dict[str, tuple[str, ...]], columns: Columns) -> dict[st
 
 def _task_paths(columns: Columns, given: Maps, tasks: bool) -> Maps:
     table = {field: names for field, names in words.TASK_NAMES.items() if field not in given}
+    contexts = columns.values("context") if "context" in columns else []
+    if any(isinstance(value, list) and set(map(type, value)) == {int} for value in contexts):
+        columns = columns.only(name for name in columns if name != "context")  # Ollama's tokens
     if "brief" in table:
         # A column of numbers named `prompt` holds the ids of prompts.
         names = (*table["brief"], "text") if tasks else table["brief"]
         table["brief"] = tuple(n for n in names if n in columns and not _is_numbered(columns, n, names))
+        if any(turns_of(value, "user") for value in contexts):
+            table["brief"] += ("context",)
     found = _first_named(table | ({"meta": ("meta",)} if "candidates" in columns else {}), columns)
     if brief := found.get("brief"):
         _refuse_columns_of_rows(columns, brief)
+        refuse_brief_with_answer(columns, brief)
         if found.get("source") == "source" and _names_a_data_set(columns, brief):
             found = _first_named(table, columns.only(name for name in columns if name != "source"))
         if "source" not in found | given and (second := _second_brief(columns, brief, table["brief"])):
@@ -204,7 +211,7 @@ def _candidate_paths(paths: Maps, own: Columns, row: Columns) -> Maps:
     if not paths.keys().isdisjoint(CONTENT):
         found = {field: path for field, path in found.items() if field not in CONTENT}
     else:
-        found |= _content_paths(paths, own.unused(found.values()), found)
+        found = _content_paths(paths, own.unused(found.values()), found) | found
         if not several and ("text" in found or "author" not in found) and found.get("patch") == "patch":
             del found["patch"]  # SWE-bench's name for the gold patch
     lists = row.only(name for name in row if any(isinstance(value, list) for value in row.values(name)))
@@ -215,7 +222,7 @@ def _content_paths(paths: Maps, own: Columns, found: Maps) -> Maps:
     several = "candidates" in paths
     if name := output_column(own, paths, by_a_model=several or "author" in found):
         answer = {"answer": own.path("answer")} if several and "answer" in own and name != "answer" else {}
-        return {"text": own.path(name)} | answer
+        return output_paths(own, name) | answer
     if several and "value" in own:
         return {"patch" if folded(paths["candidates"]) == "patches" else "text": "value"}
     if several and found.keys().isdisjoint(CONTENT):

@@ -8,11 +8,13 @@ from collections.abc import Iterator, Sequence
 from typing import IO
 
 from kbest_tui.intake.authors import Authors
+from kbest_tui.intake.chat import Turns, without_reply
 from kbest_tui.intake.describe import describe
 from kbest_tui.intake.mapping import Format, Row, settings_in
 from kbest_tui.intake.merge import Merger
 from kbest_tui.intake.names import path_authors
 from kbest_tui.intake.options import CONTENT, Options
+from kbest_tui.intake.outputs import same_for_all
 from kbest_tui.intake.paths import search
 from kbest_tui.intake.reports import Reports
 from kbest_tui.intake.same_task import Part, task_digest, task_words
@@ -79,6 +81,8 @@ class _Join:
             self._authors.compare(
                 [c for part in self._parts(key) for c in part.candidates] for key in self._sets
             )
+        if self._outputs:
+            self._check_authors_differ(self._outputs[0])
         for key in self._sets:
             yield self._merger.merged(key, self._loaded(self._tasks.get(key, [])), self._parts(key))
         self._summary.tally("task", "with no output", len(self._tasks.keys() - self._sets.keys()))
@@ -102,6 +106,9 @@ class _Join:
                     continue
                 task = mapping.task(row)
                 candidates = mapping.candidates(row) if mapping.content else []
+                if type(brief := task.get("brief")) is tuple and _ends_in_answer(brief, candidates, mapping):
+                    task["brief"] = without_reply(brief) or ""
+                    self._summary.tally("answer", "left out from the end of a brief")
                 if "brief" not in task and _is_filler(candidates, mapping):
                     self._summary.tally("row", "left out, with no brief or output")
                     continue
@@ -118,6 +125,25 @@ class _Join:
             self._spool.write(data)
             (self._sets if candidates else self._tasks)[key].append((self._size, len(data)))
             self._size += len(data)
+
+    def _check_authors_differ(self, source: Source) -> None:
+        """Refuse a column that was taken for the outputs, if it never tells one author from another."""
+        mapping = source.mapping
+        if (
+            mapping.when
+            or mapping.content != "text"
+            or "text" in mapping.mapped
+            or "candidates" in mapping.paths
+        ):
+            return
+        authors_meet = False
+        for key in self._sets:
+            candidates = [candidate for part in self._parts(key) for candidate in part.candidates]
+            if len({candidate.get("text") for candidate in candidates}) > 1:
+                return
+            authors_meet |= len({candidate["run"] for candidate in candidates}) > 1
+        if authors_meet and (unclear := same_for_all(mapping.paths["text"], source.unread)):
+            raise unclear.at(source.file.name, source.first_row)
 
     def _key(self, task: Row, candidates: list[Row], mapping: Format) -> str:
         """The id of the row's set. It is empty for a lone output of no named task."""
@@ -240,6 +266,16 @@ def _sole_author(source: Source) -> str:
         return ""
     names = {name for row in source.sample if isinstance(name := search(mapping.paths["author"], row), str)}
     return names.pop() if len(names) == 1 else ""
+
+
+def _ends_in_answer(brief: Turns, candidates: list[Row], mapping: Format) -> bool:
+    """Whether a conversation ends with a gold answer or an output, and not with the start of a reply.
+
+    Only a known format or the user's --map can say that it is such a start.
+    """
+    if brief[-1].role != "assistant" or "brief" in mapping.mapped:
+        return False
+    return not mapping.when or any(c.get("text") in (brief[-1].text, brief[-1:]) for c in candidates)
 
 
 def _is_filler(candidates: list[Row], mapping: Format) -> bool:

@@ -17,12 +17,17 @@ from kbest_tui.model.candidates import MAX_CANDIDATES
 _OUTPUT_WORDS = "|".join((*words.OUTPUTS, *words.MAYBE_GOLD, "sample", "result"))
 _NUMBERED = re.compile(rf"(?:{_OUTPUT_WORDS})(_?\d+|_[a-z])")
 _NAMED_AS_OUTPUT = re.compile(r"(^|_)(output|response|completion|generation|prediction|reply)(_|\d|$)")
+_NAMED_AS_PREDICTION = re.compile(r"(^|_)(pred|predicted|generated|output|llm|ai)(_|\d|$)")
 _ABOUT_A_COLUMN = re.compile(
     r".+[_(](score|reward|time|latency|tokens|cost|length|rating|rank|grade|verdict|status|error|confidence"
-    r"|note|comment|feedback|review|critique|evaluation|judge?ment|pass|ok|id|model|ms|seconds|finish_reason)s?\W*"
+    r"|note|comment|feedback|review|critique|evaluation|eval|judge|judge?ment|pass|ok|id|model|format|type"
+    r"|ms|seconds|finish_reason)s?\W*"
 )
 _MAYBE_ABOUT = re.compile(r".+[_(](reasoning|thinking|thoughts|rationale|explanation|prompt)\W*")
 """Models have such names too, so these are asked about."""
+_NAMED_FOR_A_MEASURE = re.compile(
+    r"(^|_)(is|has|acc|accuracy|bleu|rouge\w*|f1|em|similarity|relevance|quality|words|chars|count|len)(_|$)"
+)
 _BESIDE = ("model", "score", "finish_reason", *words.LABELS)
 _VAGUE = ("text", "content")
 """Names that inputs have as often as outputs."""
@@ -72,6 +77,10 @@ def output_column(own: Columns, paths: Maps, *, by_a_model: bool) -> str:
     if not names:
         return ""
     rivals = _named_as_outputs(own, names)
+    if names[0] in words.MAYBE_GOLD and "candidates" not in paths:
+        likelier = [name for name in own if _NAMED_AS_PREDICTION.search(name) and _could_be_answer(own, name)]
+        if likelier:
+            raise _which_of(own, list(dict.fromkeys(likelier + rivals + names)), "text")
     if names[0] in _VAGUE and not ("candidates" in paths or "brief" in paths):
         rivals += [name for name in own if _could_be_output(own, name) and own.has_prose(name)]
     if len(names := list(dict.fromkeys(names + rivals))) > 1:
@@ -86,29 +95,53 @@ def no_outputs(records: Sequence[Any], paths: Maps, unread: Columns) -> Unclear:
     proposals = [
         {"rows": path} for path in _lists_of_rows(records[0]) if "rows" not in paths and len(records) == 1
     ]
+    keyed = keyed_rows(unread.rows[0]) if len(records) == 1 and not paths else []
+    if keyed and any(map(str.isdigit, "".join(unread))):
+        proposals = []
     if proposals and paths.keys().isdisjoint(("set", "brief")):
         return Unclear("cannot tell which list holds the rows.", proposals)
     lists = [name for name in unread if any(isinstance(value, list | dict) for value in unread.values(name))]
-    proposals += [{"candidates": key} for key in unread.keys(lists) if "brief" in paths or "set" in paths]
+    if "brief" in paths or "set" in paths:
+        if len(sides := [name for name in lists if name in words.KNOWN] or lists) == 2:
+            proposals.append({"candidates": f"[{', '.join(map(unread.path, sides))}][]"})
+        proposals += [{"candidates": key} for key in unread.keys(lists)]
     texts = [name for name in unread if _could_be_output(unread, name) and name not in lists]
-    texts = unread.keys(
-        list(filter(unread.has_words, texts)) or texts or [n for n in words.MAYBE_GOLD if n in unread]
-    )
+    answers = [name for name in unread if _could_be_answer(unread, name) and name not in lists]
+    texts = unread.keys(list(filter(unread.has_words, texts)) or texts or answers)
     brief = {"brief": texts.pop(0)} if len(texts) > 1 and "brief" not in paths else {}
     if len(texts) > 1:
         proposals.append(brief | {"candidates": ",".join(texts)})
     proposals += [brief | {"text": key} for key in reversed(texts)]
-    if len(records) == 1 and not paths:
-        keyed = keyed_rows(unread.rows[0])
+    if keyed:
         proposals = keyed if any(map(str.isdigit, "".join(unread))) else proposals + keyed
     return Unclear(
         "cannot tell which key holds the outputs. A file of tasks alone goes to --tasks.", proposals
     )
 
 
+def same_for_all(path: str, unread: Columns) -> Unclear | None:
+    """The refusal of outputs that no two authors differ on, if another column could hold the real ones."""
+    names = [name for name in unread if _could_be_answer(unread, name)]
+    if not names:
+        return None
+    names.sort(key=lambda name: not unread.has_words(name))
+    return Unclear(
+        f"`{path}` is the same for every author of each task, so it may be an input or the gold answer.",
+        [*({"text": key} for key in unread.keys(names[:2])), {"text": path}],
+    )
+
+
 def might_hold_outputs(unread: Columns) -> bool:
     """Whether any of these columns could be a model's output."""
     return any(_could_be_output(unread, name) and unread.values(name) for name in unread)
+
+
+def _could_be_answer(columns: Columns, name: str) -> bool:
+    """Whether a column could hold an output at all, even under a name that gold answers or measures have."""
+    values = columns.values(name)
+    if not values or words.GOLD.search(name) or _ABOUT_A_COLUMN.fullmatch(name) or _are_labels(columns, name):
+        return False
+    return role_of(name) in ("unknown", "hint") or (role_of(name) == "measure" and columns.has_prose(name))
 
 
 def _could_be_output(columns: Columns, name: str) -> bool:
@@ -123,6 +156,7 @@ def _could_be_output(columns: Columns, name: str) -> bool:
         _ABOUT_A_COLUMN.fullmatch(name)
         or words.GOLD.search(name)
         or re.fullmatch(r"model(_?\d+|_[a-z])", name)
+        or _measures_another(columns, name)
     ):
         return False
     if words.FAMILY.search(name):
@@ -130,6 +164,14 @@ def _could_be_output(columns: Columns, name: str) -> bool:
         return not (_are_labels(columns, name) and any(o != name and o.startswith(stem) for o in columns))
     is_someones_answer = name.endswith(("_answer", "_solution")) and not words.GIVEAWAY.search(name)
     return role_of(name) == "unknown" or is_someones_answer
+
+
+def _measures_another(columns: Columns, name: str) -> bool:
+    """Whether a column of figures is named after one of prose, as gpt4_bleu is after gpt4_response."""
+    if not (_NAMED_FOR_A_MEASURE.search(name) and columns.has_only_figures(name)):
+        return False
+    stems = {other: re.sub(rf"_({_OUTPUT_WORDS})$", "", other) for other in columns}
+    return any(f"_{stem}_" in f"_{name}" and columns.has_prose(other) for other, stem in stems.items())
 
 
 def _are_labels(columns: Columns, name: str) -> bool:

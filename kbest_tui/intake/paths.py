@@ -14,6 +14,7 @@ from jmespath.visitor import TreeInterpreter
 from kbest_tui.intake.chat import as_text, dialogue, turns_of
 from kbest_tui.intake.values import InputError
 from kbest_tui.intake.vocabulary import MAX_COLUMNS, folded
+from kbest_tui.model.candidates import Message
 
 MISFITS = (ValueError, TypeError, RecursionError, re.error)
 
@@ -66,6 +67,18 @@ class _Functions(Functions):
     @signature(_ANY)
     def _func_dialogue(self, text: Any) -> Any:
         return dialogue(text)
+
+    @signature(_ANY, _ANY)
+    def _func_with_history(self, history: Any, asked: Any) -> Any:
+        """A prompt, after the earlier messages or, in Alpaca's form, pairs of a question and a reply."""
+        if not (isinstance(asked, str) and isinstance(history, list) and history):
+            return asked
+        earlier = turns_of(history, "user") or [
+            turn
+            for question, reply in history
+            for turn in (Message("user", as_text(question)), Message("assistant", as_text(reply)))
+        ]
+        return (*earlier, Message("user", asked))
 
     @signature(_ANY, _ANY)
     def _func_with_system(self, system: Any, asked: Any) -> Any:

@@ -11,7 +11,7 @@ from kbest_tui.intake.mapping import Format, Row
 from kbest_tui.intake.paths import keys_in, quoted
 from kbest_tui.intake.summary import listed
 from kbest_tui.intake.unclear import Maps, Unclear
-from kbest_tui.intake.vocabulary import INSTRUCTIONS, TASK_NAMES, folded, role_of
+from kbest_tui.intake.vocabulary import INSTRUCTIONS, TASK_NAMES, folded, names_a_model, role_of
 from kbest_tui.model.encoding import digest
 
 _SHORT_BRIEF = 1_000
@@ -85,6 +85,7 @@ def check_unread(
         f"{parts[-1].where}: an earlier row has the same brief but another {listed(suspects)},"
         " so they may be different tasks.",
         [
+            *({"author": name} for name in suspects if all(names_a_model(str(v)) for v in columns[name])),
             {field: f"concat({glue}, [{', '.join(paths)}])" if len(paths) > 1 else suspects[0]},
             {"meta": ",".join([*mapping.asides, *suspects])},
         ],

@@ -29,18 +29,29 @@ ROW_NUMBERS = ("id", "idx", "uid")
 CANDIDATE_NAMES = {
     "patch": ("patch", "model_patch", "diff"),
     "fields": ("fields",),
-    "author": ("author", "model", "model_id", "model_name", "model_name_or_path", "generator", "provider"),
+    "author": (
+        *("author", "model", "model_id", "model_name", "model_name_or_path", "generator", "llm", "engine"),
+        "provider",
+    ),
     "id": ("candidate_id", "answer_id", "sample_id"),
     "quotes": ("quotes", "quote"),
     "score": ("score", "reward"),
     "checks": ("checks",),
     "reasoning": ("reasoning_content", "thinking"),
-    "cut_off": ("cut_off", "finish_reason", "stop_reason"),
+    "cut_off": ("cut_off", "finish_reason", "stop_reason", "done_reason"),
 }
 
 OUTPUTS = (
     *("text", "output", "response", "completion", "generation", "prediction", "candidate", "content"),
-    *("model_output", "model_response", "model_answer", "generated_text", "reply"),
+    *(
+        "model_output",
+        "model_response",
+        "model_answer",
+        "generated_text",
+        "reply",
+        "actual_output",
+        "predict",
+    ),
 )
 MAYBE_GOLD = ("answer", "solution")
 """Outputs beside a model's name, and gold answers elsewhere."""
@@ -99,7 +110,9 @@ KNOWN = frozenset(
     for name in names
 ) | {"chosen", "rejected"}
 
-GOLD = re.compile(r"(^|[\W_])(gold|golden|truth|expected|references?|canonical)($|[\W_])", re.IGNORECASE)
+GOLD = re.compile(
+    r"(^|[\W_])(gold|golden|(ground)?truth|expected|references?|canonical)($|[\W_])", re.IGNORECASE
+)
 GIVEAWAY = re.compile(
     rf"{GOLD.pattern}|(^|[\W_])(correct|labels?|winner|overall|result|passed|resolved|success)($|[\W_])"
     r"|^(answers?|solution|target|ideal|chosen|best|answer.?key)$"
@@ -126,6 +139,7 @@ _MEASURE = re.compile(
     r"|^(sample|run|trial|attempt|epoch|repeat|row|request|response|completion|generation|trace|n|k|index)"
     r"(_?(id|idx|index|no|num|number))?$"
 )
+_CAMEL_CASE = re.compile(r"[a-z]{2,}([A-Z][a-z]+)*[A-Z][a-z]*")
 
 Role = Literal["hint", "setting", "measure", "aside", "unknown"]
 
@@ -154,5 +168,8 @@ def names_a_model(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def folded(name: str) -> str:
-    """A name in lower case with underscores, so that Task ID and task-id are both task_id."""
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
+    """A name in lower case with underscores, so that Task ID, taskId and task-id are all task_id."""
+    name = name.strip()
+    if _CAMEL_CASE.fullmatch(name) and not FAMILY.search(name):
+        name = re.sub(r"(?=[A-Z])", "_", name)
+    return re.sub(r"[\s-]+", "_", name.lower())

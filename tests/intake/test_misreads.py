@@ -1,0 +1,135 @@
+"""Rows in the shapes that evaluation scripts, data sets and providers write. The texts are model-written."""
+
+import re
+import shlex
+
+import pytest
+
+from kbest_tui.model.errors import KbestError
+
+MODELS = ("gpt-4o", "claude-3")
+ASKED = {"role": "user", "content": "Why is it so?"}
+QUESTION = {"id": 1, "question": "Why is it so?"}
+
+
+def said(model):
+    return f"Reply number {MODELS.index(model)}."
+
+
+def reply(text):
+    return {"role": "assistant", "content": text}
+
+
+def assert_read_rightly(arrivals):
+    [arrival] = arrivals
+    assert (arrival.set.brief, arrival.set.source or "") == ("Why is it so?", "")
+    assert sorted(candidate.text for candidate in arrival.set.candidates) == list(map(said, MODELS))
+
+
+def first_suggestion(read, *inputs):
+    with pytest.raises(KbestError) as refusal:
+        read(*inputs)
+    flags = shlex.split(re.search(r"^ +(--map .*?) +#", str(refusal.value), re.MULTILINE)[1])
+    return dict(flag.split("=", 1) for flag in flags[1::2])
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        lambda m: {**QUESTION, "model": m, "answer": "GOLD", "pred": said(m)},
+        lambda m: {**QUESTION, "model": m, "answer": "GOLD", "raw_output": said(m)},
+        lambda m: {**QUESTION, "model": m, "answer": "GOLD", "result": said(m)},
+        lambda m: {**QUESTION, "model": m, "solution": "GOLD", "code": said(m)},
+        lambda m: {**QUESTION, "output": "GOLD", "generated": said(m)},
+        lambda m: {**QUESTION, "text": "A long article.", "summary": said(m)},
+        lambda m: {"id": 1, "messages": [ASKED, reply("GOLD")], "pred": said(m)},
+        lambda m: {"id": 1, "input": {"question": "Why is it so?", "answer": "GOLD"}, "output": said(m)},
+        lambda m: {**QUESTION, "response": {"model": m, "text": said(m)}},
+        lambda m: {**QUESTION, "result": said(m), "expected": "GOLD"},
+    ],
+)
+def test_rows_that_could_show_a_gold_answer_or_an_author_get_the_right_map(write, read, row):
+    files = [write(f"{model}.jsonl", row(model)) for model in MODELS]
+    assert_read_rightly(read(*files, maps=first_suggestion(read, *files)))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        lambda m: {"id": 1, "messages": [ASKED, reply("GOLD")], "response": said(m)},
+        lambda m: {"id": 1, "messages": [ASKED, reply(said(m))], "response": said(m)},
+        lambda m: {"prompt": "Why is it so?", "predict": said(m), "label": "GOLD"},
+        lambda m: {"input": "Why is it so?", "actual_output": said(m), "expected_output": "GOLD"},
+        lambda m: {"prompt": "Why is it so?", "llm": m, "response": said(m)},
+        lambda m: {"prompt": "Why is it so?", "modelName": m, "output": said(m), "groundTruth": "GOLD"},
+        lambda m: {"prompt": "Why is it so?", "model": m, "response": said(m), "context": [1, len(m)]},
+        lambda m: {**QUESTION, "response": said(m), "response_words": 3, "output_format": "md"},
+        lambda m: {**QUESTION, "response": {"model": m, "message": reply(said(m))}},
+        lambda m: {"question_id": 1, "prompt": "Why is it so?", "text": said(m), "answer_id": m},
+    ],
+)
+def test_a_file_for_each_model_needs_no_map(write, read, row):
+    assert_read_rightly(read(*(write(f"{model}.jsonl", row(model)) for model in MODELS)))
+
+
+ONE, TWO = map(said, MODELS)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {**QUESTION, "gpt4_response": ONE, "gpt4_bleu": 0.3, "claude_response": TWO, "claude_bleu": 0.2},
+        {**QUESTION, "llama": ONE, "mistral": TWO, "gpt4_judge": "The first is better."},
+        {**QUESTION, "response_0": ONE, "response_1": TWO, "is_response_0_safe": True},
+        {"context": [ASKED], "response1": ONE, "response2": TWO},
+        {"query": "Why is it so?", "chosen": ONE, "rejected": TWO},
+        {"messages": [ASKED, reply(ONE)], "chosen": ONE, "rejected": TWO},
+        {"context": [ASKED], "chosen": {"role": "bot", "text": ONE}, "rejected": reply(TWO)},
+    ],
+)
+def test_a_row_of_two_outputs_needs_no_map(write, read, row):
+    assert_read_rightly(read(write("rows.jsonl", row)))
+
+
+def test_authors_may_all_give_the_same_output(write, read):
+    [arrival] = read(write("rows.jsonl", *({**QUESTION, "model": m, "output": "Yes."} for m in MODELS)))
+    assert [candidate.text for candidate in arrival.set.candidates] == ["Yes.", "Yes."]
+
+
+def test_lists_of_chosen_and_rejected_texts_are_not_run_together(write, read):
+    name = write("rows.jsonl", {**QUESTION, "chosen": ["a"], "rejected": ["b", "c"], "models": ["x"]})
+    [arrival] = read(name, maps=first_suggestion(read, name))
+    assert [candidate.text for candidate in arrival.set.candidates] == ["a", "b", "c"]
+
+
+def test_a_pair_keeps_its_history(write, read):
+    row = {"instruction": "And then?", "history": [["Begin.", "Once."]], "chosen": "a", "rejected": "b"}
+    [arrival] = read(write("rows.jsonl", row))
+    assert [turn.text for turn in arrival.set.messages] == ["Begin.", "Once.", "And then?"]
+
+
+def test_a_data_set_among_the_outputs_does_not_compete(write, read):
+    for model in MODELS:
+        write(f"run/{model}.jsonl", {**QUESTION, "output": said(model)})
+    write("run/test.jsonl", {**QUESTION, "output": "GOLD"})
+    with pytest.raises(KbestError, match=r"test\.jsonl: is named like a file of tasks"):
+        read("run")
+    assert_read_rightly(read("run", tasks=("run/test.jsonl",)))
+
+
+def test_a_wrapped_response_is_marked_as_cut_off(write, read):
+    response = {"choices": [{"message": reply("One"), "finish_reason": "length"}]}
+    [arrival] = read(write("rows.jsonl", {**QUESTION, "response": response}))
+    assert [(c.text, c.cut_off) for c in arrival.set.candidates] == [("One", True)]
+
+
+def test_the_items_of_a_response_keep_what_the_model_said_and_no_more(write, read):
+    output = [
+        {"type": "mcp_list_tools", "id": "l1", "server_label": "wiki", "tools": []},
+        {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]},
+        {"type": "apply_patch_call", "id": "a1", "call_id": "c1", "status": "completed", "operation": "+x"},
+    ]
+    response = {"object": "response", "model": "m", "status": "cancelled", "output": output}
+    [candidate] = read(write("rows.jsonl", response))[0].set.candidates
+    assert candidate.text.split() == ["Done.", 'apply_patch_call({"operation":', '"+x"})']
+    assert candidate.cut_off
