@@ -16,7 +16,8 @@ _FENCE_END = re.compile(r"^[ \t]*```+[ \t]*\r?$", re.MULTILINE)
 _JSON_FENCES = ("json", "jsonc", "json5")
 _OPENING = re.compile(
     r"^[ \t]*```+[ \t]*(?P<language>[\w+-]+)[ \t]*\r?$"
-    r'|\{\s*["}]|\[\s*[\[{]\s*["\[{\d-]|(?P<plain>\[)(?=\s*["\d\]-])',
+    r"""|\{\s*(?:["}'“]|/[/*]|\w+\s*:|\Z)"""  # Near JSON too, so that no draft or part is taken in its place.
+    r'|\[\s*[\[{]\s*["\[{\d-]|(?P<plain>\[)(?=\s*["\d\]-])',
     re.MULTILINE,
 )
 _LINE_END = re.compile(r"[ \t.`]*\r?$", re.MULTILINE)

@@ -86,3 +86,20 @@ def test_prose_and_aliases_are_not_fields(text):
 def test_any_text_gives_storable_fields_or_a_value_error(parts):
     with suppress(ValueError):
         assert to_json(read_fields("".join(parts))).startswith("{")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Draft {\"total\": 1}, but in the end {'total': 2}",
+        'Draft {"total": 1}, but in the end {total: 2}',
+        'Draft {"total": 1}, but in the end\n```json\n{\n  // net\n  "total": 2}\n```',
+        'Draft {"total": 1}, but in the end\n```json\n{',
+        '{lines: [{"amount": 1}], total: 5}',
+        '{\'vendor\': {"name": "Acme"}}',
+    ],
+)
+def test_no_draft_or_part_stands_in_for_an_object_that_is_nearly_json(text):
+    for read in (read_json, read_fields):
+        with pytest.raises(ValueError, match="JSON"):
+            read(text)
