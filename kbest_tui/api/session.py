@@ -1,6 +1,7 @@
 """A session from Python: add sets, check them, and read what was decided."""
 
 import os
+import warnings
 import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,9 +11,11 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from kbest_tui.api.queue import QueueItem, queue_items
+from kbest_tui.check.advice import unquoted_advice
 from kbest_tui.check.flags import SettingsFlags, settings_update
 from kbest_tui.check.probe_inputs import join_probe_inputs
 from kbest_tui.check.run import check
+from kbest_tui.check.tracker import Checked
 from kbest_tui.intake.native import SetReader
 from kbest_tui.intake.options import Options
 from kbest_tui.intake.summary import ImportSummary
@@ -86,7 +89,7 @@ class OpenSession:
         """Add sets, given as dicts, paths or lists of these, all or nothing. No stored command is run."""
         session, added = add(self.path, _incoming_sets(inputs), SettingsUpdate(), skip_known=skip_known)
         with session:
-            check(session, may_run=())
+            _warn_if_unquoted(check(session, may_run=()))
         return added
 
     def check(
@@ -148,7 +151,9 @@ class OpenSession:
         with Session(self.path) as session:
             join_probe_inputs(session, declared.probe_inputs)
             session.configure(declared.apply)
-            return dict(check(session, jobs=jobs, cluster=cluster).counts)
+            checked = check(session, jobs=jobs, cluster=cluster)
+        _warn_if_unquoted(checked)
+        return dict(checked.counts)
 
     def queue(
         self,
@@ -229,3 +234,8 @@ def _outcome(snapshot: SetSnapshot) -> SetOutcome:
     row.setdefault("fields", None)
     row.update(brief=brief_of(snapshot.set), source=snapshot.set.source, meta=meta)
     return SetOutcome(**{field.name: row[field.name] for field in fields(SetOutcome) if field.name in row})
+
+
+def _warn_if_unquoted(checked: Checked) -> None:
+    if checked.unquoted:
+        warnings.warn(unquoted_advice(checked.unquoted), stacklevel=3)

@@ -76,3 +76,12 @@ def test_mistakes_are_named_and_change_nothing(use, told):
     with pytest.raises(KbestError, match=told):
         use(session)
     assert Path("s/session.toml").read_text() == before
+
+
+def test_a_source_that_nothing_quotes_is_not_left_unchecked_in_silence():
+    session = open_session("s")
+    Path("any.json").write_text('{"type": "object"}')
+    with pytest.warns(UserWarning, match="source check did not run on 1 set"):
+        session.add({"id": "a", "source": "Total 5", "candidates": [{"fields": {"total": 9}}]})
+    with pytest.warns(UserWarning, match="source check did not run on 1 set"):
+        session.check(schema="any.json")
