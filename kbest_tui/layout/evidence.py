@@ -87,7 +87,7 @@ class Evidence:
         if self._shows_faults and _needs_backing(value):
             if short := self._by_its_one_quote(pane, value):
                 return short
-            if backed := self._backing(pane.label).find(value):
+            if backed := self._backing(pane.label).find_in_item(value):
                 return self._from_source(backed)
             fault = "not in its quote" if value.quotes else "no quote"
         if len(value.quotes) != 1 or len(quote := value.quotes[0]) > _LONGEST_CITATION:

@@ -12,6 +12,8 @@ from kbest_tui.text.matching import Haystack
 _MOST_UNQUOTED = 2
 """A value that comes with no quote is shown at this many of its places."""
 _MOST_QUOTES = 12
+_MOST_VALUES = 12
+"""No more of an option's values than this are looked for in each quote."""
 _CONTEXT = 70
 """How many characters are shown on each side of a quote, at most."""
 
@@ -95,7 +97,12 @@ class Excerpts:
 
 
 def _quotes_for(option: Option) -> list[str]:
-    """Those of the option's quotes that hold most of its values. A candidate may give one list for all."""
+    """Those of the option's quotes that hold most of its values and of its items' names.
+
+    A candidate may give one list of quotes for all its values.
+    """
     values = [line.partition(": ")[2] or line for line in option.text.split("\n")]
+    values = [*option.item_names[:_MOST_VALUES], *values[:_MOST_VALUES]]
     held = {quote: sum(map(bool, map(Haystack(quote).find, values))) for quote in option.quotes}
-    return [quote for quote, count in held.items() if count == max(held.values())]
+    most = max(held.values(), default=0)
+    return [quote for quote, count in held.items() if count == most]

@@ -76,6 +76,8 @@ class Option(Struct, frozen=True):
     """For a field, what was quoted from the source for this value."""
     is_value: bool = True
     """False if it stands for the lack of one: a missing field, an exception, a time-out."""
+    item_names: tuple[str, ...] = ()
+    """The `Value.item_name` of each list item that it is part of."""
 
 
 class Question(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Reads a candidate's fields as the values that make up its answer, each with the quotes that back it."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kbest_tui.model.candidates import Content
@@ -26,6 +27,8 @@ class Value(NamedTuple):
     quotes: tuple[str, ...]
     """Those of its own object, or else of the nearest object above it, or else of the candidate."""
     derived: bool
+    item_name: str = ""
+    """In a list item that shares several quotes with others, its longest text, which tells its quote."""
 
 
 class Items(NamedTuple):
@@ -60,16 +63,16 @@ class Values:
         if content.answer and content.answer.strip() and not self._covers(declared.ignore, (ANSWER,)):
             self.answer = self._leaf(content.answer, (ANSWER,), tuple(self.quotes))
 
-    def _node(self, given: Any, steps: Steps, quotes: tuple[str, ...]) -> Node:
+    def _node(self, given: Any, steps: Steps, quotes: tuple[str, ...], item_name: str = "") -> Node:
         if isinstance(given, dict) and given:
             return self._object(given, steps, quotes)
         if isinstance(given, list | tuple) and given:
             nodes = [self._node(item, (*steps, position), quotes) for position, item in enumerate(given)]
             return Items(nodes, self._is_unordered(steps))
-        return self._leaf(given, steps, quotes)
+        return self._leaf(given, steps, quotes, item_name)
 
-    def _leaf(self, given: Any, steps: Steps, quotes: tuple[str, ...]) -> Value:
-        value = Value(steps, given, quotes, self._covers(self._declared.derived, steps))
+    def _leaf(self, given: Any, steps: Steps, quotes: tuple[str, ...], item_name: str = "") -> Value:
+        value = Value(steps, given, quotes, self._covers(self._declared.derived, steps), item_name)
         self.leaves.append(value)
         return value
 
@@ -83,7 +86,11 @@ class Values:
             for name in quoting:
                 if name != _EXTRACTED and _is_only_quotes(kept[name]):
                     del kept[name]
-        return {name: self._node(item, (*steps, name), own or above) for name, item in kept.items()}
+        item_name = ""
+        if not own and len(above) > 1 and steps and isinstance(steps[-1], int):
+            item_name = max((item for item in kept.values() if isinstance(item, str)), key=len, default="")
+        quotes = own or above
+        return {name: self._node(item, (*steps, name), quotes, item_name) for name, item in kept.items()}
 
     def _holds_quotes(self, name: str, steps: Steps) -> bool:
         """A field that `derived` names in full is a value, whatever it is called."""
@@ -122,3 +129,12 @@ def _quotes_in(given: Any) -> list[str]:
     if isinstance(given, dict):
         return _quotes_in([given.get(name) for name in (*QUOTE_KEYS, *_CITED_TEXT)])
     return [given] if isinstance(given, str) else []
+
+
+def leaves_of(node: Node) -> Iterator[Value]:
+    """Every value within a node."""
+    if isinstance(node, Value):
+        yield node
+    else:
+        for inner in node.nodes if isinstance(node, Items) else node.values():
+            yield from leaves_of(inner)

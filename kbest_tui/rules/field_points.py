@@ -41,15 +41,15 @@ def _points(path: str, rivals: _Rivals) -> list[Point]:
         texts = [_spelled(node) for node in rivals]
         if len(set(zip(keys, texts, strict=True))) > len(set(texts)):  # Such as true and "true".
             texts = [MISSING if node is None else to_json(_plain(node)) for node in rivals]
-        points.append(_point(path, keys, texts, [_quotes(node) for node in rivals]))
+        points.append(_point(path, keys, texts, rivals))
     return points
 
 
-def _point(path: str, keys: Sequence[str], texts: Sequence[str], quotes: Sequence[tuple[str, ...]]) -> Point:
+def _point(path: str, keys: Sequence[str], texts: Sequence[str], nodes: _Rivals) -> Point:
     spellings = dict(sorted(zip(keys, texts, strict=True)))  # The same one, whatever the order of the panes.
     indexes = {key: index for index, key in enumerate(spellings)}
     given, missing = [indexes[key] for key in keys], (indexes[ABSENT],) if ABSENT in indexes else ()
-    return Point("field", path, list(spellings.values()), given, quotes=quotes, failures=missing)
+    return Point("field", path, list(spellings.values()), given, nodes=nodes, failures=missing)
 
 
 def _in_objects(path: str, rivals: _Rivals) -> Iterator[Point]:
@@ -80,7 +80,7 @@ def _in_named(path: str, lists: Sequence[_Named], ordered: bool) -> Iterator[Poi
             "\n".join(name.strip('"') for name in named if name in shared) or MISSING for named in lists
         ]
         if len(set(orders) - {MISSING}) > 1:
-            yield _point(f"the order of {path}", orders, orders, [_quotes(named) for named in lists])
+            yield _point(f"the order of {path}", orders, orders, lists)
 
 
 def _naming_fields(lists: Sequence[Sequence[Node]]) -> list[str | None]:
@@ -126,10 +126,3 @@ def _plain(node: Node) -> object:
     if isinstance(node, Items):
         return [_plain(item) for item in node.nodes]
     return {name: _plain(item) for name, item in node.items()}
-
-
-def _quotes(node: Node | None) -> tuple[str, ...]:
-    if node is None or isinstance(node, Value):
-        return node.quotes if node and node.given is not None else ()
-    parts = node.nodes if isinstance(node, Items) else node.values()
-    return tuple(dict.fromkeys(quote for part in parts for quote in _quotes(part)))

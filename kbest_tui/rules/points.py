@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kbest_tui.model.blind import Pane
 from kbest_tui.model.questions import InputOrigin, OutputTable, QuestionKind
+from kbest_tui.model.values import Node
 
 
 class Point(NamedTuple):
@@ -16,8 +17,8 @@ class Point(NamedTuple):
     given: Sequence[int]
     """For each pane, an index into `values`, or `UNKNOWN`."""
     detail: str = ""
-    quotes: Sequence[tuple[str, ...]] = ()
-    """For each pane, its quotes for a field."""
+    nodes: Sequence[Node | None] = ()
+    """For each pane, what it has at a field."""
     origin: InputOrigin = "given"
     family: str = ""
     failures: tuple[int, ...] = ()

@@ -8,6 +8,7 @@ from kbest_tui.model.blind import BlindSet, Pane
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import Misuse
 from kbest_tui.model.questions import UNKNOWN, Answer, Option, OutputTable, Question, QuestionState, Response
+from kbest_tui.model.values import leaves_of
 from kbest_tui.rules.answers import answer_keys
 from kbest_tui.rules.field_points import field_points
 from kbest_tui.rules.next_question import Split, next_point, splits_of
@@ -161,9 +162,7 @@ class Questionnaire:
             values.setdefault(mask(point.values[value]), set()).add(value)
         is_value = {text: own.isdisjoint(point.failures) for text, own in values.items()}
         texts = sorted(values, key=lambda text: (not is_value[text], digest(self._seed, point.input, text)))
-        options = tuple(
-            Option(text, _quotes(point, standing, values[text]), is_value[text]) for text in texts
-        )
+        options = tuple(_option(text, is_value[text], point, standing, values[text]) for text in texts)
         question = Question(point.kind, mask(point.input), options, mask(point.detail))
         return _Asked(point, question, tuple(frozenset(values[text]) for text in texts))
 
@@ -186,6 +185,11 @@ def _first_alike(points: Sequence[Point], panes: int) -> list[int]:
     return [first.setdefault(column, pane) for pane, column in enumerate(columns)]
 
 
-def _quotes(point: Point, standing: Sequence[int], values: set[int]) -> tuple[str, ...]:
-    holders = (pane for pane in standing if point.quotes and point.given[pane] in values)
-    return tuple(sorted({quote for pane in holders for quote in point.quotes[pane]}))
+def _option(text: str, is_value: bool, point: Point, standing: Sequence[int], values: set[int]) -> Option:
+    """An option, with the quotes of those standing panes that give one of these values."""
+    nodes = (point.nodes[pane] for pane in standing if point.nodes and point.given[pane] in values)
+    leaves = [leaf for node in nodes if node for leaf in leaves_of(node) if leaf.given is not None]
+    # Many values may share one long tuple of quotes.
+    shared = {id(leaf.quotes): leaf.quotes for leaf in leaves}
+    quotes = sorted({quote for own in shared.values() for quote in own})
+    return Option(text, tuple(quotes), is_value, tuple(sorted({leaf.item_name for leaf in leaves} - {""})))

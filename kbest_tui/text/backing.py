@@ -29,6 +29,8 @@ _ANCHORS = 6
 """A phrase is looked up by the rarest of this many tokens at its start."""
 _MOST_STEPS = 100_000
 """Bounds the search for a long phrase in a passage that repeats its start again and again."""
+_POWERS = range(3, 13)
+"""The scales that a source may state for a table, as powers of ten."""
 
 Term = Decimal | str
 """What a value or a token is looked up by: a number's value, or a word's key."""
@@ -65,15 +67,22 @@ class CandidateBacking:
                 return passages.around(span)
         return self._at_stated_scale(value)
 
+    def find_in_item(self, value: Value) -> Backed | None:
+        """As `find`, but of several quotes it prefers the one that names the value's list item."""
+        if value.item_name and (named := self.find(value._replace(given=value.item_name))):
+            passage = _Passages(self._source.text, {named.passage: named.quote})
+            if span := passage.find(value.given) or passage.part(_term_of(value.given), self._terms):
+                return passage.around(span)
+        return self.find(value)
+
     def _at_stated_scale(self, value: Value) -> Backed | None:
         """Where 1,234 stands for 1234000, in a source that says that its amounts are in thousands."""
         if not isinstance(term := _term_of(value.given), Decimal) or term.adjusted() < 2:
             return None
-        if self._source not in _stated_powers:
-            _stated_powers[self._source] = stated_powers(self._source.text)
         passages = self._passages_of(value.quotes, repeats=False)
-        for power in sorted(_stated_powers[self._source]):
-            if span := passages.number(term.scaleb(-power), unscaled=True):
+        for power in _POWERS:
+            span = passages.number(term.scaleb(-power), unscaled=True)
+            if span and power in _powers_stated_in(self._source):
                 return passages.around(span)
         return None
 
@@ -94,6 +103,12 @@ class CandidateBacking:
     @cached_property
     def _terms(self) -> set[Term]:
         return {_term_of(value.given) for value in self._values.leaves if not isinstance(value.given, bool)}
+
+
+def _powers_stated_in(source: Haystack) -> set[int]:
+    if source not in _stated_powers:
+        _stated_powers[source] = stated_powers(source.text)
+    return _stated_powers[source]
 
 
 def _term_of(value: Any) -> Term:

@@ -52,6 +52,7 @@ def _folded(character: str) -> str:
 
 _REGULAR_TABLE = _Table(_regular)
 _FOLDED_TABLE = _Table(_folded)
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _SKELETON_TABLE = _Table(lambda old: "".join(new for new in _folded(old) if new.isalpha() or new.isdecimal()))
 
 
@@ -67,4 +68,6 @@ def folded(text: str) -> str:
 
 def skeleton(text: str) -> str:
     """Only the folded letters and digits. The skeleton of a text is that of its parts, joined."""
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_MARKS).lower().decode()
     return text.translate(_SKELETON_TABLE)

@@ -155,3 +155,20 @@ def test_a_disputed_row_opens_the_source_at_its_own_quote_among_a_candidates_man
     rivals = [{"fields": {"order": 9, "rows": rows[:size]}, "quotes": quotes} for size in (1, 2)]
     screen = reviewing({"id": "x", "source": "\n".join(quotes), "candidates": rivals}, job="all")
     assert screen.keys("f").with_role("quote") == ["Bolts 4 7.25"]
+
+
+def order(pins):
+    rows = {"Nuts": 2, "Bolts": 3, "Pins": 2}
+    source = ("\n" + "Terms apply.\n" * 60).join(f"{name} {count} of 9" for name, count in rows.items())
+    lines = [{"name": name, "count": count, "of": 9} for name, count in (rows | {"Pins": pins}).items()]
+    quotes = [f"{name} {count} of 9" for name, count in rows.items()]
+    return source, {"fields": {**invoice(1, "")["fields"], "total": None, "lines": lines}, "quotes": quotes}
+
+
+def test_with_one_list_of_quotes_an_item_is_shown_with_its_own():
+    (source, right), (_, wrong) = order(2), order(9)
+    text = reviewing({"id": "order", "source": source, "candidates": [right, wrong]}).text
+    assert "Pins 2 of 9" in text
+    assert "Nuts" not in text
+    panes = kbest("show", "s", "order").output
+    assert re.search(r"lines\[2\]\.count +2\n.*?↳ (\w+)", panes, re.DOTALL)[1] == "Pins"
