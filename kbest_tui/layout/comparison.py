@@ -14,6 +14,8 @@ View = Literal["differences", "full", "rendered"]
 _LEVEL_FROM = 0.2
 """Texts with less than this in common read better each on its own than padded to stand level."""
 _PATCHES_LEVEL_FROM = 0.5
+_FEW_LINES = 2
+"""Texts this short may be nearly alike and still have no line in common."""
 
 
 class ViewOptions(NamedTuple):
@@ -43,6 +45,7 @@ class Comparison:
         """The group of the panes that hold fields, if they stand level."""
         self.differences = 0
         self.unrelated = False
+        """Whether some texts of several lines have too little in common to mark their differences."""
         for alike in content.groups([pane for pane in panes if pane.label in options.labels]):
             self._place(content, alike)
 
@@ -65,7 +68,8 @@ class Comparison:
         level = marked = kind != "text" or (compares and regions.likeness(cut) >= _LEVEL_FROM)
         if kind == "patch":
             level = compares and _patches_line_up(cut)
-        self.unrelated |= compares and not marked
+        has_lines = any(len(section.texts) > _FEW_LINES for row in table for section in row)
+        self.unrelated |= compares and has_lines and not marked
         if compares and options.fold:
             cut = regions.folded(cut)
         together = None

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from rich.cells import chop_cells
 
 from kbest_tui.layout.rows import Row, Run, cells, fit, plain, styled, width_of
-from kbest_tui.text.cells import TAB_WIDTH, one_line
+from kbest_tui.text.cells import TAB_WIDTH, one_line, symbol
 
 _LEAST_ROOM = 10
 _INDENT = re.compile(r"^ *(?:[-*•] |\d{1,3}[.)] )?")
 """Later rows start below the text of an indented line, or of a list's item."""
 _JOINTS = "([{,./-=_"
+_UNUSUAL_SPACE = re.compile(r"[^\S ]")
 
 
 class Span(NamedTuple):
@@ -84,10 +85,16 @@ def runs(line: Line) -> list[Run]:
 
 
 def _spelt_out(row: Row) -> Iterator[Run]:
+    """The row with tabs widened and codes as symbols. Highlighted white space shows which kind it is."""
     column = 0
     for text, roles in row:
+        differs = "highlight" in roles.split()
         for at, piece in enumerate(text.split("\t")):
-            shown = (" " * (TAB_WIDTH - column % TAB_WIDTH) if at else "") + one_line(piece)
+            shown = one_line(piece)
+            if differs:
+                shown = _UNUSUAL_SPACE.sub(symbol, shown)
+            if at:
+                shown = ("→" if differs else "").ljust(TAB_WIDTH - column % TAB_WIDTH) + shown
             column += cells(shown)
             yield shown, roles
 

@@ -112,15 +112,17 @@ def _hunks(
         f"hunks {path}",
         [text for _, text in signed],
         line,
-        [sign + text.rstrip() for sign, text in signed],
+        [sign + text.rstrip(" \t") for sign, text in signed],
         is_context=lambda at: signed[at][0] in (" ", _GAP),
         unfolded=_NEVER_FOLDED + context,
     )
 
 
 def _signed_lines(hunk: Hunk, compact: bool) -> Iterator[tuple[str, str]]:
+    """Each line's sign and text. A carriage return at the end shows only if some lines have none."""
+    ending = "\r" if all(line.endswith("\r") or line[0] == "\\" for line in hunk.lines) else ""
     for line in hunk.lines:
-        text = line[2:] if line[0] == "\\" else line[1:].removesuffix("\r")
+        text = line[2:] if line[0] == "\\" else line[1:].removesuffix(ending)
         text = _half_indented(text) if compact else text
         yield from ((line[0], part) for part in (Passage(text).texts if len(text) > LONGEST_LINE else [text]))
 

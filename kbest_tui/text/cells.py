@@ -16,12 +16,12 @@ _IN_LINE = re.compile(f"[\t\n{_ACTIVE}]")
 
 def visible(text: str) -> str:
     """The text with a symbol for each control or invisible character, but for line breaks and tabs."""
-    return _IN_TEXT.sub(_symbol, text.replace("\r\n", "\n"))
+    return _IN_TEXT.sub(symbol, text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
     """The text as `visible` gives it, with symbols for line breaks and tabs too, so that it takes one row."""
-    return text if text.isascii() and text.isprintable() else _IN_LINE.sub(_symbol, text)
+    return text if text.isascii() and text.isprintable() else _IN_LINE.sub(symbol, text)
 
 
 def counted(number: int, noun: str) -> str:
@@ -29,7 +29,8 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _symbol(found: re.Match[str]) -> str:
+def symbol(found: re.Match[str]) -> str:
+    """What is shown in place of the character that a pattern found."""
     code = ord(found[0])
     if code < 0x20:
         return chr(0x2400 + code)

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from textual import events
 from textual.app import SystemCommand
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.markup import escape
 from textual.screen import Screen
 
@@ -77,14 +77,12 @@ class KbestApp(QuietFailureApp):
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         """The palette's entries: the themes, and each action of the screen."""
         if isinstance(screen, BaseScreen):
-            offered = {"Find an action or a theme by name"}
+            offered = set()
             for binding in screen.listed_bindings():
-                if binding.id and binding.tooltip not in offered:
+                if binding.id and binding.id != "palette" and binding.tooltip not in offered:
                     offered.add(binding.tooltip)
                     run = partial(screen.run_binding, binding.id)
-                    yield SystemCommand(
-                        binding.tooltip.replace("`", ""), escape(f"{key_for(binding.id)} "), run
-                    )
+                    yield SystemCommand(_palette_title(binding), escape(f"{key_for(binding.id)} "), run)
         yield SystemCommand("Change the theme", "", self.action_change_theme)
 
     def action_show_keys(self) -> None:
@@ -113,3 +111,9 @@ class KbestApp(QuietFailureApp):
             self.screen.clear_selection()
         else:
             self.exit()
+
+
+def _palette_title(binding: Binding) -> str:
+    """A binding's help, with its word in the footer if the help lacks that, so that either finds it."""
+    title = binding.tooltip.replace("`", "")
+    return title if binding.description in title.lower() else f"{title} ({binding.description})"

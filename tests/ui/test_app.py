@@ -43,6 +43,10 @@ def test_a_click_on_the_footer_presses_its_key(review):
     assert "Defer, why?" in screen.click(*screen.find("defer")).text
 
 
+def test_the_palette_finds_an_action_by_its_word_in_the_footer(review):
+    assert "Zoom in on which?" in review(FRUIT).keys("<ctrl+p>(zoom<enter>").text
+
+
 def test_the_palette_changes_the_theme(review):
     screen = review(FRUIT).keys("<ctrl+p>change the theme<enter>gruvbox<enter>")
     assert screen.app.theme == "gruvbox"

@@ -289,7 +289,15 @@ def test_words_are_highlighted_line_by_line_and_among_the_panes_on_screen(review
 
 
 def test_a_difference_of_spaces_alone_is_highlighted(review):
-    assert sorted(review({"candidates": ["a\tb c", "a b c"]}).with_role("highlight")) == [" ", "   "]
+    screen = review({"candidates": ["a\tb c", "a b c", "a\xa0b c"]})
+    assert sorted(screen.with_role("highlight")) == [" ", "‹00A0›", "→  "]
+
+
+def test_a_patch_shows_a_carriage_return_only_where_line_ends_are_mixed(review):
+    mixed, uniform = patch("a.py", "x", "x\r"), patch("b.py", "x\r", "y\r").replace("start", "start\r")
+    text = review({"candidates": [{"patch": mixed}, {"patch": uniform}]}).text
+    assert "+ x␍" in text
+    assert text.count("␍") == 1
 
 
 def test_the_same_change_in_another_place_is_marked(review):

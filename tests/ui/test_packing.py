@@ -154,3 +154,15 @@ def test_a_text_that_starts_with_a_screenful_of_blank_lines_opens_on_its_first_w
     screen = review({"candidates": ["\n" * 90 + "late answer", "no"]}, size=(80, 24))
     assert "late answer" in screen.text
     assert "late answer" not in screen.keys("g").text
+
+
+def test_a_short_line_of_wide_characters_gets_a_pane_that_holds_it(review):
+    texts = [f"答案是北京市，中国的首都{last}" for last in "甲乙丙丁戊己"]
+    shown = review({"candidates": texts}, size=(100, 24)).text
+    assert all(text in shown for text in texts)
+    assert "few lines in common" not in shown
+
+
+def test_a_narrow_status_line_leaves_out_the_hints_that_it_would_cut(review):
+    status = review({"candidates": ["a b", "a c"]}, size=(50, 12)).text.split("\n")[-2]
+    assert status.strip() == "v view: differences   . jump (1 difference)"

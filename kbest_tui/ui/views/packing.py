@@ -9,6 +9,7 @@ from functools import cached_property
 from math import ceil
 
 from kbest_tui.layout.pane_content import PaneContent
+from kbest_tui.layout.rows import cells
 from kbest_tui.model.blind import BlindSet, Pane
 from kbest_tui.model.candidates import is_code
 from kbest_tui.text.fields import leaves, spell
@@ -110,13 +111,13 @@ class Packing:
 
     def _measure(self, pane: Pane) -> list[int]:
         if pane.content.fields:
-            return [len(text) + 1 for text in _field_texts(pane)]
+            return [cells(text) + 1 for text in _field_texts(pane)]
         if len(pane.content.text or pane.content.patch or "") > _LONG_TEXT:
             return [_MOST_FOR_PATCHES] * 100
         margin = 4 if self._is_code or pane.content.patch else 1
         lengths = []
         for [section] in self._content.table([pane]):
-            lengths += [len(text) + (10 if section.paired else margin) for text in section.texts]
+            lengths += [cells(text) + (10 if section.paired else margin) for text in section.texts]
         return lengths
 
 

@@ -117,7 +117,7 @@ class PaneState:
 
     def eliminate(self, label: str) -> None:
         if self.remaining == (label,):
-            raise KbestError("It is the last one left. Pick it, or press x if none is right.")
+            raise KbestError("It is the last one left. Pick it, or say that none is right.")
         self.eliminated.add(label)
         self.focus, self.zoomed = None, False
         if label in self.pair:

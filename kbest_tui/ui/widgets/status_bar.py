@@ -15,6 +15,7 @@ from kbest_tui.ui.widgets.tiles import TileView
 
 _NOTICE_ROWS = 3
 _LEAST_INPUT = 12
+_BETWEEN_HINTS = ("   ", "")
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class StatusBar(TileView):
             hints = fit([(" ", ""), *joined(self._hints(), ("  ", ""))], width)
             rows += [fit(title, width), styled(hints, "bar")]
         elif not self.notice:
-            rows = [spread(status, aside, width)]
+            rows = [spread(_whole_hints(status, width - width_of(aside)), aside, width)]
         elif cells(self.notice.text) + width_of(aside) < width:
             rows = [spread([run(f" {self.notice.text}", self.notice.roles)], aside, width)]
         bottom = height if self.prompt else height - 1
@@ -82,3 +83,11 @@ class StatusBar(TileView):
             return [hint("submit", self.prompt.verb), cancel, *more]
         letters = self.prompt and any(key.isalpha() for key in self.prompt.answers)
         return [plain_hint("1-9", "its number or its letter" if letters else "its number"), cancel]
+
+
+def _whole_hints(status: Row, width: int) -> Row:
+    """The status without those of its last hints that would be cut."""
+    ends = [at for at, each in enumerate(status) if each == _BETWEEN_HINTS]
+    while ends and width_of(status) > width:
+        status = status[: ends.pop()]
+    return status
