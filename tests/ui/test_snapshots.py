@@ -50,6 +50,11 @@ def test_review(snap_compare, theme, size, keys):
     assert snap_compare(demo_app(theme), terminal_size=size, run_before=typing(keys))
 
 
+@pytest.mark.parametrize("keys", ["f", "s", "s4"], ids=["field", "input", "answered"])
+def test_questions(snap_compare, keys):
+    assert snap_compare(demo_app(), terminal_size=(100, 24), run_before=typing(keys))
+
+
 @pytest.mark.parametrize(
     "keys", ["O", "?", "<f1>", "e", "sfsfs" + "s" * 29], ids=["overview", "keys", "manual", "source", "done"]
 )
