@@ -116,7 +116,7 @@ def _reviewed_by_key(folder, sets, max_error):
             item.pick(right[0], "scripted") if right else item.none("scripted")
             decided += 1
         stored.refresh()
-        picked = stored.snapshots(stored.sets.picked_by_rule())
+        picked = stored.snapshots(stored.sets.picked_unseen())
         wrong = [not key.labels_of(one.set)[0][one.standing.winner] for one in picked]
     return decided, sum(wrong) > max_error * len(wrong)
 
@@ -232,7 +232,7 @@ def speed(bench):
         settling = 0
         while controllers[0].item and controllers[0].progress:
             settling += _decide(controllers[0])
-        picks = session.sets.picked_by_rule().count()
+        picks = session.sets.picked_unseen().count()
         table.against(f"The decisions that settle {picks:,} sets", settling, "`export`", export)
 
 
