@@ -59,7 +59,7 @@ class CertificateTally:
             is_right: defaultdict[str, dict[str, bool]] = defaultdict(dict)
             for plan, certificate in standing_certificates(events):
                 is_right[plan.id] |= self._is_right[certificate.id]
-            for plan, certificate in widest_certificates(events).values():
+            for plan, certificate in widest_certificates(events):
                 labels = [is_right[plan.id].get(proposal.set) for proposal in covered(plan, certificate)]
                 wrong = labels.count(False)
                 labelled = wrong + labels.count(True)

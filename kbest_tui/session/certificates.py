@@ -86,13 +86,18 @@ def standing_certificates(events: Sequence[AnyEvent]) -> list[tuple[Plan, Certif
     ]
 
 
-def widest_certificates(events: Sequence[AnyEvent]) -> dict[str, tuple[Plan, Certificate]]:
-    """By the id of each certified plan, the plan and its standing certificate that covers most tiers."""
+def widest_certificates(events: Sequence[AnyEvent]) -> list[tuple[Plan, Certificate]]:
+    """Each certified plan, with its standing certificate that covers most tiers."""
     widest: dict[str, tuple[Plan, Certificate]] = {}
     for plan, certificate in standing_certificates(events):
         if plan.id not in widest or certificate.tiers > widest[plan.id][1].tiers:
             widest[plan.id] = plan, certificate
-    return widest
+    return list(widest.values())
+
+
+def certificate_of(plan: Plan, events: Sequence[AnyEvent]) -> Certificate | None:
+    """The plan's widest standing certificate, if it has any."""
+    return next((c for certified, c in widest_certificates(events) if certified.id == plan.id), None)
 
 
 def covered(plan: Plan, certificate: Certificate) -> Iterator[Proposal]:

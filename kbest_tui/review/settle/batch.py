@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 from itertools import islice
 
 from kbest_tui.model.events import RULE, Certificate, Decision, Limit, Plan
-from kbest_tui.session.certificates import Proposal, all_accept, decisions_on, proposal_at
+from kbest_tui.session.certificates import Proposal, all_accept, covered, decisions_on, proposal_at
 from kbest_tui.session.store import Session
 from kbest_tui.stats.sampler import Forecast, Sampler
 
@@ -28,10 +28,9 @@ class Batch:
         plan: Plan,
         limits: Sequence[Limit],
         certificate: Certificate | None,
-        pickable: Set[str],
+        unsettled: Set[str],
         skipped: Set[str],
     ) -> None:
-        """`pickable` are the sets that are unsettled, or that this plan has already picked unseen."""
         self.plan = plan
         self.certificate = certificate
         """The plan's widest certificate so far. The sample goes on from its draws, to prove more tiers."""
@@ -48,8 +47,12 @@ class Batch:
         self._latest: Decision | None = None
         self._forecast = Forecast(0, 0)
         self._forecast_at = 0
-        self._closed = [set(tier.sets) - pickable for tier in plan.tiers]
-        """For each tier, the undrawn sets that cannot be picked unseen."""
+        self._certified = certificate.tiers if certificate else 0
+        picked: set[str] = set()
+        if certificate:
+            picked = {p.set for p in covered(plan, certificate)} & set(session.sets.picked_unseen().ids())
+        self._closed = [set(tier.sets) - unsettled - picked for tier in plan.tiers]
+        """For each tier, the undrawn sets that are not picked unseen and cannot be."""
 
     @property
     def max_error(self) -> float:
@@ -78,8 +81,9 @@ class Batch:
     def advance(self) -> None:
         """Take in each next draw that has been decided or skipped, until a certificate is due."""
         sampler = self.sampler
-        for tier in self.certificate.draws[len(self.draws) :] if self.certificate else ():
-            self._draw(tier)
+        if self.certificate and not self.draws:
+            for tier in self.certificate.draws:
+                self._draw(tier)
         while True:
             while self._limits and self._limits[0].draws <= len(self.draws):
                 sampler.aim_at(self._limits.pop(0).max_error)
@@ -129,10 +133,6 @@ class Batch:
             left_out=tuple(sorted(set().union(*self._closed[:tiers]))),
             most_wrong=self.sampler.bound.most_wrong(tiers),
         )
-
-    @property
-    def _certified(self) -> int:
-        return self.certificate.tiers if self.certificate else 0
 
     @property
     def _is_proven(self) -> bool:

@@ -12,7 +12,7 @@ from kbest_tui.model.progress import Progress, ShowProgress
 from kbest_tui.model.verdicts import overall
 from kbest_tui.review.settle.batch import Batch
 from kbest_tui.review.settle.wording import certificate_terms
-from kbest_tui.session.certificates import Proposal, covered, widest_certificates
+from kbest_tui.session.certificates import Proposal, certificate_of, covered
 from kbest_tui.session.log import Draft, draft_of
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
@@ -20,28 +20,29 @@ from kbest_tui.session.store import Session
 T = TypeVar("T")
 
 
-def certify(session: Session, batch: Batch, unsettled: Set[str], show_progress: ShowProgress) -> bool:
+def certify(
+    session: Session, batch: Batch, unsettled: Set[str], show_progress: ShowProgress
+) -> Certificate | None:
     """Certify a batch that is ready, and pick those of its sets that are `unsettled`.
 
-    Returns False if someone else has certified it, or if so many sets turn out to have changed that the batch
-    is no longer ready.
+    Returns a colleague's certificate if that came first, and None if so many sets turn out to have changed
+    that the batch is no longer ready.
     """
     proposals = _among(covered(batch.plan, batch.draft_certificate()), unsettled)
     with show_progress("Reading the sets to settle") as progress:
         unchanged = set(_map_pickable(session, proposals, lambda _, proposal: proposal.set, progress))
     batch.close(proposals.keys() - unchanged)
     if not batch.is_ready:
-        return False
+        return None
     draft = batch.draft_certificate()
     with session.lock():
         session.refresh()
-        _, others = widest_certificates(session.events_of("")).get(batch.plan.id, (None, None))
-        if others and others.tiers >= draft.tiers:
-            batch.certificate = others
-            return False
-        [batch.certificate] = session.record(draft)
-    pick_unseen(session, batch.plan, batch.certificate, unsettled, show_progress)
-    return True
+        earlier = certificate_of(batch.plan, session.events_of(""))
+        if earlier and (earlier.tiers >= draft.tiers or earlier.max_error != draft.max_error):
+            return earlier
+        [certificate] = session.record(draft)
+    pick_unseen(session, batch.plan, certificate, unsettled, show_progress)
+    return certificate
 
 
 def pick_unseen(

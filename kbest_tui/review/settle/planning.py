@@ -26,7 +26,7 @@ def open_plans(events: Sequence[AnyEvent]) -> list[Plan]:
     Two clones may each have planned the same sets. Only the first of those plans counts, unless it has a
     certificate and the later one takes over its leftovers at a looser limit.
     """
-    certified = {plan_id: certificate for plan_id, (_, certificate) in widest_certificates(events).items()}
+    certified = {plan.id: certificate for plan, certificate in widest_certificates(events)}
     plans: dict[str, Plan] = {}
     earlier: list[tuple[str, set[str]]] = []
     for plan in (event for event in events if isinstance(event, Plan)):
@@ -46,7 +46,7 @@ def planned_ids(events: Sequence[AnyEvent], max_error: float) -> set[str]:
 
     What a certificate left over gets another only at a looser limit.
     """
-    done = {plan.id for plan, c in widest_certificates(events).values() if c.max_error < max_error}
+    done = {plan.id for plan, c in widest_certificates(events) if c.max_error < max_error}
     return set().union(*(_members(e) for e in events if isinstance(e, Plan) and e.id not in done))
 
 

@@ -14,7 +14,7 @@ from kbest_tui.review.settle import wording
 from kbest_tui.review.settle.batch import Batch
 from kbest_tui.review.settle.picking import certify, pick_unseen
 from kbest_tui.review.settle.planning import can_gain, draft_plan, open_plans, planned_ids
-from kbest_tui.session.certificates import covered, widest_certificates
+from kbest_tui.session.certificates import certificate_of, widest_certificates
 from kbest_tui.session.index.queries import Summary
 from kbest_tui.session.store import Session
 
@@ -56,7 +56,7 @@ class SettleQueue(Queue):
         self._sets_seen = -1
         """How many sets the session had when a new batch was last looked for."""
         withdraw_lapsed(session, show_progress=show_progress)
-        for plan, certificate in widest_certificates(session.events_of("")).values():
+        for plan, certificate in widest_certificates(session.events_of("")):
             pick_unseen(session, plan, certificate, set(self._unsettled.ids()), show_progress)
         self._set_limits()
         self._restart()
@@ -136,19 +136,21 @@ class SettleQueue(Queue):
 
     def _first_unfinished(self) -> Batch | None:
         for batch in self._batches():
-            self._certify(batch)
+            if self._certify(batch):
+                return self._first_unfinished()  # The sample may go on, from the new certificate.
             if not batch.is_spent:
                 return batch
         return None
 
-    def _certify(self, batch: Batch) -> None:
-        """Take a batch as far as the log allows, and issue each certificate that falls due on the way."""
+    def _certify(self, batch: Batch) -> bool:
+        """Take a batch as far as the log allows. Returns whether it has gained a certificate."""
         batch.advance()
         while batch.is_ready:
-            unsettled = set(self._unsettled.ids())
-            if certify(self._session, batch, unsettled, self.show_progress) and batch.certificate:
-                self.notice = wording.settled(batch.certificate, self.count_waiting(frozenset()))
-            batch.advance()
+            if certificate := certify(self._session, batch, set(self._unsettled.ids()), self.show_progress):
+                self.notice = wording.settled(certificate, self.count_waiting(frozenset()))
+                return True
+            batch.advance()  # Some of its sets have changed, and the fewer picks need a larger sample.
+        return False
 
     def _batches(self) -> Iterator[Batch]:
         """The unfinished batches that have a set of this queue, oldest first.
@@ -161,19 +163,13 @@ class SettleQueue(Queue):
         wanted = unsettled = set(self._unsettled.ids())
         if self._arrangement.reason:
             wanted = set(self._arrangement.with_reason(self._unsettled).ids())
-        widest = widest_certificates(events)
         for plan in plans:
-            if all(wanted.isdisjoint(tier.sets) for tier in plan.tiers):
+            certificate = certificate_of(plan, events)
+            has_other_limit = certificate and certificate.max_error != self._max_error
+            if has_other_limit or all(wanted.isdisjoint(tier.sets) for tier in plan.tiers):
                 continue
-            _, certificate = widest.get(plan.id, (None, None))
-            pickable = unsettled
-            if certificate:
-                if certificate.max_error != self._max_error:
-                    continue
-                picked = set(self._session.sets.picked_unseen().ids())
-                pickable = unsettled | picked.intersection(p.set for p in covered(plan, certificate))
             limits = [event for event in events if isinstance(event, Limit) and event.plan == plan.id]
-            yield Batch(self._session, plan, limits, certificate, pickable, self._skipped)
+            yield Batch(self._session, plan, limits, certificate, unsettled, self._skipped)
 
     def _set_limits(self) -> None:
         """Log this queue's error limit for each batch that has another."""

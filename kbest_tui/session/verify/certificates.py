@@ -47,7 +47,7 @@ class CertificateFaults:
     def __iter__(self) -> Iterator[Finding]:
         by_id = {event.id: event for *_, event in self._session_events}
         withdrawn = undone(by_id.values())
-        widest = {plan: c.tiers for plan, (_, c) in widest_certificates(list(by_id.values())).items()}
+        widest = {plan.id: c.tiers for plan, c in widest_certificates(list(by_id.values()))}
         for certificate_id, place in self._first_pick.items():
             if not isinstance(by_id.get(certificate_id), Certificate):
                 yield Finding(*place, f"unseen picks rest on certificate {certificate_id}, and no log has it")
