@@ -1,7 +1,7 @@
 """JSON Schema's keywords and formats, where jsonschema's own differ from what a schema's author means."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from functools import cache, partial
 from typing import Any
@@ -28,6 +28,7 @@ def with_exact_keywords(draft: type[Validator]) -> type[Validator]:
         "pattern": _pattern,
         "patternProperties": _pattern_properties,
         "additionalProperties": _additional_properties,
+        "uniqueItems": _unique_items,
     }
     return extend(draft, keywords)  # type: ignore[no-untyped-call, no-any-return]
 
@@ -72,6 +73,21 @@ def _compiled(pattern: str) -> Any:
 def _multiple_of(validator: Validator, step: float, value: Any, _: Any) -> Iterator[ValidationError]:
     if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
         yield ValidationError(f"{value!r} is not a multiple of {step}")
+
+
+def _unique_items(validator: Validator, unique: bool, value: Any, _: Any) -> Iterator[ValidationError]:
+    """jsonschema's own keyword compares every pair of objects, which takes seconds on a few thousand."""
+    if unique and validator.is_type(value, "array") and len(set(map(_hashable, value))) < len(value):
+        yield ValidationError(f"{value!r} has non-unique elements")
+
+
+def _hashable(value: Any) -> Hashable:
+    """A key that two JSON values share if they are equal. 1 equals 1.0, but not true."""
+    if isinstance(value, dict):
+        return frozenset(zip(value, map(_hashable, value.values()), strict=True))
+    if isinstance(value, list | tuple):
+        return "array", *map(_hashable, value)
+    return isinstance(value, bool), value
 
 
 def _pattern(validator: Validator, pattern: str, value: Any, _: Any) -> Iterator[ValidationError]:

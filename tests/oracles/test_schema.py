@@ -54,6 +54,7 @@ LETTERS = r"^\p{L}+$"
     [
         *[({"$schema": DRAFT_7, "format": name}, *values) for name, values in FORMATS.items()],
         ({"multipleOf": 0.01}, 19.99, 19.995),
+        ({"uniqueItems": True}, [1, True, [0], [False], {}, []], [{"a": 1, "b": [2]}, {"b": [2.0], "a": 1}]),
         ({"$schema": DRAFT_7, "items": {"$ref": "#"}, "multipleOf": 0.01}, [[19.99]], [0.001]),
         ({"pattern": LETTERS}, "Zoë", "abc\n"),
         ({"patternProperties": {LETTERS: {}}, "additionalProperties": False}, {"é": 1}, {"1": 1}),
