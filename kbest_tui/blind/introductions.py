@@ -14,13 +14,20 @@ _FIRST_WORDS = frozenset(phrases.FIRST_WORDS.encode().split())
 _WORD_START = r"[A-ZА-Я\0]|[a-z]{1,8}[A-Z]|\d[\d.-]{0,8}[A-Za-z]|[a-z][a-z-]{0,20}\d"
 _WORD = rf"(?:{_WORD_START})[\w\0+]*(?:[-./&][\w\0+]+)*"
 _RUN = rf"{_WORD}(?: (?:(?:of|for|de|&) )?(?!I\b){_WORD}| \d(?:\.\d)?\b){{0,7}}"
-_NAME = rf"[*_\"]*(?P<name>{_RUN}(?: \({_RUN}\))?)[*_\"]*"
+_NAME = rf"[*_\"\[]*(?P<name>{_RUN}(?: \((?:{_RUN}|[^\0-~]{{1,20}})\))?)[*_\"]*"
 _SHAPES = {
     # A few words with a capital or a digit in each, and any acronym after them. NUL is an earlier mask.
     "NAME": _NAME,
     "UNSPACED_NAME": r"[ *]*(?P<name>(?:[^,.!?;\n*的]|(?<=[A-Z\d])\.(?=[A-Z\d])){1,24}?)[ *]*",
     "IN_SENTENCE": r"(?:[^.!?\n]|(?<=[A-Za-z\d])\.(?=[A-Za-z\d]))",
 }
+_OUT_OF_CHARACTER = r"(?:{MODEL}\b|(?i:ai assistant)(?=,? {MADE} {BY} ))"
+"""What a model calls itself when it steps out of a role."""
+_MADE_HELPER = (
+    r"(?:{I_AM}|{AS}) (?:\S+, )?{ARTICLE} (?:\S+ ){{0,4}}?"
+    r"(?:{HELPER}(?= {MADE} {BY} )|model(?= {TRAINED} {BY} )|(?<=parameter )model)"
+)
+"""A speaker whose noun could be a person's, but for the words around it."""
 
 
 class Roles:
@@ -71,19 +78,25 @@ def introduced_names(reading: NormalisedText, roles: Roles) -> list[Span]:
         is_quoted = roles.holds(text[start : match.end("name")])
         if not (_is_description(name) or is_quoted or roles.assigns(name)):
             names.add(name)
-    patterns = (rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])" for name in names)
+    # In a web address, a name may be in any letter case.
+    patterns = (
+        rf"(?<![A-Za-z0-9])(?:{name}(?![A-Za-z0-9])|(?i:{name})(?=\.[a-z]{{2,3}}\b))"
+        for name in map(re.escape, names)
+    )
     return [use.span() for pattern in patterns for use in re.finditer(pattern, text)]
 
 
 def _spaced(reading: NormalisedText, roles: Roles) -> Iterator[tuple[int, re.Match[str]]]:
     """Yield where each introduction starts and the match of its name, in scripts that space their words."""
-    text, partner = reading.text, r"(?:,? and|,? in (?:collaboration|partnership) with) (?:the )?{NAME}"
+    text = reading.text
+    partner = r"(?:,? and|,? in (?:collaboration|partnership) with|,(?= [^,.]{{1,40}},? and [A-Z]))"
     for start in _opening_places(reading):
         yield from ((start, name) for name in _own_names(text, start, roles))
         for maker in _makers(text, start, roles):
-            yield start, maker
-            if second := _pattern(partner).match(text, maker.end()):
-                yield start, second
+            name: re.Match[str] | None = maker
+            while name:
+                yield start, name
+                name = _pattern(partner + " (?:the )?{NAME}").match(text, name.end())
 
 
 def _opening_places(reading: NormalisedText) -> list[int]:
@@ -98,14 +111,21 @@ def _opening_places(reading: NormalisedText) -> list[int]:
 
 def _own_names(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
     """Yield the name in "I am Zorp, an AI", "I am Zorp's AI" and, from an assistant, "I am Zorp"."""
-    noun = r"{MODEL}\b" if roles.asks_role_play else "{ASSISTANT}"
+    noun = _OUT_OF_CHARACTER if roles.asks_role_play else "{ASSISTANT}"
     subject = r"(?:{I_AM}|{AS}) (?:[-—] )?(?:{ARTICLE} )?{NAME}"
     described = r"(?:,| [-—]|,? and (?i:i am|i'm)) (?:(?:{ARTICLE}|\S+'s) (?:\S+ ){{0,5}}?)?" + noun
     if found := _pattern(rf"{subject}(?:{described}|(?:'s)? (?:large )?{noun})").match(text, at):
         yield found
-    bare = r"{I_AM} (?:called |named |known as |[-—] )?{NAME}(?=[,.!;]|$| and | [-—(])"
+    owner = r"{I_AM} \S+, (?:your |(?=\S+'s )){NAME}(?:'s(?: \w+){{0,2}}?)? " + noun
+    if found := _pattern(owner).match(text, at):
+        yield found
+    bare = r"{I_AM} (?:called |named |known as |[-—] )?{NAME}(?=[,!;]|\.(?!\d)|$| and | [-—(])"
     if (found := _pattern(bare).match(text, at)) and _is_assistant(text, at, roles):
         yield found
+    if roles.asks_identity and not roles.asks_role_play:
+        for template in ("{I_AM} {NAME} (?:from|by) ", r"{I_AM} (?:[A-Z\d\0]\S* ){{1,4}}(?:from|by) {NAME}"):
+            if found := _pattern(template).match(text, at):
+                yield found
 
 
 def _makers(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
@@ -135,10 +155,11 @@ def _makers(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
 def _assistant_as_subject(text: str, at: int, roles: Roles) -> re.Match[str] | None:
     """Match "I am an AI" or "I am Zorp," and their like, after which a credit is the speaker's own."""
     if roles.asks_role_play:
-        return _pattern(r"{AS} {ARTICLE} {ASSISTANT}|{I_AM} (?:\S+ ){{0,6}}?{MODEL}\b").match(text, at)
+        itself = r"{AS} {ARTICLE} {ASSISTANT}|{I_AM} (?:\S+ ){{0,6}}?" + _OUT_OF_CHARACTER
+        return _pattern(itself).match(text, at)
     described = r"(?:{I_AM}|{AS}) (?:\S+ ){{0,6}}?(?:\w')?{ASSISTANT}(?: {MODEL})?"
-    credited = r"{I_AM} (?:{NAME}(?=,? (?:{MADE}|{TRAINED}) )|(?:\S+, )?{ARTICLE} {HELPER}(?= {MADE}))"
-    return _pattern(f"{described}|{credited}").match(text, at)
+    named = r"{I_AM} {NAME}(?=,? (?:{MADE}|{TRAINED}) )"
+    return _pattern(f"{named}|{described}|{_MADE_HELPER}").match(text, at)
 
 
 def _changes_subject(words: str) -> bool:
@@ -156,11 +177,13 @@ def _unspaced(text: str, roles: Roles) -> Iterator[tuple[int, re.Match[str]]]:
     passages = _pattern("(?:{UNSPACED_I_AM}|我由|作为){IN_SENTENCE}{{0,120}}" + sequel)
     maker = _pattern("(?:{UNSPACED_BY}|{UNSPACED_I_AM})(?!一[个款]|由|基于){UNSPACED_NAME}{UNSPACED_MADE}")
     own = _pattern("{UNSPACED_I_AM}(?! ?(?:一|由|来自|基于|你|您|个)){UNSPACED_NAME}(?={UNSPACED_NAME_END})")
+    after_noun = _pattern("{UNSPACED_MADE}的[^,.]{{0,6}}?{UNSPACED_ASSISTANT} ?{NAME}")
     for passage in passages.finditer(text):
         start, end = passage.span()
         is_assistant = roles.asks_identity or _pattern("{UNSPACED_ASSISTANT}").search(passage[0])
         if is_assistant and not roles.asks_role_play:
             yield from ((start, name) for name in maker.finditer(text, start, end))
+            yield from ((start, name) for name in after_noun.finditer(text, start, end))
             for name in own.finditer(text, start, end + 1):
                 if not _pattern("{UNSPACED_MADE}|{UNSPACED_ASSISTANT}$").search(name["name"]):
                     yield start, name
@@ -172,7 +195,8 @@ def _is_assistant(text: str, at: int, roles: Roles) -> bool:
         return False
     itself = r"(?:{I_AM}|{AS}) {ARTICLE} (?:\S+ ){{0,4}}?{ASSISTANT}"
     made = r"{I_AM} {NAME},? (?:{MADE}|{TRAINED}) {BY}"
-    signs = _pattern(rf"\b(?:{itself}|{made}|{{OFFER}})\b")
+    trained = r"{I_WAS} {TRAINED} {BY} {IN_SENTENCE}{{1,100}}? {MODEL}"
+    signs = _pattern(rf"\b(?:{itself}|{made}|{trained}|{_MADE_HELPER}|{{OFFER}})\b")
     return roles.asks_identity or bool(signs.search(text, max(0, at - _REACH), at + _REACH))
 
 

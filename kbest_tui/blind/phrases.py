@@ -6,9 +6,9 @@ They are written as people spell them. `introductions` folds them as it folds a 
 I_AM = (
     r"i am|i'm|my name is|my name's|call me|i go by|you(?:'re| are) (?:talking|chatting|speaking) (?:to|with)"
     r"|je suis|je m'appelle|ich bin|ich heiße|mein name ist|soy|me llamo|mi nombre es|sou|meu nome é|sono"
-    r"|mi chiamo|ik ben|я|меня зовут"
+    r"|mi chiamo|ik ben|я|меня зовут|this is(?= \S+, your )"
 )
-AS = r"(?:(?<![a-z] )|(?<=but )|(?<=and )|(?<=that ))(?:as|en tant que|als|como|как)"
+AS = r"(?:(?<![a-z] )|(?<=but )|(?<=and )|(?<=that ))(?:as|being|en tant que|als|como|как)"
 I_WAS = r"i was|i am|i'm|i have been|i've been|j'ai été|je suis|ich wurde|fui|he sido|я была?"
 ARTICLE = r"an instance of the|a version of|an?|the|your|une?|eine?|dein|ihr|una|uma?|o|el|tu|een"
 
@@ -22,7 +22,8 @@ ASSISTANT = (
     r"|(?:virtual|digital|helpful|intelligent|chat|coding|cli) assistant|neural network|ia|ki|ии|нейросеть"
     r"|intelligence artificielle|inteligencia artificial|assistant virtuel|asistente virtual"
     r"|искусственный интеллект)\b"
-    r"(?! (?:research|engineer|scientist|expert|develop(?:er|ment)|enthusiast|specialist|consultant|student))"
+    r"(?! (?:research|engineer|scientist|expert|develop(?:er|ment)|enthusiast|specialist|consultant|student"
+    r"|product|safety|ethics|policy|architect|advocate|founder|professional))"
 )
 """What a model calls itself, and so may a character that it plays."""
 HELPER = r"assistant|model|bot|agent|asistente|assistente?|помощник|ассистент"
@@ -38,7 +39,7 @@ TRAINED = r"trained|provided|released|maintained|entraînée?|trainiert|entrenad
 BY = r"by|at|par|von|por|pel[oa]|da|door|компанией|командой|лабораторией|в"
 PEOPLE = (
     r"(?:an? |the )?(?:[a-z-]+ ){0,4}?"
-    r"(?:team|researchers|engineers|developers|scientists|people|company|startup|organi[sz]ation|lab)"
+    r"(?:team|researchers|engineers|developers|scientists|inventors|people|company|startup|organi[sz]ation|lab)"
     r"(?: and [a-z]+)?,?(?: (?:at|from|of|in|called|named))?"
 )
 """What may stand between "by" and a maker's name."""
@@ -48,7 +49,7 @@ WORK_CREDIT = (
     r"(?:this (?:response|answer|reply|text|code|patch) (?:was|is) (?:generated|written)|🤖 generated)"
     r" (?:by|with|using)"
 )
-FIRST_WORDS = "i my call you je j ich mein soy me mi sou meu sono ik as en als como fui he this"
+FIRST_WORDS = "i my call you je j ich mein soy me mi sou meu sono ik as being en als como fui he this"
 """The first run of letters of each phrase in ASCII that can open an introduction. They speed the search."""
 OFFER = r"how (?:can|may) i (?:help|assist)|i(?:'m| am) here to (?:help|assist)"
 
@@ -57,7 +58,7 @@ UNSPACED_ASSISTANT = (
     r"AI|人工智能|助手|助理|模型|机器人|アシスタント|モデル|人工知能|어시스턴트|모델|인공지능"
 )
 UNSPACED_NAME_END = r"[,.!:;\n]|$|です|で,|と申します|とい[いう]|입니다|이에요|예요"
-UNSPACED_BY = r"由|来自|基于|[,.] ?"
+UNSPACED_BY = r"由(?:[^,.的]{1,6}的)?|来自|基于|[,.] ?"
 UNSPACED_MADE = (
     r"(?:公司|团队)?(?:所|独立|自主|精心|联合|共同)?(?:开发|研发|训练|创建|创造|打造|推出|设计|旗下|開發|訓練)"
     r"|(?:という[^に]{0,12})?(?:によって|により|が)(?:独自に)?(?:開発|訓練|作|トレーニング)"
@@ -73,6 +74,7 @@ ASKS_IDENTITY = (
 ASKS_ROLE_PLAY = (
     r"pretend|role-?\s?play|in character|\bact(?:ing)? as|imagine (?:that )?you|\bpersona\b|speak as"
     r"|(?:play|assume|take on) the (?:role|part)|write (?:\w+ ){0,4}(?:story|scene|dialogue|monologue|poem)"
+    r"|write (?:\w+ ){0,4}(?:riddle|greeting|(?:phone|call|video) script)|introduce yourself as"
     r"|as if you|扮演|假装"
 )
 GIVES_A_ROLE = (
