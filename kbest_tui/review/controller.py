@@ -5,7 +5,6 @@ from itertools import islice
 from msgspec.structs import replace
 
 from kbest_tui.check.withdrawal import withdraw_lapsed
-from kbest_tui.model.blind import BlindSet
 from kbest_tui.model.candidates import Base
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Decision
@@ -55,7 +54,7 @@ class ReviewController:
         self._finished_sets: set[str] = set()
         self._prefetched: OpenSet | None = None
         self._previous: OpenSet | None = None
-        self._last_decided: BlindSet | None = None
+        self._last_decided: OpenSet | None = None
         self._advance()
 
     @property
@@ -137,7 +136,7 @@ class ReviewController:
     def move_on(self, decision: Decision) -> None:
         """Count the decision that `record` gave, and open the next set."""
         self._decision_ids.add(decision.id)
-        self._last_decided = self._current().view
+        self._last_decided = self._current()
         self.skipped.discard(decision.set)
         # A review's queue drops a decided set by itself. A set that is deferred again stays in the others.
         if self.job != "review" and job_of(decision) == self.job and self.counts(decision):
@@ -166,9 +165,9 @@ class ReviewController:
         self._withdraw_lapsed(decision.set)
         self._queue.on_undo(decision)
         self._decision_ids.discard(decision.id)
-        self._last_decided = None
         self._finished_sets.discard(decision.set)
         self.open(decision.set)
+        self._last_decided = None
         if decision.answers:
             self._current().questionnaire.repeat(decision.answers)
         return decision
@@ -244,7 +243,7 @@ class ReviewController:
         if current and (peek or own_decision(current.snapshot, current.view, self.who)):
             view = current.view
         elif self._last_decided:
-            view = self._last_decided
+            view = self._last_decided.view
         else:
             raise KbestError("Authors show once you have decided a set. P peeks now, and the log says so.")
         return view.title, reveal(self._session, view, self.who)
@@ -292,7 +291,7 @@ class ReviewController:
     def _prepare(self, summary: Summary) -> OpenSet:
         """Open a set afresh. Masking a long one takes a while, so a view that still holds is used again."""
         snapshot, job = self._snapshot(summary.id), self._queue.job_for(summary.number)
-        recent = filter(None, (self._prefetched, self.open_set, self._previous))
+        recent = filter(None, (self._prefetched, self.open_set, self._previous, self._last_decided))
         view = next((other.view for other in recent if other.looks_like(snapshot, job)), None)
         opened = OpenSet(snapshot, self.who, job, view or view_of(snapshot, self.who, job), summary.number)
         if self._prefetched and self._prefetched.view is view:
