@@ -72,5 +72,5 @@ def _rule_on(runner: Runner, snapshots: list[SetSnapshot]) -> list[_Ruled]:
             decision = due_decision(snapshot.with_verdicts(verdicts))
             unquoted = bool(s.source) and not is_quoted(s, snapshot.declared)
             lines = b"".join(map(encode_line, verdicts))
-            ruled.append(_Ruled(s.id, lines, decision and draft_of(decision), unquoted))
+            ruled.append(_Ruled(s.id, lines, draft_of(decision) if decision else None, unquoted))
     return ruled

@@ -17,10 +17,14 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 def to_json(value: object) -> str:
     """One line of JSON that is safe to print and to store, and reads back as exactly `value`."""
     # Models' outputs hold lone surrogates, which msgspec's encoder refuses, and NaN, which it makes null.
-    line = _encode(msgspec.to_builtins(value))
-    if line.isascii() and "\x7f" not in line:
-        return line
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+    return escape_unsafe(_encode(msgspec.to_builtins(value)))
+
+
+def escape_unsafe(text: str) -> str:
+    """JSON or TOML with an escape for each character of its strings that is not safe to print or store."""
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def digest(*values: Any) -> str:

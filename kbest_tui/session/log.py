@@ -1,14 +1,15 @@
 """The log format: `[[event]]` tables, each committed by a seal that chains it to the one before."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from json.encoder import encode_basestring
 from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 import tomli_w
 
-from kbest_tui.model.encoding import digest, encodable
+from kbest_tui.model.encoding import digest, encodable, escape_unsafe
 from kbest_tui.model.events import AnyEvent
 from kbest_tui.session.records import Damage, Entry
 from kbest_tui.text.toml import read_toml
@@ -20,6 +21,8 @@ _FILLER = re.compile(rb"(\xef\xbb\xbf)?(\s|#.*)*+")
 _NO_SEAL = "an event has lost its seal"
 _NO_EVENT = "there is text that is not an event"
 
+_unpack_event = msgspec.msgpack.Decoder(AnyEvent).decode
+
 
 class Sealed(NamedTuple):
     """An event as its log holds it."""
@@ -27,6 +30,14 @@ class Sealed(NamedTuple):
     event: AnyEvent
     after: str
     """The id of the event before it in its log."""
+
+    def __reduce__(self) -> tuple[Callable[[bytes, str], "Sealed"], tuple[bytes, str]]:
+        # Pickling an event part by part would take as long as parsing it did.
+        return _unpacked, (msgspec.msgpack.encode(self.event), self.after)
+
+
+def _unpacked(event: bytes, after: str) -> Sealed:
+    return Sealed(_unpack_event(event), after)
 
 
 class Draft(NamedTuple):
@@ -36,12 +47,46 @@ class Draft(NamedTuple):
     text: str
 
 
+class _AnyEventHolder(msgspec.Struct):
+    """A type that msgspec works out once. It works out a bare union again for each value."""
+
+    event: AnyEvent
+
+
 def draft_of(event: AnyEvent) -> Draft:
-    values = _storable(msgspec.to_builtins(event, builtin_types=(datetime,)))
+    values = msgspec.to_builtins(event, builtin_types=(datetime,))
     values.pop("id", None)
+    panes = values.pop("shown") if values.get("shown") else None
+    values = _storable(values)
     # As a list of one, tomli-w would write an inline array, which cannot be appended to.
     table = tomli_w.dumps({"event": values}, indent=2)
-    return Draft(values, "\n[[event]]" + table.removeprefix("[event]").replace("\n\n", "\n"))
+    text = "\n[[event]]" + table.removeprefix("[event]").replace("\n\n", "\n")
+    if panes:
+        shown = _shown_text(panes)
+        if not shown.isascii() or "\\" in shown:  # Only then can a string need respelling.
+            shown = _shown_text(panes := _storable(panes))
+        values["shown"] = panes
+        text += escape_unsafe(shown)
+    return Draft(values, text)
+
+
+def _shown_text(panes: list[dict[str, Any]]) -> str:
+    """The `shown` tables of a decision. They are most of a log, and tomli-w takes long to lay them out.
+
+    They hold only strings, which TOML spells as JSON does.
+    """
+    lines = []
+    for pane in panes:
+        lines.append("[[event.shown]]\nkeys = [\n")
+        for key in pane["keys"]:
+            lines.append(f"  {encode_basestring(key)},\n")
+        if verdicts := pane.get("verdicts"):
+            lines.append("]\nverdicts = [\n")
+            for verdict in verdicts:
+                pairs = [f"{name} = {encode_basestring(text)}" for name, text in verdict.items()]
+                lines.append(f"  {{ {', '.join(pairs)} }},\n")
+        lines.append("]\n")
+    return "".join(lines)
 
 
 def seal(event: AnyEvent | Draft, after: str) -> tuple[bytes, Sealed]:
@@ -129,8 +174,7 @@ def _unseal(raw: bytes) -> Sealed | Damage:
 
 
 def _event(values: dict[str, Any], event_id: str) -> AnyEvent:
-    event: AnyEvent = msgspec.convert({**values, "id": event_id}, AnyEvent)
-    return event
+    return msgspec.convert({"event": {**values, "id": event_id}}, _AnyEventHolder).event
 
 
 def _storable(value: Any) -> Any:

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from kbest_tui.model.encoding import to_json
+from kbest_tui.model.encoding import escape_unsafe, to_json
 
 T = TypeVar("T")
 
@@ -25,6 +26,11 @@ class Entry(NamedTuple, Generic[T]):
 
 
 def encode_line(record: object) -> bytes:
+    """A record as a line of its file."""
+    with suppress(UnicodeEncodeError, TypeError):
+        # As in reading, the standard library is left with what msgspec refuses, and NaN, which it makes null.
+        if b"null" not in (line := msgspec.json.encode(record)):
+            return escape_unsafe(msgspec.json.format(line, indent=0).decode()).encode() + b"\n"
     return to_json(record).encode() + b"\n"
 
 

@@ -126,8 +126,14 @@ class Session:
         With `verdicts` off, a set's verdicts are read only if they are asked for.
         """
         pages = self._pages(selection)
-        spread = forked_map if would_fork(len(pages)) and self._index.prepare_fork() else map
-        yield from spread(lambda page: function(self._page(page, verdicts=verdicts)), pages)
+
+        def work(page: list[str]) -> T:
+            return function(self._page(page, verdicts=verdicts))
+
+        # What the first page imports and compiles, no worker then has to.
+        yield from map(work, pages[:1])
+        spread = forked_map if would_fork(len(pages) - 1) and self._index.prepare_fork() else map
+        yield from spread(work, pages[1:])
 
     def _pages(self, selection: Selection | Iterable[str] | None) -> list[list[str]]:
         chosen = self.sets if selection is None else selection
