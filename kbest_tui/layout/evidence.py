@@ -3,17 +3,16 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from kbest_tui.layout.lines import Line, Span
-from kbest_tui.layout.sections import Passage, Section
+from kbest_tui.layout.sections import Passage, Section, lines_of
 from kbest_tui.model.blind import BlindSet, Pane
 from kbest_tui.model.checks import SOURCE
-from kbest_tui.model.values import Steps, Value, Values
+from kbest_tui.model.values import Steps, Value, Values, values_of
 from kbest_tui.text.diff import changed_words
-from kbest_tui.text.fields import is_blank
+from kbest_tui.text.fields import is_blank, needs_backing
 from kbest_tui.text.matching import Haystack
 
 if TYPE_CHECKING:  # The source check is slow to load, and most sets have no source.
@@ -42,16 +41,11 @@ def citation_lines(citations: Sequence[Citation]) -> list[Line]:
         return []
     fault = next((citation.fault for citation in citations if citation.fault), "")
     lead = f"✗ {fault}: " if fault else "↳ "
-    text = lead + citations[0].text.translate(_ONE_LINE)
+    passage = citations[0].text
+    text = lead + (passage if passage.isprintable() else passage.translate(_ONE_LINE))
     places = (citation.value for citation in citations if citation.value)
     values = [Span(len(lead) + start, len(lead) + end, "value") for start, end in places]
     return [Line(text.removesuffix(": "), [Span(0, len(text), "fail" if fault else "muted"), *values])]
-
-
-def _needs_backing(value: Value) -> bool:
-    from kbest_tui.rules.source import needs_backing
-
-    return needs_backing(value)
 
 
 class Evidence:
@@ -64,11 +58,16 @@ class Evidence:
         # Where the source check's verdicts are hidden, as in an audit, a wrong quote looks like a right one.
         self._shows_faults = any(v.oracle == SOURCE.name for pane in view.panes for v in pane.verdicts)
         self._haystack = Haystack(view.source)
-        self._place = cache(self._haystack.find if self._shows_faults else self._haystack.nearest)
-        self._values = cache(lambda label: Values(view.pane(label).content, view.declared))
-        self._backing = cache(self._new_backing)
+        self._place = self._haystack.find if self._shows_faults else self._haystack.nearest
+        self._read: dict[str, Values] = {}
+        self._backings: dict[str, CandidateBacking] = {}
         self._citations: dict[tuple[str, Steps], Citation | None] = {}
         self._sections: dict[str, Section] = {}
+
+    def _values(self, label: str) -> Values:
+        if label not in self._read:
+            self._read[label] = values_of(self._view.pane(label).content, self._view.declared)
+        return self._read[label]
 
     def citer(self, pane: Pane) -> Callable[[Value], Citation | None]:
         """A function that gives the passage to show below each value of a pane."""
@@ -84,7 +83,7 @@ class Evidence:
         if is_blank(value.given) or value.quotes == (pane.content.text,):
             return None
         fault = ""
-        if self._shows_faults and _needs_backing(value):
+        if self._shows_faults and needs_backing(value):
             if short := self._by_its_one_quote(pane, value):
                 return short
             if backed := self._backing(pane.label).find_in_item(value):
@@ -108,10 +107,12 @@ class Evidence:
             return Citation(self._view.source[slice(*place)], quote)
         return None
 
-    def _new_backing(self, label: str) -> "CandidateBacking":
-        from kbest_tui.text.backing import CandidateBacking
+    def _backing(self, label: str) -> "CandidateBacking":
+        if label not in self._backings:
+            from kbest_tui.text.backing import CandidateBacking
 
-        return CandidateBacking(self._haystack, self._values(label))
+            self._backings[label] = CandidateBacking(self._haystack, self._values(label))
+        return self._backings[label]
 
     def _from_source(self, backed: "Backed") -> Citation:
         """The passage as the source has it, which may differ from the quote in spacing and case."""
@@ -178,4 +179,4 @@ class Evidence:
 def _block(title: str, roles: str, text: str, spans: list[Span]) -> Iterator[Line]:
     yield Line()
     yield Line(title, roles=roles)
-    yield from Passage(text, spans).lines()
+    yield from lines_of(text, spans)

@@ -7,7 +7,7 @@ from typing import Any
 from kbest_tui.layout.evidence import Citation, citation_lines
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.rows import cells
-from kbest_tui.layout.sections import Passage, Section
+from kbest_tui.layout.sections import Section, lines_of
 from kbest_tui.model.values import Value
 from kbest_tui.rules.alignment import ValueRow
 from kbest_tui.text.cells import one_line
@@ -16,6 +16,7 @@ from kbest_tui.text.fields import is_blank, spell
 _WIDEST_LABEL = 28
 _MARK = ("  ", "")
 """The end of the gutter, kept free for the sign of disagreement."""
+_CONSTANTS = {"true": True, "false": False, "null": None}
 
 Citer = Callable[[Value], Citation | None]
 """Gives the quote to show with each value of one pane."""
@@ -58,7 +59,8 @@ class _LevelLines:
         height = max(map(len, cell_lines))
         for cell, key, lines, own_keys in zip(cell_lines, keys, self._lines, self._keys, strict=True):
             padded = cell + [Line()] * (height - len(cell))
-            lines += [line._replace(gutter=later if at else first) for at, line in enumerate(padded)]
+            for at, line in enumerate(padded):
+                lines.append(Line(line.text, line.spans, later if at else first, line.roles))
             own_keys += [key] * height
 
     def sections(self) -> tuple[Section, ...]:
@@ -77,14 +79,15 @@ def _value_lines(value: Value | None, row: ValueRow) -> list[Line]:
         return _placeholder("(missing)")
     if is_blank(value.given):
         return _placeholder("(empty)" if isinstance(value.given, str) else spell(value.given))
-    text = _unmistakable(value.given, [rival.given for rival in row.values if rival])
-    return [Line(text)] if len(text) < _WIDEST_LABEL and text.isprintable() else Passage(text).lines()
+    text = _unmistakable(value.given, row.values)
+    return lines_of(text)
 
 
-def _unmistakable(given: Any, rivals: Sequence[Any]) -> str:
+def _unmistakable(given: Any, rivals: Sequence[Value | None]) -> str:
     """A value as text. The string "true" gets its quotation marks where a rival has the constant."""
-    constants = (spell(rival) for rival in rivals if rival is None or isinstance(rival, bool))
-    return f'"{given}"' if isinstance(given, str) and given in constants else spell(given)
+    if not isinstance(given, str) or given not in _CONSTANTS:
+        return spell(given)
+    return f'"{given}"' if any(rival and rival.given is _CONSTANTS[given] for rival in rivals) else given
 
 
 def _placeholder(word: str) -> list[Line]:

@@ -1,7 +1,7 @@
 """What each pane holds, as sections that line up among panes of one kind."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Literal
 
 from msgspec.structs import replace
@@ -15,7 +15,9 @@ from kbest_tui.layout.sections import Section, Table
 from kbest_tui.model.blind import BlindSet, Pane
 from kbest_tui.model.candidates import Base
 from kbest_tui.rules.alignment import value_rows
-from kbest_tui.text.patch import parse
+from kbest_tui.text.patch import FileChange, parse
+
+_GAP = Section.of("gap", [Line()])
 
 
 class PaneContent:
@@ -26,8 +28,8 @@ class PaneContent:
         self._base = base
         self.evidence = Evidence(view, highlights=highlights)
         self._language = view.language
-        self._parse = cache(parse)
-        self._text = cache(text_section)
+        self._patches: dict[str, Sequence[FileChange] | None] = {}
+        self._texts: dict[tuple[str, str], Section] = {}
 
     @property
     def has_base_files(self) -> bool:
@@ -92,6 +94,11 @@ class PaneContent:
             table.append((Section.of("text", [Line("(empty)", roles="muted em")]),) * len(group))
         return [*table, tuple(self.evidence.quotes(pane) for pane in group)]
 
+    def _parse(self, patch: str) -> Sequence[FileChange] | None:
+        if patch not in self._patches:
+            self._patches[patch] = parse(patch)
+        return self._patches[patch]
+
     def _read_file(self, path: str) -> Sequence[str]:
         if not self._base:
             return ()
@@ -117,8 +124,10 @@ class PaneContent:
             from kbest_tui.layout.markdown import markdown_section
 
             return markdown_section(text, rendered_at)
-        return self._text(text, language)
+        if (text, language) not in self._texts:
+            self._texts[text, language] = text_section(text, language)
+        return self._texts[text, language]
 
 
 def _blank(group: Sequence[Pane]) -> tuple[Section, ...]:
-    return (Section.of("gap", [Line()]),) * len(group)
+    return (_GAP,) * len(group)

@@ -53,7 +53,7 @@ def has_role(row: Row, role: str) -> bool:
 
 
 def plain(row: Row) -> str:
-    return "".join(text for text, _ in row)
+    return "".join([text for text, _ in row])
 
 
 def _first_cells(row: Row, width: int) -> Iterator[Run]:

@@ -17,7 +17,7 @@ _PIECE = re.compile(
 )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Section:
     """One part of a pane, such as its text or one file of its patch. `line` makes the line at an index.
 
@@ -64,10 +64,12 @@ class Passage:
         if max(map(len, raw)) > LONGEST_LINE:
             self.numbers, self.starts, self.texts = map(list, zip(*self._pieces(), strict=True))
         self._spans = sorted(spans)
-        self._reach = list(accumulate((span.end for span in self._spans), max))
+        self._reach = list(accumulate((span.end for span in self._spans), max)) if spans else []
 
     def line(self, at: int) -> Line:
         text, start = self.texts[at], self.starts[at]
+        if not self._spans:
+            return Line(text, [])
         near = self._spans[bisect_left(self._reach, start) : bisect_left(self._spans, (start + len(text),))]
         return Line(text, [Span(max(a - start, 0), b - start, roles) for a, b, roles in near if b > start])
 
@@ -84,3 +86,10 @@ class Passage:
                 continue
             for piece in _PIECE.finditer(text):
                 yield 0 if piece.start() else number, start + piece.start(), piece[0]
+
+
+def lines_of(text: str, spans: Sequence[Span] = ()) -> list[Line]:
+    """All the lines of a text at once, as `Passage` cuts it."""
+    if not spans and len(text) <= LONGEST_LINE and text.isprintable():
+        return [Line(text, [])]
+    return Passage(text, spans).lines()

@@ -1,6 +1,7 @@
 """Reads a candidate's fields as the values that make up its answer, each with the quotes that back it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from kbest_tui.model.candidates import Content
@@ -17,6 +18,7 @@ _EXTRACTED = "extraction_text"
 """LangExtract's key, whose text is both the quote and the thing extracted."""
 _CITED_TEXT = ("text", "cited_text")
 """Where a citation that is an object keeps its quote."""
+_MOST_RECENT = 64
 
 
 class Value(NamedTuple):
@@ -52,13 +54,12 @@ class Values:
     def __init__(self, content: Content, declared: Declarations) -> None:
         self._declared = declared
         self._bare_list = list(content.fields or ()) == [ITEMS]
-        keys = (*QUOTE_KEYS, *declared.quote_keys) if declared.has_source else ()
-        self._quote_keys = {key.lower() for key in keys}
+        self._quote_keys = _quote_keys(declared.quote_keys) if declared.has_source else frozenset()
         self.leaves: list[Value] = []
         """Every value, in the order given. The short answer comes last."""
         self.quotes: list[str] = list(content.quotes)
         """Every quote, wherever it stands."""
-        self.tree = self._object(content.fields or {}, (), content.quotes)
+        self.tree = self._object(content.fields, (), content.quotes) if content.fields else {}
         self.answer: Value | None = None
         if content.answer and content.answer.strip() and not self._covers(declared.ignore, (ANSWER,)):
             self.answer = self._leaf(content.answer, (ANSWER,), tuple(self.quotes))
@@ -77,8 +78,9 @@ class Values:
         return value
 
     def _object(self, given: dict[str, Any], steps: Steps, above: tuple[str, ...]) -> dict[str, Node]:
-        ignore = self._declared.ignore
-        kept = {name: item for name, item in given.items() if not self._covers(ignore, (*steps, name))}
+        kept = dict(given)
+        if ignore := self._declared.ignore:
+            kept = {name: item for name, item in kept.items() if not self._covers(ignore, (*steps, name))}
         quoting = [name for name in kept if self._holds_quotes(name, steps)]
         own = tuple(quote for name in quoting for quote in _quotes_in(kept[name]) if quote.strip())
         self.quotes += own
@@ -94,7 +96,8 @@ class Values:
 
     def _holds_quotes(self, name: str, steps: Steps) -> bool:
         """A field that `derived` names in full is a value, whatever it is called."""
-        return name.lower() in self._quote_keys and dotted((*steps, name)) not in self._declared.derived
+        derived = self._declared.derived
+        return name.lower() in self._quote_keys and not (derived and dotted((*steps, name)) in derived)
 
     def _is_unordered(self, steps: Steps) -> bool:
         """Naming a list frees only its own order: its items may be pairs, or hold lists of steps."""
@@ -112,6 +115,27 @@ class Values:
         own = f"{dotted(steps)}."
         spellings = (own, own.removeprefix(f"{ITEMS}.")) if self._bare_list else (own,)
         return any(spelling.startswith(f"{path}.") for path in paths for spelling in spellings)
+
+
+_recent: dict[int, tuple[Content, Declarations, Values]] = {}
+"""By the content's `id`, since fields cannot be hashed. The content is held, so that no other gets its id."""
+
+
+def values_of(content: Content, declared: Declarations) -> Values:
+    """A content's values. The checks, the rule and the view each ask in turn, so the last few are kept."""
+    known = _recent.get(id(content))
+    if known and known[1] == declared:
+        return known[2]
+    if len(_recent) >= _MOST_RECENT:
+        _recent.clear()
+    values = Values(content, declared)
+    _recent[id(content)] = content, declared, values
+    return values
+
+
+@lru_cache(maxsize=8)
+def _quote_keys(declared: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(key.lower() for key in (*QUOTE_KEYS, *declared))
 
 
 def _is_only_quotes(given: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbest_tui.model.candidates import Content
 from kbest_tui.model.declarations import Declarations
-from kbest_tui.model.values import ANSWER, Items, Node, Steps, Value, Values, dotted
+from kbest_tui.model.values import ANSWER, Items, Node, Steps, Value, dotted, values_of
 from kbest_tui.rules.answers import ABSENT, node_key, value_key
 from kbest_tui.text.fields import path_text
 
@@ -41,7 +41,7 @@ class ValueRow(NamedTuple):
 
 def value_rows(contents: Sequence[Content], declared: Declarations) -> list[ValueRow]:
     """A row for the short answer, then one for each path. Their order does not depend on the rivals'."""
-    rivals = [Values(content, declared) for content in contents]
+    rivals = [values_of(content, declared) for content in contents]
     answers = tuple(rival.answer for rival in rivals)
     rows = [ValueRow((ANSWER,), answers)] if any(answers) else []
     return [*rows, *_object_rows((), [rival.tree for rival in rivals])]

@@ -10,7 +10,7 @@ from typing import Any
 from kbest_tui.model.candidates import Candidate, Content
 from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.encoding import digest
-from kbest_tui.model.values import Items, Node, Value, Values
+from kbest_tui.model.values import Items, Node, Value, values_of
 from kbest_tui.model.verdicts import Verdicts
 from kbest_tui.text.fields import is_blank, spell
 from kbest_tui.text.patch import FileChange, parse
@@ -25,6 +25,8 @@ _LONE_NUMBER = re.compile(
     rf"([-−]?)({_COMMA_GROUPS}|[1-9]\d{{0,2}}(?:[ '’]\d{{3}})+|\d+)(?:\.00?|(\.\d+))?\.?"
 )
 _NUMBER_IN_TEXT = re.compile(rf"(?<![\w.,])({_COMMA_GROUPS}|\d+)(?:\.00?|(\.\d+))?(?![.,]?\d)(?:\.$)?")
+_PLAIN_VALUE = re.compile(r"[^\s\d]++(?: [^\s\d]++)*+|[0-9]++")
+"""Words with single spaces and no digit, or digits alone. Most values are, and have nothing to even out."""
 _CODE = re.compile(r"[\[{=;\n]|\w\(")
 """Marks of code, in which a comma parts arguments and 1.0 is not 1."""
 
@@ -32,7 +34,8 @@ _CODE = re.compile(r"[\[{=;\n]|\w\(")
 def answer_keys(contents: Sequence[Content], declared: Declarations = UNDECLARED) -> list[str]:
     """A key for each content, equal for two of them exactly when they give the same answer."""
     keyed = [_key(content, declared) for content in contents]
-    joined = joined_keys({key: change for key, change in keyed if change})
+    changes = {key: change for key, change in keyed if change}
+    joined = joined_keys(changes) if changes else {}
     return [joined.get(key, key) for key, _ in keyed]
 
 
@@ -43,8 +46,10 @@ def answers_by_candidate(
     answers = dict(zip((c.key for c in candidates), answer_keys(candidates, declared), strict=True))
     first: dict[str, str] = {}
     for key, answer in answers.items():
-        if outcome := next((verdict.outcome for verdict in verdicts.get(key, ()) if verdict.outcome), ""):
-            answers[key] = first.setdefault(outcome, answer)
+        for verdict in verdicts.get(key, ()):
+            if verdict.outcome:
+                answers[key] = first.setdefault(verdict.outcome, answer)
+                break
     return answers
 
 
@@ -55,7 +60,7 @@ def answer_key(content: Content, declared: Declarations = UNDECLARED) -> str:
 
 def _key(content: Content, declared: Declarations) -> tuple[str, Change | None]:
     if content.fields is not None or not is_blank(content.answer):
-        values = Values(content, declared)
+        values = values_of(content, declared)
         if content.patch is None and (content.fields is not None or values.answer):
             return digest("values", values.answer and node_key(values.answer), node_key(values.tree)), None
     if content.patch and (change := change_of(content.patch)):
@@ -81,7 +86,9 @@ def value_key(value: Any) -> str:
     """
     if value is None or isinstance(value, bool | dict | list | tuple):
         return f"={spell(value)}"
-    lines = _lines(spell(value))
+    if _PLAIN_VALUE.fullmatch(text := spell(value)):
+        return f":{text}"
+    lines = _lines(text)
     # One line has nothing to be indented against, so a stray space before it is no indentation.
     if len(lines) == 1 and not lines[0].startswith(("\t", "    ")):
         lines = [lines[0].lstrip()]
@@ -107,7 +114,7 @@ def is_empty(content: Content, declared: Declarations = UNDECLARED) -> bool:
         return changes is not None and not any(map(_changes_anything, changes))
     if content.fields is None:
         return is_blank(content.answer) and is_blank(answer_text(content.text or ""))
-    return all(is_blank(value.given) for value in Values(content, declared).leaves)
+    return all(is_blank(value.given) for value in values_of(content, declared).leaves)
 
 
 def _changes_anything(change: FileChange) -> bool:

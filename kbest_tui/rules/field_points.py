@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from kbest_tui.model.candidates import Content
 from kbest_tui.model.declarations import Declarations
 from kbest_tui.model.encoding import to_json
-from kbest_tui.model.values import ANSWER, Items, Node, Value, Values
+from kbest_tui.model.values import ANSWER, Items, Node, Value, values_of
 from kbest_tui.rules.answers import ABSENT, node_key
 from kbest_tui.rules.points import Point
 from kbest_tui.text.fields import is_blank, path_text, spell
@@ -24,7 +24,7 @@ _Named = dict[str, Node]
 
 def field_points(contents: Sequence[Content], declared: Declarations) -> list[Point]:
     """A point for each difference between the contents, less their quotes and what is declared ignored."""
-    values = [Values(content, declared) for content in contents]
+    values = [values_of(content, declared) for content in contents]
     return [*_points(ANSWER, [own.answer for own in values]), *_in_objects("", [own.tree for own in values])]
 
 

@@ -13,7 +13,7 @@ from kbest_tui.model.checks import SOURCE
 from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.settings import Policy, TieBreak
 from kbest_tui.model.tries import fault_of
-from kbest_tui.model.values import Values
+from kbest_tui.model.values import values_of
 from kbest_tui.model.verdicts import Verdict, Verdicts, overall
 from kbest_tui.rules import hints
 from kbest_tui.rules.agreement import agreeing, gives_answer
@@ -97,6 +97,14 @@ class _Evidence:
     def answers(self) -> dict[str, str]:
         return answers_by_candidate(self.set.candidates, self.hard, self.declared)
 
+    def answers_among(self, candidates: list[Candidate]) -> dict[str, str]:
+        """The answer keys of some candidates, compared only with each other."""
+        if len(candidates) == 1:
+            return {candidates[0].key: ""}
+        if len(candidates) == len(self.set.candidates):
+            return self.answers
+        return answers_by_candidate(candidates, self.hard, self.declared)
+
     def failed_only_the_source_check(self, candidate: Candidate) -> bool:
         return {v.oracle for v in self.hard[candidate.key] if v.status == "fail"} == {SOURCE.name}
 
@@ -117,7 +125,7 @@ def _by_checks(evidence: _Evidence, on_tie: TieBreak) -> Ruling | None:
     if all(c.key in empty for c in passers):
         return _defer("none-pass", "only empty candidates pass") if standing else _none_pass(evidence)
 
-    answers = answers_by_candidate(passers, hard, evidence.declared)
+    answers = evidence.answers_among(passers)
     count = len(set(answers.values()))
     leaders, why = passers, "the only answer that passes"
     if count > 1 and on_tie == "simplest":
@@ -170,7 +178,9 @@ def _several_pass(evidence: _Evidence, passers: list[Candidate], count: int) -> 
 
 def _outvoted(evidence: _Evidence, leader: Candidate) -> Ruling | None:
     """Defers if more candidates gave another answer that only the source check failed, as it can be wrong."""
-    doubted = (c for c in evidence.set.candidates if evidence.failed_only_the_source_check(c))
+    doubted = [c for c in evidence.set.candidates if evidence.failed_only_the_source_check(c)]
+    if len(doubted) < 2:
+        return None
     votes = Counter(evidence.answers[c.key] for c in doubted if gives_answer(c))
     if votes and max(votes.values()) > list(evidence.answers.values()).count(evidence.answers[leader.key]):
         return _defer("outvoted", "more candidates gave another answer, which only the source check failed")
@@ -181,7 +191,7 @@ def _unchecked(evidence: _Evidence, leader: Candidate) -> Ruling | None:
     """Defers if the leader's pass leaves something about its fields unshown."""
     declared = evidence.declared
     by_quotes = any(v.oracle == SOURCE.name for v in evidence.hard[leader.key])
-    if by_quotes and not Values(leader, declared).leaves:
+    if by_quotes and not values_of(leader, declared).leaves:
         return _defer("unchecked", "the passer has no value for its quote to back")
     if by_quotes and (named := hints.spelled("derived", unbacked_booleans(leader, declared), evidence.set)):
         why = f"no quote can back true or false. If agreement is enough, declare {' '.join(named)}"

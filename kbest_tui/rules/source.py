@@ -6,16 +6,16 @@ from kbest_tui.model.calls import with_quotes_in_place
 from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.checks import SOURCE
 from kbest_tui.model.declarations import Declarations
-from kbest_tui.model.values import Value, Values, dotted
+from kbest_tui.model.values import Value, Values, dotted, values_of
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.text.backing import CandidateBacking
-from kbest_tui.text.fields import is_blank, path_text
+from kbest_tui.text.fields import needs_backing, path_text
 from kbest_tui.text.matching import Haystack
 
 
 def check_source(candidate: Candidate, source: Haystack, declared: Declarations) -> Verdict:
     """Holds a candidate against the source. Booleans pass here, as no quote can back one: the rule defers."""
-    verdict = _verdict(Values(with_quotes_in_place(candidate), declared), source)
+    verdict = _verdict(values_of(with_quotes_in_place(candidate), declared), source)
     return replace(verdict, oracle=SOURCE.name, rule_version=RULE_VERSION)
 
 
@@ -33,11 +33,6 @@ def _verdict(values: Values, source: Haystack) -> Verdict:
         paths = tuple(dict.fromkeys(dotted(value.steps) for value in unbacked))
         return Verdict("fail", _fault(unbacked[0], several=several), unbacked=paths)
     return Verdict("pass", f"{'quotes' if several else 'quote'} found in source")
-
-
-def needs_backing(value: Value) -> bool:
-    """Whether the source check looks for this value in its quotes."""
-    return not (value.derived or isinstance(value.given, bool) or is_blank(value.given))
 
 
 def _fault(value: Value, *, several: bool) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kbest_tui.model.candidates import Content
 from kbest_tui.model.declarations import Declarations
-from kbest_tui.model.values import Steps, Values, dotted
+from kbest_tui.model.values import Steps, Values, dotted, values_of
 from kbest_tui.rules.alignment import value_rows
 from kbest_tui.rules.answers import value_key
 from kbest_tui.text.fields import is_blank, spell
@@ -12,7 +12,7 @@ from kbest_tui.text.fields import is_blank, spell
 
 def unbacked_booleans(passer: Content, declared: Declarations) -> list[str]:
     """The paths of the true and false values that are not declared as derived. No quote can back one."""
-    values = Values(passer, declared).leaves
+    values = values_of(passer, declared).leaves
     return list(dict.fromkeys(dotted(v.steps) for v in values if isinstance(v.given, bool) and not v.derived))
 
 

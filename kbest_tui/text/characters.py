@@ -50,6 +50,7 @@ def _folded(character: str) -> str:
     return unicodedata.normalize("NFD", spelled.casefold()).translate(_FOLDED_MARKS)
 
 
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _REGULAR_TABLE = _Table(_regular)
 _FOLDED_TABLE = _Table(_folded)
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
@@ -70,4 +71,6 @@ def skeleton(text: str) -> str:
     """Only the folded letters and digits. The skeleton of a text is that of its parts, joined."""
     if text.isascii():
         return text.encode().translate(None, _ASCII_MARKS).lower().decode()
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_MARKS).decode().lower()
     return text.translate(_SKELETON_TABLE)

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
+from kbest_tui.model.values import Value
+
 _PLAIN_NAME = re.compile(r"[^.\[\]\s](?:[^.\[\]]*[^.\[\]\s])?")
 
 
@@ -52,3 +54,8 @@ def spell(value: Any) -> str:
 def is_blank(value: Any) -> bool:
     """Whether a leaf says nothing. Zero and false say something."""
     return not value.strip() if isinstance(value, str) else value in (None, [], (), {})
+
+
+def needs_backing(value: Value) -> bool:
+    """Whether the source check looks for this value in its quotes."""
+    return not (value.derived or isinstance(value.given, bool) or is_blank(value.given))

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate, islice
 
 from kbest_tui.text.characters import COMBINING, UNSPACED, folded, regular, skeleton
@@ -37,6 +37,7 @@ class Haystack:
     def __init__(self, text: str) -> None:
         self.text = text
         self._found: dict[str, Span | None] = {}
+        self._nearest: dict[str, Span | None] = {}
 
     def find(self, quote: str) -> Span | None:
         """The first place of the quote. A blank quote has none."""
@@ -47,21 +48,21 @@ class Haystack:
     def places(self, quote: str) -> Iterator[Span]:
         """Each place of the quote that starts and ends at the edge of a word or a number."""
         quote = quote.strip()
-        wanted, inside = _plain(quote), re.compile(_INSIDE_A_WORD)
-        for start, end in islice(self._rough_places(quote), _MOST_TRIES) if wanted else ():
-            if _plain(self.text[start:end]) == wanted and not any(
-                inside.match(self.text, at) for at in (start, end)
-            ):
+        for start, end in islice(self._rough_places(quote), _MOST_TRIES):
+            passage, inside = self.text[start:end], _inside_a_word().match
+            is_alike = passage == quote or _plain(passage) == _plain(quote)
+            if is_alike and not (inside(self.text, start) or inside(self.text, end)):
                 yield start, end
 
     def _rough_places(self, quote: str) -> Iterator[Span]:
         """Places with the quote's letters and digits, widened by as many marks as it has around them."""
         bones = skeleton(quote)
         if not bones:
-            yield from (found.span() for found in re.finditer(re.escape(regular(quote)), regular(self.text)))
+            if _plain(quote):
+                yield from (at.span() for at in re.finditer(re.escape(regular(quote)), regular(self.text)))
             return
-        before, after = _edge_marks(quote)
         for at in self._skeleton[0].positions(bones):
+            before, after = _edge_marks(quote)
             start, end = self._offset(at), self._offset(at + len(bones) - 1) + 1
             lead = _covering(self.text[max(start - before - _BLOCK, 0) : start][::-1], before)
             own = _edge_marks(self.text[end - 1])[1]
@@ -84,11 +85,16 @@ class Haystack:
 
     def nearest(self, quote: str) -> Span | None:
         """The most alike passage, in whole words. It is only for showing: "remove" is much like "replace"."""
-        from rapidfuzz.fuzz import partial_ratio_alignment
-
         quote = quote.strip()
         if (exact := self.find(quote)) or not quote:
             return exact
+        if quote not in self._nearest:
+            self._nearest[quote] = self._aligned(quote)
+        return self._nearest[quote]
+
+    def _aligned(self, quote: str) -> Span | None:
+        from rapidfuzz.fuzz import partial_ratio_alignment
+
         head = _lower(quote[:_ALIGNED_NEEDLE])
         offset = self._likeliest_stretch(head)
         stretch = _lower(self.text[offset : offset + _ALIGNED_TEXT])
@@ -115,12 +121,17 @@ class Haystack:
         if not passage.strip():
             return None
         start, end = start + len(passage) - len(passage.lstrip()), start + len(passage.rstrip())
-        inside = re.compile(_INSIDE_A_WORD)
+        inside = _inside_a_word()
         while start and inside.match(self.text, start):
             start -= 1
         while inside.match(self.text, end):
             end += 1
         return start, end
+
+
+@cache
+def _inside_a_word() -> re.Pattern[str]:
+    return re.compile(_INSIDE_A_WORD)
 
 
 @lru_cache(maxsize=8)
@@ -129,6 +140,7 @@ def _plain(text: str) -> str:
     return _UNCOUNTED.sub("", folded(text))
 
 
+@lru_cache(maxsize=8)
 def _edge_marks(text: str) -> tuple[int, int]:
     """How many marks stand before the first letter or digit of a text, and how many after the last."""
     plain = _plain(text)

@@ -89,12 +89,17 @@ def tokens(text: str) -> list[Token]:
     found: list[Token] = []
     words: set[int] = set()
     for match in _pattern().finditer(text):
-        if match["digits"]:
+        if match.lastgroup == "plain":
+            words.add(len(found))
+            word = match[0]
+            unit = _unit(word) if len(word) <= _LONGEST_UNIT else ""
+            found.append(Token(match.start(), match.end(), word, None, False, unit))
+        elif match["digits"]:
             if match["currency"]:
                 found.append(Token(*match.span("currency"), folded(match["currency"])))
             found.append(_number(text, match))
             _note_comparison(text, found, has_currency=bool(match["currency"]))
-        elif match["plain"] or match["word"]:
+        elif match["word"]:
             words.add(len(found))
             unit = _unit(match[0]) if len(match[0]) <= _LONGEST_UNIT else ""
             found.append(Token(*match.span(), folded("".join(match[0].split())), unit=unit))
