@@ -24,6 +24,8 @@ class Check(Struct, frozen=True):
     id: str
     declared: Declarations = UNDECLARED
     """What the source check goes by."""
+    session: str = ""
+    """The session's folder, which the oracle's code must not write to."""
 
 
 def oracles_for(candidate_set: CandidateSet, settings: Settings) -> list[Oracle]:
