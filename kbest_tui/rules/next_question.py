@@ -3,10 +3,11 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
+from kbest_tui.model.outputs import FAILS, PASSES
 from kbest_tui.model.questions import UNKNOWN, InputOrigin
 from kbest_tui.rules.points import Point
 
@@ -20,6 +21,8 @@ _WITHIN_BRIEF: dict[InputOrigin, float] = {"given": 1.0, "tests": 0.95, "made-up
 _AFTER_A_SKIP = 0.3
 _MOST_NEAR_EQUALS = 100
 _LIKELY_GROUPS = 4
+_NOT_OUTDONE = 4
+"""How many times likelier a patch is to be right if no rival passes all that it passes, and more."""
 _FORESEEN_GROUPS, _FORESEEN_SPLITS = 100, 250
 """With more than these, looking two questions ahead would take long enough to feel."""
 _MANY_OPTIONS = 24
@@ -34,13 +37,15 @@ class Split(NamedTuple):
     values: Collection[int]
 
 
-def splits_of(points: Iterable[Point], groups: Mapping[int, int]) -> list[Split]:
+def splits_of(points: Sequence[Point], groups: Mapping[int, int]) -> list[Split]:
     """The points on which the groups differ.
 
     A group is the candidates that agree on every point. `groups` has one pane of each, and its size.
     """
     if len(groups) < 2:
         return []
+    if all(point.kind == "test" for point in points):
+        groups = _weighed_by_tests(points, groups)
     values_at = itemgetter(*groups)
     # An answer that many candidates give is more often right, by more than their number.
     extra_weights = {pane: size**2 - 1 for pane, size in groups.items() if size > 1}
@@ -54,6 +59,22 @@ def splits_of(points: Iterable[Point], groups: Mapping[int, int]) -> list[Split]
     if len(groups) <= _FORESEEN_GROUPS and len(splits) <= _FORESEEN_SPLITS:
         return _with_foresight(splits, groups)
     return splits
+
+
+def _weighed_by_tests(tests: Sequence[Point], panes: Collection[int]) -> dict[int, int]:
+    """A weight for each group of patches. Its size is no guide, as patches that do nothing all agree."""
+
+    def with_result(pane: int, result: str) -> set[int]:
+        known = ((number, test) for number, test in enumerate(tests) if test.given[pane] != UNKNOWN)
+        return {number for number, test in known if test.values[test.given[pane]] == result}
+
+    passed = {pane: with_result(pane, PASSES) for pane in panes}
+    failed = {pane: with_result(pane, FAILS) for pane in panes}
+
+    def is_outdone(pane: int) -> bool:
+        return any(failed[pane] & passed[rival] and not passed[pane] & failed[rival] for rival in panes)
+
+    return {pane: 1 if is_outdone(pane) else _NOT_OUTDONE for pane in panes}
 
 
 def _with_foresight(splits: list[Split], groups: Mapping[int, int]) -> list[Split]:
