@@ -12,10 +12,14 @@ _ACTIVE = (
 )
 _IN_TEXT = re.compile(f"[{_ACTIVE}]")
 _IN_LINE = re.compile(f"[\t\n{_ACTIVE}]")
+_HARMLESS_ASCII = bytes(code for code in range(128) if not _IN_TEXT.match(chr(code)))
+"""Most texts hold nothing else, and deleting bytes shows that many times faster than a search."""
 
 
 def visible(text: str) -> str:
     """The text with a symbol for each control or invisible character, but for line breaks and tabs."""
+    if text.isascii() and not text.encode().translate(None, _HARMLESS_ASCII):
+        return text
     return _IN_TEXT.sub(symbol, text.replace("\r\n", "\n"))
 
 
