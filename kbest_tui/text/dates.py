@@ -22,7 +22,7 @@ _ISO = re.compile(
     r"(?:(?(day)[T ])(?P<time>\d\d:\d\d)(?P<second>:\d\d)?(?:\.0+)?(?P<zone>Z|[-+]\d\d:\d\d)?)?"
 )
 
-_ORDINAL = r"(?:st|nd|rd|th|er|e|[º°o]|\.º?|-?го)?"
+_ORDINAL = r"(?: ?(?:st|nd|rd|th|ˢᵗ|ⁿᵈ|ʳᵈ|ᵗʰ)|er|e|[º°o]|\.º?|-?го)?"
 _TO = r"\s?(?:[-–—]|to|through|until|and|bis(?: zum)?|au|al|a|tot)\s?"
 _DAYS = rf"(?:(?P<from>\d\d?){_ORDINAL}{_TO})?(?P<day>\d\d?)(?!\d){_ORDINAL}"
 _LETTER = "[A-Za-zÀ-ÖØ-öø-\u0e7f\u1e00-\u1fff]"
@@ -58,7 +58,7 @@ _TIME = r"""(?ix)
     (?<![\d:])(?<!\d\.)(?P<hour>\d\d?)
     (?: [:.h](?P<minute>\d\d)(?:(?P<second>:\d\d)|(?!\.?\d)) | (?=[ ]?(?:[ap]\.?m|uhr)\b) )
     (?:[ ]?(?P<half>[ap])\.?m\b)?
-    (?:[ ]?(?:UTC|GMT)??(?P<zone>[-+]\d\d:?\d\d|(?:Z|UTC|GMT)\b(?![-+]\d)))?
+    (?=[ ]?(?:UTC|GMT)??(?P<zone>[-+]\d\d:?\d\d|(?:Z|UTC|GMT)\b(?![-+]\d))|)   # It may be a span's end.
 """
 
 Span = tuple[int, int]

@@ -32,8 +32,9 @@ NUMERAL = rf"""(?x:
   | (?:\d[\d,]{{0,5}}{_EASTERN_SCALE}(?:[ ](?=[\d,]{{1,6}}(?:{_EASTERN_SCALE}|[원円元])))?){{1,4}}
     \d[\d,]{{0,5}}(?<!,)(?:{_EASTERN_SCALE})?
   | (?<!·)\d+(?:·(?!10{_POWER})\d+|€\d\d)(?![.,·]?\d)                 # 0·5 and 12€50
-  | (?<!\d[-/:.,])[1-9]\d{{0,2}}(?:[ ']\d{{3}})+(?:[.,]\d+)?(?!\d)
+  | (?<!\d[-/:.,])[1-9]\d{{0,2}}(?:[ '`]\d{{3}})+(?:[.,]\d+)?(?!\d)
   | (?: (?<!\d,)(?:{_COMMA_GROUPS}(?:\.\d+)?|(?:{_POINT_GROUPS}|\d+),\d+)(?![.,]?\d)  # not 1,2,3
+      | (?<![^\s\-−–]),\d\d(?![.,]?\d)
       | (?:(?<![\w.)\]])\.)?\d+(?:\.\d+)*
     )
     (?:[eE][-+−]?\d{{1,3}}(?![A-Za-z\d]) | {_TIMES_TEN}(?!\d|[ ]?/))?
@@ -41,6 +42,8 @@ NUMERAL = rf"""(?x:
 """A pattern for a number without its sign, in text that `characters.regular` has been over."""
 
 _SCALE_WORDS = {
+    (-3,): "‰",
+    (-2,): "% percent pct prozent procent",
     (2,): "hundred hundreds",
     (3,): "k thousand thousands tsd tausend mille mila tys tis тыс тысяч тысячи тысяча duizend tusen tusind"
     " milliers milhares migliaia тысячах ribu tkr teur keur ألف हज़ार हजार",
@@ -48,25 +51,34 @@ _SCALE_WORDS = {
     (5,): "lakh lakhs lac lacs लाख",
     (6,): "m mm mn mln mio mill million millions millionen millón millones milione milioni milhão milhões"
     " miljoen miljon miljoner millioner miljoonaa milion miliony milionów milionů milyon millió juta triệu"
-    " mi mkr msek meur млн миллион миллиона миллионов مليون",
+    " mi mkr msek meur млн миллион миллиона миллионов مليون מיליון",
     (7,): "cr crore crores करोड़",
     (9,): "b bi bn bln md mds mrd mld mdkr milliard milliards milliarde milliarden miliardo miliardi miljard"
-    " miljarder bilhão bilhões milyar miliar tỷ млрд миллиард миллиарда миллиардов مليار",
+    " mia miljarder bilhão bilhões milyar miliar tỷ млрд миллиард миллиарда миллиардов مليار",
     (9, 12): "billion billions",
     (12,): "t tn trn trillion trillions bio billionen billón billones biljoen triliun трлн",
 }
 _SCALES = {word: powers for powers, words in _SCALE_WORDS.items() for word in words.split()}
-_SCALES |= {"mil millones": (9,), "%": (-2,), "percent": (-2,), "per cent": (-2,), "‰": (-3,)}
+_SCALE_PHRASES = {
+    "per cent": (-2,),
+    "hundred thousand": (5,),
+    "hundred million": (8,),
+    "mil millones": (9,),
+    "thousand million": (9,),
+    "thousand crore": (10,),
+    "lakh crore": (12,),
+}
+_SCALES |= _SCALE_PHRASES
 _ALSO_UNITS = ("m", "mm", "mi", "b", "t")
 _REST_OF_RANGE = rf" ?(?:[-–]|to|and|bis|à|a) ?(?:{CURRENCY} ?)?\d(?:[\d.,]{{0,8}}\d)?"
 _SCALE = re.compile(
     rf"(?P<power>{_TIMES_TEN})|(?:{_REST_OF_RANGE}|\))?(?:-|\s{{0,2}})(?:(?P<eastern>{_EASTERN_SCALE})"
-    r"|(?P<word>[%‰]|(?i:mil millones|per cent)|[A-Za-zÀ-ÖØ-öø-\u0963\u1e00-\u1eff]+))"
+    rf"|(?P<word>[%‰]|(?i:{'|'.join(_SCALE_PHRASES)})|[A-Za-zÀ-ÖØ-öø-\u0963\u1e00-\u1eff]+))"
 )
 _STATED_SCALE = (
     r"(?i)\b(?:in|en|em|w|в|i) (?:[$£€] ?|(?-i:[A-Z]{3}) )?(?P<word>[^\W\d_]{3,})|\ben miles\b"
     rf"|(?:単位|单位|單位|단위)\D{{0,6}}?(?P<eastern>{_EASTERN_SCALE})"
-    r"|[$£€'’(]000s?\b|\b[tk](?:eur|chf|usd|sek|€)(?![a-z])|[$£€](?P<letter>m|bn)\b"
+    r"|[$£€'’(]000s?\b|\b(?P<prefix>[tkm])(?:eur|chf|usd|sek|nok|dkk|€)(?![a-z])|[$£€](?P<letter>m|bn)\b"
 )
 _FROM_SUPERSCRIPT = str.maketrans(f"{SUPERSCRIPTS}⁻⁺−", "0123456789-+-")
 
@@ -112,12 +124,12 @@ def read_numeral(digits: str) -> Numeral:
 
 def _decimals(digits: str) -> Iterator[Decimal]:
     """The value with a decimal point, then with a decimal comma, where each is possible."""
-    if " " in digits or "'" in digits:
-        yield Decimal(re.sub("[ ']", "", digits).replace(",", "."))
+    if re.search("[ '`]", digits):
+        yield Decimal(re.sub("[ '`]", "", digits).replace(",", "."))
         return
     if re.fullmatch(rf"(?:{_COMMA_GROUPS}|\d*)(?:\.\d+)?", digits):
         yield Decimal(digits.replace(",", ""))
-    if re.fullmatch(rf"(?:{_POINT_GROUPS}|\d+)(?:,\d+)?", digits):
+    if re.fullmatch(rf"(?:{_POINT_GROUPS}|\d*)(?:,\d+)?", digits):
         yield Decimal(digits.replace(".", "").replace(",", "."))
 
 
@@ -169,8 +181,9 @@ def stated_powers(text: str) -> set[int]:
         if found["eastern"]:
             powers.add(_eastern_power(found["eastern"]))
         else:
-            powers.update(_SCALES.get((found["word"] or found["letter"] or "thousand").lower(), ()))
-    return {power for power in powers if power > 0}
+            word = (found["word"] or found["letter"] or found["prefix"] or "k").lower()
+            powers.update(_SCALES.get("k" if word == "t" else word, ()))  # The T of TEUR is a thousand.
+    return powers
 
 
 def splits(digits: str) -> list[tuple[str, ...]]:

@@ -23,10 +23,12 @@ _ELIDED = ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "dell", "all", "nell")
 _PERIODS = ("minute", "hour", "day", "week", "month", "year")
 """Words that stand apart in "30-day". Any other is one with its number, as in "2-propanol"."""
 _MINUS_BEFORE = re.compile(
-    r"(?i)(?:(?<![a-zа-я])(?:minus|negative|moins|menos|meno|минус) |(?<![^\s:=])(?<![\d%] )[-−–] |[▲△] ?"
-    r"|(?<!\S)(?:—|[-−–][^\W\d_]{1,4}\.? ?))\Z"  # The letters may be a currency that kbest does not know.
+    r"(?i)(?:(?<![a-zа-я])(?:minus|negative|moins|menos|meno|минус) |(?<![^\s:=])(?<![\d%] )[-−–] |[▲△▼] ?"
+    r"|(?:\./\.|-/-) |(?<!\S)—"
+    # A dash that joins nothing, then perhaps a currency that kbest does not know.
+    r"|(?<![\w)\]%°€$])(?<!\+/)[-−–](?:[^\s\d<>]{1,5} {0,3}| {2,3})?)\Z"
 )
-_MINUS_AFTER = re.compile(rf"(?: ?{numbers.CURRENCY})?{_SIGN}(?![^\s,;.)|])| ?(?:CR|DR|Cr|Dr)\b")
+_MINUS_AFTER = re.compile(rf"(?: ?{numbers.CURRENCY})?{_SIGN}(?![^\s,;.)|])| ?(?:(?:CR|DR|Cr|Dr)\b|-/-)")
 _CLOSING_BRACKET = re.compile(rf"\.? ?(?:{numbers.CURRENCY} ?|[^\W\d_]{{1,3}})?\)")
 _GRADE = re.compile(r"[A-Z]{1,3}(?:\+(?!\w)|-(?![^ ,;.)|]))")
 """A grade or a blood group with its sign, such as BBB- or AB+."""
@@ -120,7 +122,7 @@ def _number(text: str, match: re.Match[str]) -> Token:
     start, end = match.span()
     digits, currency = match["digits"], match["currency"] or ""
     values, computed = numbers.read_numeral(digits)
-    if currency.endswith(("$", "£", "¥")) and "," in digits:
+    if currency.endswith(("$", "£", "¥")) and currency != "R$" and "," in digits:
         values = values[:1]  # $1,800 has no decimal comma.
     signed = bool(match["sign"] or match["late"])
     if signed:
