@@ -46,6 +46,11 @@ class Authors:
             self.names.append(author)
         return number
 
+    def rename(self, names: dict[str, str]) -> None:
+        """Give these authors other names, once every run has its number."""
+        self._runs = [run._replace(author=names.get(run.author, run.author)) for run in self._runs]
+        self.names = [run.author for run in self._runs]
+
     @property
     def may_meet(self) -> bool:
         """Whether any author has more than one run."""

@@ -11,6 +11,7 @@ from kbest_tui.intake.unclear import Maps, Unclear
 from kbest_tui.intake.vocabulary import KNOWN, MAX_COLUMNS, folded, role_of
 
 _TOKEN = re.compile(r"[\w./@+-]+", re.ASCII)
+_LIST = re.compile(r"""\[\s*\{?\s*["']""")
 _FIGURE = re.compile(r"-?[\d.,]+%?|true|false", re.IGNORECASE)
 
 
@@ -94,6 +95,11 @@ class Columns:
     def has_only_figures(self, name: str) -> bool:
         """Whether each of the column's values is a number, true or false."""
         return all(_FIGURE.fullmatch(str(value)) for value in self.values(name))
+
+    def spells_lists(self, name: str) -> bool:
+        """Whether each value is the text of a list, as in a table that pandas saved."""
+        values = self.values(name)
+        return bool(values) and all(isinstance(value, str) and _LIST.match(value) for value in values)
 
     def distinct(self, name: str) -> int:
         """How many different values the column has."""

@@ -1,6 +1,7 @@
 """Tells the files whose outputs compete from those that restate, judge or answer them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 _OPINIONS = re.compile(r"(^|[\W_])(judge?ments?|judge|annotations?|leaderboard)($|[\W_])", re.IGNORECASE)
 
 _DATA_SET = re.compile(
-    r"(questions?|prompts|tasks|problems|data(set)?|train|test|dev|val|valid|validation)\.", re.IGNORECASE
+    r"(questions?|prompts|tasks|problems|labels|targets|data(set)?|train|test|dev|val(id|idation)?)\.",
+    re.IGNORECASE,
 )
 _TASK_WORD = re.compile(
     r"(^|_)(question|prompt|instruction|problem|query|input|src|task_id|instance_id)s?(_|$)"
@@ -58,9 +60,11 @@ def contestants(
 
 
 def _refuse_data_set(rivals: Sequence["Source"], below: dict[File, tuple[str, ...]]) -> None:
-    """Refuse a folder's one file that is named like its tasks and names no model."""
-    suspects = [s for s in rivals if below[s.file] and _DATA_SET.match(s.file.path.name)]
-    if len(suspects) == 1 and len(rivals) > 1 and "author" not in suspects[0].mapping.paths:
+    """Refuse a folder's file that is named like its tasks and names no model, beside files that are not."""
+    named = [s for s in rivals if below[s.file] and _DATA_SET.match(s.file.path.name)]
+    uses = Counter(source.file.path.name for source in named)
+    suspects = [s for s in named if uses[s.file.path.name] == 1 and "author" not in s.mapping.paths]
+    if suspects and len(named) < len(rivals):
         raise KbestError(
             f"{suspects[0].file.name}: is named like a file of tasks, so its outputs may be gold answers."
             " If they are, give it to --tasks. If they compete, name the files, not their folder."

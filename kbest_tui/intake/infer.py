@@ -128,7 +128,10 @@ def _task_paths(columns: Columns, given: Maps, tasks: bool) -> Maps:
             found = _first_named(table, columns.only(name for name in columns if name != "source"))
         if "source" not in found | given and (second := _second_brief(columns, brief, table["brief"])):
             found["source"] = second
-    return {field: columns.path(name) for field, name in found.items()}
+    paths = {field: columns.path(name) for field, name in found.items()}
+    if brief and brief in words.CHATS and columns.spells_lists(brief):
+        paths["brief"] = f"from_json({paths['brief']})"
+    return paths
 
 
 def _is_numbered(columns: Columns, name: str, rivals: Sequence[str]) -> bool:
@@ -204,7 +207,8 @@ def _candidate_paths(paths: Maps, own: Columns, row: Columns) -> Maps:
     if several:
         extra = _first_named({"id": ("id",), "author": ("key",)}, own)
         # What a row says once is not said of each of its candidates, unless it is their author.
-        shared = _first_named({"author": words.CANDIDATE_NAMES["author"]}, row)
+        each = [name for name in words.AUTHOR_LISTS if name in row and _is_parallel(name, row, paths)]
+        shared = _first_named({"author": (*each, *words.CANDIDATE_NAMES["author"])}, row)
         found = (
             {f: own.path(n) for f, n in extra.items()} | {f: row.path(n) for f, n in shared.items()} | found
         )
@@ -216,6 +220,12 @@ def _candidate_paths(paths: Maps, own: Columns, row: Columns) -> Maps:
             del found["patch"]  # SWE-bench's name for the gold patch
     lists = row.only(name for name in row if any(isinstance(value, list) for value in row.values(name)))
     return found | _label_paths(lists, own)
+
+
+def _is_parallel(name: str, columns: Columns, paths: Maps) -> bool:
+    """Whether a column lists one value for each of a row's candidates."""
+    pairs = [(row.get(columns.key(name)), search(paths["candidates"], row)) for row in columns.rows]
+    return all(type(one) is type(other) is list and len(one) == len(other) for one, other in pairs)
 
 
 def _content_paths(paths: Maps, own: Columns, found: Maps) -> Maps:

@@ -12,7 +12,7 @@ from kbest_tui.intake.chat import Turns, without_reply
 from kbest_tui.intake.describe import describe
 from kbest_tui.intake.mapping import Format, Row, settings_in
 from kbest_tui.intake.merge import Merger
-from kbest_tui.intake.names import path_authors
+from kbest_tui.intake.names import path_authors, without_task_part
 from kbest_tui.intake.options import CONTENT, Options
 from kbest_tui.intake.outputs import same_for_all
 from kbest_tui.intake.paths import search
@@ -63,6 +63,8 @@ class _Join:
         self._pairs: dict[str, str] = {}
         """The digest of the first row that had each id, in formats whose rows are each a set."""
         self._requested: dict[str, str] = {}
+        self._path_authors: dict[str, set[str]] = defaultdict(set)
+        """The authors of each set that have their names from several parts of a path."""
         self._sole_authors = {source: _sole_author(source) for source in self._outputs}
 
     def sets(self) -> Iterator[tuple[str, Row, str]]:
@@ -75,6 +77,7 @@ class _Join:
         ):
             self._store(source, author if source.mapping.joins and not source.file.piped else "")
         self._spool.flush()
+        self._authors.rename(without_task_part(set(map(frozenset, self._path_authors.values()))))
         if self._ids_number_rows():
             self._regroup_by_brief()
         if self._authors.may_meet:
@@ -207,6 +210,8 @@ class _Join:
         author = candidate.pop("author", None)
         if author is None:
             author = (candidate.get("failed") and self._model_that_failed(source, key)) or default
+            if "/" in default:
+                self._path_authors[key].add(default)
         author = author if type(author) is str else text(author, "author")
         settings = candidate.pop("settings", None)
         if settings is None and "rest" in task:

@@ -3,21 +3,24 @@
 import re
 import string
 from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from kbest_tui.intake import values
 from kbest_tui.intake.authors import Authors
 from kbest_tui.intake.mapping import Format, Row
+from kbest_tui.intake.names import path_authors
 from kbest_tui.intake.native import split_labels
 from kbest_tui.intake.options import TASK_FIELDS, Options
-from kbest_tui.intake.same_task import Part, check_unread, ids_or_samples, shared_task
+from kbest_tui.intake.same_task import Part, check_one_task_an_id, check_unread, ids_or_samples, shared_task
 from kbest_tui.intake.source import Source
 from kbest_tui.intake.summary import ImportSummary, listed
-from kbest_tui.intake.vocabulary import names_a_model, role_of
+from kbest_tui.intake.vocabulary import folded, names_a_model, role_of
 from kbest_tui.model.candidates import MAX_CANDIDATES, Message
 from kbest_tui.model.errors import KbestError
 
+_GOLD_AUTHOR = re.compile(r"(gold|golden|ground_?truth|expected|reference)(_(answer|output|response))?")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -95,6 +98,8 @@ class Merger:
                         kept["labels"] = {}
             return parts[0].candidates
         everyone = [candidate for part in parts for candidate in part.candidates]
+        if self._gold_runs and not (mapping.when or {"author", "candidates"} & {*mapping.mapped}):
+            everyone = self._without_gold(everyone)
         if self.ids_number_rows:
             if len({candidate["run"] for candidate in everyone}) < len(everyone):
                 raise ids_or_samples(parts[-1], mapping)
@@ -104,15 +109,32 @@ class Merger:
         self._summary.tally("output", "written again, taken once", len(everyone) - len(kept_once))
         return kept_once
 
+    @cached_property
+    def _gold_runs(self) -> set[int]:
+        """The runs whose author is a name for the gold answer. A file that the user named is none of them."""
+        files = path_authors([source.file.path for source in self._sources if source.mapping.content])
+        names = enumerate(self._authors.names)
+        return {run for run, name in names if _GOLD_AUTHOR.fullmatch(folded(name)) and name not in files}
+
+    def _without_gold(self, candidates: list[Row]) -> list[Row]:
+        others = [
+            candidate for candidate in candidates if candidate["run"] not in self._gold_runs
+        ] or candidates
+        self._summary.tally("reference answer", "left out", len(candidates) - len(others))
+        return others
+
     def _meta(self, tasks: list[Part], parts: list[Part], candidates: list[Row], mapping: Format) -> Row:
         """The unread values that all rows share. The others go to the `meta` of each row's candidates."""
         rests = [part.task.get("rest", {}) for part in parts]
         shared, differing = _compared(rests)
         shared = {name: value for name, value in shared.items() if _describes_task(name, mapping)}
         by_brief = self.ids_number_rows or "set" not in parts[0].task
-        if differing and by_brief and mapping.joins and not mapping.flatten:
-            runs = [candidate["run"] for candidate in candidates]
-            check_unread(parts, differing, len(set(runs)) < len(runs), mapping)
+        if differing and mapping.joins and not mapping.flatten:
+            authors_recur = len({candidate["run"] for candidate in candidates}) < len(candidates)
+            if by_brief:
+                check_unread(parts, differing, authors_recur, mapping)
+            elif authors_recur and not (mapping.when or "set" in mapping.mapped):
+                check_one_task_an_id(parts, differing, mapping)
         for part, rest in zip(parts, rests, strict=True):
             if not (mapping.when or rest.keys() <= shared.keys()):
                 own = {name: value for name, value in rest.items() if name not in shared}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 _ROLE = r"(?:all|eval|model|samples?|results?|answers?|outputs?|preds|predictions|responses|completions)"
@@ -38,3 +38,21 @@ def path_authors(paths: Sequence[Path]) -> list[str]:
         ):
             names = [name[1:] for name in names]
     return ["_".join(name) for name in names]
+
+
+def without_task_part(rivals: Collection[frozenset[str]]) -> dict[str, str]:
+    """Shorter names for authors such as gpt/part-1 and gpt/part-2, whose paths also name some tasks.
+
+    `rivals` holds the authors of each set. A part is dropped if no set needs it to tell its authors apart.
+    """
+    parts = {author: author.split("/") for authors in rivals for author in authors}
+    lengths = set(map(len, parts.values()))
+    if len(lengths) != 1 or all(len(authors) == 1 for authors in rivals):
+        return {}
+    for place in reversed(range(lengths.pop())):
+        short = {author: "/".join(path[:place] + path[place + 1 :]) for author, path in parts.items()}
+        if len(set(short.values())) < len(short) and all(
+            len({short[author] for author in authors}) == len(authors) for authors in rivals
+        ):
+            return short
+    return {}

@@ -42,6 +42,10 @@ def several_outputs(free: Columns, paths: Maps) -> Maps:
         _refuse_rivals(free, [], _named_as_outputs(free, lists), [{"candidates": free.key(lists[0])}], lists)
         _refuse_wrapped_rows(free, lists[0])
         return {"candidates": free.path(lists[0])}
+    named = [name for name in (*words.LISTS, *words.OUTPUTS) if name in free]
+    if len(named) == 1 and named[0] in words.LISTS and free.spells_lists(named[0]):
+        _refuse_rivals(free, named, _named_as_outputs(free, named))
+        return {"candidates": f"from_json({free.path(named[0])})"}
     names = [name for name in free if _could_be_output(free, name)]
     outputs = {*words.OUTPUTS, *words.MAYBE_GOLD, "patch"}
     placed = not paths.keys().isdisjoint(("set", "brief"))

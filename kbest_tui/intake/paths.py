@@ -1,8 +1,10 @@
 """JMESPath, with keys in any letter case and the few functions that model outputs call for."""
 
+import ast
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -26,6 +28,20 @@ def entries(value: Any) -> list[dict[str, Any]]:
     if not isinstance(value, dict):
         return []
     return [{"key": k, "value": v, **(v if isinstance(v, dict) else {})} for k, v in value.items()]
+
+
+def decoded(text: Any) -> Any:
+    """The value that a text spells as JSON or, as pandas saves a list in a table, as Python."""
+    if not isinstance(text, str):
+        return text
+    try:
+        return json.loads(text)
+    except ValueError:
+        with suppress(SyntaxError, MemoryError):
+            # numpy leaves out the commas, and Python would run its texts together.
+            if repr(value := ast.literal_eval(text)) == text:
+                return json.loads(json.dumps(value))
+        raise
 
 
 class _Functions(Functions):
@@ -62,7 +78,7 @@ class _Functions(Functions):
 
     @signature(_ANY)
     def _func_from_json(self, text: Any) -> Any:
-        return json.loads(text) if isinstance(text, str) else text
+        return decoded(text)
 
     @signature(_ANY)
     def _func_dialogue(self, text: Any) -> Any:

@@ -16,7 +16,11 @@ from kbest_tui.model.candidates import MAX_CANDIDATES, MAX_CONTENT_BYTES
 from kbest_tui.model.errors import KbestError
 
 _PATCHES = (".patch", ".diff")
-_TASK_FILES = {"brief": "brief", "prompt": "brief", "task": "brief", "question": "brief", "source": "source"}
+_TASK_FILES = {
+    **dict.fromkeys(("brief", "prompt", "task", "question"), "brief"),
+    **dict.fromkeys(("source", "input"), "source"),
+    **dict.fromkeys(("criteria", "rubric"), "criteria"),
+}
 _REMEDY = "It is too large to be one candidate."
 
 
@@ -38,8 +42,9 @@ def plain_sets(
     folders: dict[Path, list[File]] = {}
     tasks: dict[Path, dict[str, str]] = {}
     for file in found:
-        if field := _TASK_FILES.get(file.path.stem.lower()):
-            tasks.setdefault(file.path.parent, {})[field] = read_text(file)
+        if (field := _TASK_FILES.get(file.path.stem.lower())) and not _is_binary(file):
+            task = tasks.setdefault(file.path.parent, {})
+            task[field] = "\n\n".join(filter(None, (task.get(field), read_text(file))))
             summary.detail(f"Read as a {field}", file.name)
         elif GOLD.search(file.path.stem):
             summary.left_out(GIVES_AWAY, file.name)

@@ -2,19 +2,36 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from kbest_tui.intake.conversations import plain_text
 from kbest_tui.intake.mapping import Format, Row
-from kbest_tui.intake.paths import keys_in, quoted
+from kbest_tui.intake.paths import keys_in, literal, quoted
 from kbest_tui.intake.summary import listed
 from kbest_tui.intake.unclear import Maps, Unclear
 from kbest_tui.intake.vocabulary import INSTRUCTIONS, TASK_NAMES, folded, names_a_model, role_of
 from kbest_tui.model.encoding import digest
 
 _SHORT_BRIEF = 1_000
+_DIVISIONS = (
+    *(
+        "dataset",
+        "benchmark",
+        "split",
+        "subset",
+        "subject",
+        "category",
+        "task_name",
+        "turn",
+        "lang",
+        "locale",
+    ),
+)
+"""Columns within each of whose values the ids may start again."""
+_SLASH = literal("/")
 _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
 
 
@@ -80,7 +97,7 @@ def check_unread(
         return
     field = "author" if all(folded(name) in INSTRUCTIONS for name in suspects) else "source"
     paths = [*filter(None, [mapping.paths.get(field)]), *map(quoted, suspects)]
-    glue = "' / '" if field == "author" else '`"\\n\\n"`'
+    glue = literal(" / " if field == "author" else "\n\n")
     raise Unclear(
         f"{parts[-1].where}: an earlier row has the same brief but another {listed(suspects)},"
         " so they may be different tasks.",
@@ -91,6 +108,27 @@ def check_unread(
         ],
         _glimpse(parts[-1]),
     )
+
+
+def check_one_task_an_id(parts: Sequence[Part], differing: Sequence[str], mapping: Format) -> None:
+    """Refuse rows of one id if an unread column divides them into tasks, each of which all authors answer."""
+    for name in differing:
+        authors: dict[str, set[int]] = defaultdict(set)
+        for part in parts:
+            authors[str(part.task.get("rest", {}).get(name))].update(c["run"] for c in part.candidates)
+        everyone = set().union(*authors.values())
+        is_input = role_of(name) == "unknown" and len(everyone) > 1 and any(" " in value for value in authors)
+        divides = folded(name) in _DIVISIONS or is_input
+        if divides and name not in mapping.asides and all(runs == everyone for runs in authors.values()):
+            raise Unclear(
+                f"{parts[-1].where}: an earlier row has the same id but another {name},"
+                " so they may be different tasks.",
+                [
+                    {"set": f"concat({_SLASH}, [{mapping.paths['set']}, {quoted(name)}])"},
+                    {"meta": ",".join([*mapping.asides, name])},
+                ],
+                _glimpse(parts[-1]),
+            )
 
 
 def ids_or_samples(part: Part, mapping: Format) -> Unclear:
@@ -122,7 +160,9 @@ def _another_task(key: str, field: str, part: Part, mapping: Format) -> Unclear:
         proposals += [{"brief": name} for name in rest if folded(name) in TASK_NAMES["brief"]]
         if path := mapping.paths.get("set"):
             groups = [quoted(name) for name in rest if role_of(name) == "aside"]
-            proposals += [{"set": f"concat('/', [{group}, {path}])"} for group in groups[:2]] + [{"id": path}]
+            proposals += [{"set": f"concat({_SLASH}, [{group}, {path}])"} for group in groups[:2]] + [
+                {"id": path}
+            ]
     what = "source" if field == "source" else "brief"
     return Unclear(
         f"{part.where}: an earlier row of set {key} has another {what}, so they may be different tasks."

@@ -7,6 +7,7 @@ from typing import Literal
 MAX_COLUMNS = 2_000
 
 LABELS = ("correct", "is_correct", "passed", "resolved", "success")
+CHATS = ("messages", "conversation", "conversations")
 
 TASK_NAMES = {
     "set": (
@@ -15,7 +16,7 @@ TASK_NAMES = {
     ),
     "brief": (
         *("brief", "prompt", "question", "instruction", "problem_statement", "problem", "issue", "query"),
-        *("task", "input", "user_prompt", "user_input", "messages", "conversation", "conversations"),
+        *("task", "input", "user_prompt", "user_input", *CHATS),
     ),
     "source": ("source", "context", "passage", "document", "input", "article"),
     "criteria": ("criteria",),
@@ -60,6 +61,8 @@ LISTS = (
     *("candidates", "samples", "outputs", "responses", "completions", "generations", "predictions"),
     *("solutions", "patches"),
 )
+AUTHOR_LISTS = ("models", "authors", "model_names", "generation_models")
+"""Columns that name the author of each output in a row's list."""
 ASIDES = (
     *("category", "subcategory", "cluster", "subject", "topic", "type", "tags", "split"),
     *("notes", "note", "remarks", "comment", "comments"),
@@ -135,7 +138,7 @@ _OPINION = re.compile(
 _MEASURE = re.compile(
     r"(^|[\W_])(time|timestamp|tstamp|created|created_at|latency|duration|elapsed|ms|seconds|tokens|usage|cost|usd"
     r"|length|logprobs?|confidence|seed|reasoning|thinking|thoughts|rationale|explanation|finish_reason"
-    r"|stop_reason|fingerprint)\W*$|^raw_|^unnamed:_0$"
+    r"|stop_reason|fingerprint)\W*$|^raw_|^unnamed:_0$|^__index_level_"
     r"|^(sample|run|trial|attempt|epoch|repeat|row|request|response|completion|generation|trace|n|k|index)"
     r"(_?(id|idx|index|no|num|number))?$"
 )

@@ -118,7 +118,7 @@ def test_sets_in_any_shape_come_back_the_same_or_are_refused(write, read):
         (
             "a.csv",
             "prompt,system,model,output\nq,Be brief,x,a\nq,Be kind,x,b\n",
-            "author=concat(' / ', [model, system])",
+            'author=concat(`" / "`, [model, system])',
         ),
         ("a.json", '{"prompt": ["p", "q"], "output": ["a", "b"]}', "rows=transposed(@)"),
         (

@@ -133,3 +133,72 @@ def test_the_items_of_a_response_keep_what_the_model_said_and_no_more(write, rea
     [candidate] = read(write("rows.jsonl", response))[0].set.candidates
     assert candidate.text.split() == ["Done.", 'apply_patch_call({"operation":', '"+x"})']
     assert candidate.cut_off
+
+
+@pytest.mark.parametrize(
+    "column", [{"dataset": ["gsm", "mmlu"]}, {"turn": [1, 2]}, {"sentence": ["A cat.", "A dog."]}]
+)
+def test_ids_that_start_again_do_not_merge_tasks(write, read, column):
+    [(key, values)] = column.items()
+    rows = [{"id": 1, key: v, "model": m, "output": f"{v} {said(m)}"} for v in values for m in MODELS]
+    name = write("rows.jsonl", *rows)
+    arrivals = read(name, maps=first_suggestion(read, name))
+    assert [[c.text for c in arrival.set.candidates] for arrival in arrivals] == [
+        [f"{value} {ONE}", f"{value} {TWO}"] for value in values
+    ]
+
+
+def test_one_id_may_have_several_samples_of_each_author(write, read):
+    rows = [{"id": 1, "rep": rep, "model": m, "output": f"{rep} {m}"} for rep in (1, 2) for m in MODELS]
+    assert [len(arrival.set.candidates) for arrival in read(write("rows.jsonl", *rows))] == [4]
+
+
+@pytest.mark.parametrize("layout", ["run/{model}/part-{part}.jsonl", "run/topic-{part}/{model}.jsonl"])
+def test_an_author_is_one_across_files_of_different_tasks(write, read, layout):
+    for model in MODELS:
+        for part in (1, 2):
+            write(layout.format(model=model, part=part), {"prompt": f"Why {part}?", "output": said(model)})
+    assert [{c.author for c in arrival.set.candidates} for arrival in read("run")] == [set(MODELS)] * 2
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{**QUESTION, "outputs": {MODELS[0]: ONE, MODELS[1]: TWO, "reference": "GOLD"}}],
+        [
+            {**QUESTION, "model": model, "output": text}
+            for model, text in zip((*MODELS, "Ground truth"), (ONE, TWO, "GOLD"), strict=True)
+        ],
+        [{**QUESTION, "responses": [ONE, TWO], "models": list(MODELS)}],
+        [{"messages": repr([ASKED, reply("GOLD")]), "model": m, "output": said(m)} for m in MODELS],
+    ],
+)
+def test_each_output_has_its_model_and_a_gold_answer_is_none(write, read, rows):
+    arrivals = read(write("rows.jsonl", *rows))
+    assert_read_rightly(arrivals)
+    assert tuple(candidate.author for candidate in arrivals[0].set.candidates) == MODELS
+
+
+def test_a_list_that_pandas_saved_in_a_table_is_read_as_a_list(write, read):
+    assert_read_rightly(read(write("rows.csv", f'prompt,responses\nWhy is it so?,"{[ONE, TWO]}"\n')))
+
+
+def test_a_list_without_commas_is_not_run_together(write, read):
+    with pytest.raises(KbestError, match="does not fit this row"):
+        read(write("rows.csv", "prompt,responses\nWhy?,['one' 'two']\n"))
+
+
+def test_the_files_of_a_task_are_no_candidates(write, read):
+    texts = {
+        "prompt": "Why?",
+        "task": "Be brief.",
+        "input": "It is so.",
+        "rubric": "Truth.",
+        "a": "1",
+        "b": "2",
+    }
+    for name, text in texts.items():
+        write(f"run/{name}.md", text)
+    [found] = [arrival.set for arrival in read("run")]
+    assert (found.brief, found.source, found.criteria) == ("Why?\n\nBe brief.", "It is so.", "Truth.")
+    assert [candidate.text for candidate in found.candidates] == ["1", "2"]
