@@ -100,8 +100,9 @@ class OverviewScreen(ListScreen):
     def _row(self, summary: Summary, state: str, name: str, name_width: int) -> Row:
         sign, roles = _STATES[state]
         why = summary.reason or (f"by {summary.by}" if state in ("picked", SEALED) else "")
+        digits = len(str(self._numbers[-1]))
         return [
-            *column(f"{summary.number:>{len(str(self._numbers[-1]))}}", len(str(self._numbers[-1])), "faint"),
+            *column(f"{summary.number:>{digits}}", digits, "faint"),
             *column(name, name_width, "strong"),
             *column(f"{sign} {state}", 10, roles),
             *column(why, 13, "muted"),

@@ -138,9 +138,8 @@ class ReplayScreen(SetScreen):
         self.body.current = SetView(self._frame.view, turn_with=("next-pane",)) if self._frame.view else None
         if self._frame.answers:
             self.body.set_view.brief_panel.set_notes(answers_panel(self._frame.answers))
-            struck = {label for answer in self._frame.answers for label in answer.struck} - {
-                self._frame.winner
-            }
+            struck = {label for answer in self._frame.answers for label in answer.struck}
+            struck.discard(self._frame.winner)
             self.body.panes.narrow_to([label for label in self.body.panes.labels if label not in struck])
         if self._frame.winner:
             self.body.panes.bring(self._frame.winner)

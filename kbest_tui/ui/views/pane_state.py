@@ -32,10 +32,9 @@ class PaneState:
         self._first = 0
         self._wanted: str | None = None
         self._ends_before = 0
-        some_pass = any(pane.status == "pass" and pane.label not in self.hidden for pane in view.panes)
-        self._hideable = {
-            pane.label for pane in view.panes if some_pass and pane.status == "fail"
-        } - self.empty
+        self._hideable: set[str] = set()
+        if any(pane.status == "pass" and pane.label not in self.hidden for pane in view.panes):
+            self._hideable = {pane.label for pane in view.panes if pane.status == "fail"} - self.empty
 
     @property
     def remaining(self) -> tuple[str, ...]:
@@ -90,10 +89,8 @@ class PaneState:
             rivals = [
                 label for label in self.labels if label != self.pair[0] and label not in self.eliminated
             ]
-            self.pair, self.focus = (
-                (self.pair[0], rivals[(rivals.index(self.pair[1]) + step) % len(rivals)]),
-                None,
-            )
+            rival = rivals[(rivals.index(self.pair[1]) + step) % len(rivals)]
+            self.pair, self.focus = (self.pair[0], rival), None
         elif self.pair or self.zoomed or len(self.on_screen) == len(self.remaining):
             self.move_focus(step)
         else:
