@@ -106,8 +106,10 @@ def _speaker(item: dict[str, Any]) -> Speaker | None:
 
 
 def _speaker_name(item: dict[str, Any]) -> str:
+    if item.keys() == {"role", "text"} and str(item["role"]).lower() in _SPEAKERS:
+        return str(item["role"]).lower()
     if "role" in item and not item.keys().isdisjoint(
-        ("content", "parts", "text", "tool_calls", "function_call", "refusal")
+        ("content", "parts", "tool_calls", "function_call", "refusal")
     ):
         return str(item["role"]).strip().lower()
     return str(item["from"]).strip().lower() if item.keys() >= {"from", "value"} else ""
@@ -119,7 +121,7 @@ def _is_part(item: dict[str, Any]) -> bool:
     if kind in _TEXT_PARTS:
         return "text" in item or "refusal" in item
     has_id = not item.keys().isdisjoint(("id", "call_id"))
-    return kind in _REASONING_PARTS or (has_id and kind.endswith((*_CALL_PARTS, *_RESULT_PARTS)))
+    return kind in _REASONING_PARTS or (has_id and kind.endswith(("tool_use", "_call", "_call_output")))
 
 
 def _pieces(item: dict[str, Any], speaker: Speaker) -> Iterator[Message]:

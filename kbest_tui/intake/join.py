@@ -144,7 +144,7 @@ class _Join:
             candidates = [candidate for part in self._parts(key) for candidate in part.candidates]
             if len({candidate.get("text") for candidate in candidates}) > 1:
                 return
-            authors_meet |= len({candidate["run"] for candidate in candidates}) > 1
+            authors_meet |= len({self._authors.names[candidate["run"]] for candidate in candidates}) > 1
         if authors_meet and (unclear := same_for_all(mapping.paths["text"], source.unread)):
             raise unclear.at(source.file.name, source.first_row)
 

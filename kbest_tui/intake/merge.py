@@ -58,6 +58,8 @@ class Merger:
             self._share_out(part.task["labels"], candidates)
         for candidate in candidates:
             self._finish(candidate, task.get("gold"))
+        if "id" in candidates[0] and not mapping.when:
+            _tell_ids_apart(candidates)
         made = {field: task[field] for field in TASK_FIELDS[1:] if field in task}
         if meta:
             given = made.get("meta", {})
@@ -179,6 +181,14 @@ class Merger:
         checks, candidate["correct"] = split_labels(labels, self._options.trust)
         if checks:
             candidate["checks"] = [*values.several(candidate.get("checks", [])), *checks]
+
+
+def _tell_ids_apart(candidates: list[Row]) -> None:
+    """Put the author before each id, if the authors each number their own samples."""
+    ids = [str(candidate["id"]) for candidate in candidates if "id" in candidate]
+    if len(set(ids)) < len(ids) == len(candidates) and all(candidate["author"] for candidate in candidates):
+        for candidate in candidates:
+            candidate["id"] = f"{candidate['author']}/{candidate['id']}"
 
 
 def _compared(rests: list[Row]) -> tuple[Row, list[str]]:

@@ -17,11 +17,10 @@ from kbest_tui.model.candidates import MAX_CANDIDATES
 _OUTPUT_WORDS = "|".join((*words.OUTPUTS, *words.MAYBE_GOLD, "sample", "result"))
 _NUMBERED = re.compile(rf"(?:{_OUTPUT_WORDS})(_?\d+|_[a-z])")
 _NAMED_AS_OUTPUT = re.compile(r"(^|_)(output|response|completion|generation|prediction|reply)(_|\d|$)")
-_NAMED_AS_PREDICTION = re.compile(r"(^|_)(pred|predicted|generated|output|llm|ai)(_|\d|$)")
 _ABOUT_A_COLUMN = re.compile(
     r".+[_(](score|reward|time|latency|tokens|cost|length|rating|rank|grade|verdict|status|error|confidence"
     r"|note|comment|feedback|review|critique|evaluation|eval|judge|judge?ment|pass|ok|id|model|format|type"
-    r"|ms|seconds|finish_reason)s?\W*"
+    r"|version|provider|ms|seconds|finish_reason)s?\W*"
 )
 _MAYBE_ABOUT = re.compile(r".+[_(](reasoning|thinking|thoughts|rationale|explanation|prompt)\W*")
 """Models have such names too, so these are asked about."""
@@ -82,7 +81,7 @@ def output_column(own: Columns, paths: Maps, *, by_a_model: bool) -> str:
         return ""
     rivals = _named_as_outputs(own, names)
     if names[0] in words.MAYBE_GOLD and "candidates" not in paths:
-        likelier = [name for name in own if _NAMED_AS_PREDICTION.search(name) and _could_be_answer(own, name)]
+        likelier = [name for name in own if words.PREDICTION.search(name) and _could_be_answer(own, name)]
         if likelier:
             raise _which_of(own, list(dict.fromkeys(likelier + rivals + names)), "text")
     if names[0] in _VAGUE and not ("candidates" in paths or "brief" in paths):

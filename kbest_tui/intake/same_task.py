@@ -12,7 +12,7 @@ from kbest_tui.intake.mapping import Format, Row
 from kbest_tui.intake.paths import keys_in, literal, quoted
 from kbest_tui.intake.summary import listed
 from kbest_tui.intake.unclear import Maps, Unclear
-from kbest_tui.intake.vocabulary import INSTRUCTIONS, TASK_NAMES, folded, names_a_model, role_of
+from kbest_tui.intake.vocabulary import INSTRUCTIONS, PREDICTION, TASK_NAMES, folded, names_a_model, role_of
 from kbest_tui.model.encoding import digest
 
 _SHORT_BRIEF = 1_000
@@ -147,6 +147,8 @@ def _could_be_input(name: str, values: list[Any], authors_recur: bool) -> bool:
     role = role_of(name)
     given = [value for value in values if value is not None]
     if role not in ("unknown", "aside") or all(isinstance(value, bool) for value in given):
+        return False
+    if PREDICTION.search(folded(name)):
         return False
     if all(_FRACTION.fullmatch(str(value)) for value in given) and len(set(map(str, given))) == len(given):
         return False

@@ -31,7 +31,7 @@ CANDIDATE_NAMES = {
     "patch": ("patch", "model_patch", "diff"),
     "fields": ("fields",),
     "author": (
-        *("author", "model", "model_id", "model_name", "model_name_or_path", "generator", "llm", "engine"),
+        *("author", "model", "model_id", "model_name", "model_name_or_path", "generator", "llm"),
         "provider",
     ),
     "id": ("candidate_id", "answer_id", "sample_id"),
@@ -103,6 +103,7 @@ SETTINGS = (
         "strategy",
     ),
     *("method", "solver", "checkpoint", "model_version", "version", "quantization", "shots", "num_fewshot"),
+    *("engine", "run_name", "experiment"),
 )
 """Columns that tell two uses of one model apart."""
 INSTRUCTIONS = ("system", "system_prompt", "system_message", "template", "prompt_template")
@@ -122,6 +123,8 @@ GIVEAWAY = re.compile(
     r"|^(human|true|right|ideal|target)[\W_]?(answer|solution|output|response)s?$",
     re.IGNORECASE,
 )
+PREDICTION = re.compile(r"(^|_)(pred|predicted|generated|output|(pred|predicted|generated|llm|ai)_answer)$")
+"""Finds the name of a column that a model filled, with its whole output or only its final answer."""
 FAMILY = re.compile(
     r"gpt|claude|llama|gemini|gemma|mi[sx]tral|qwen|deepseek|grok|sonnet|opus|haiku|vicuna|alpaca|olmo|openai"
     r"|anthropic|fine.?tun|(^|[\W_])(baseline|phi|bard|o[134]|[\d.]+b)($|[\W_\d])",

@@ -1,5 +1,6 @@
 """Rows in the shapes that evaluation scripts, data sets and providers write. The texts are model-written."""
 
+import json
 import re
 import shlex
 
@@ -65,6 +66,9 @@ def test_rows_that_could_show_a_gold_answer_or_an_author_get_the_right_map(write
         lambda m: {"prompt": "Why is it so?", "model": m, "response": said(m), "context": [1, len(m)]},
         lambda m: {**QUESTION, "response": said(m), "response_words": 3, "output_format": "md"},
         lambda m: {**QUESTION, "response": {"model": m, "message": reply(said(m))}},
+        lambda m: {**QUESTION, "response": said(m), "sample_id": 0, "gpt_version": "v1"},
+        lambda m: {"prompt": "Why is it so?", "response": said(m), "pred": m[0], "run_name": m},
+        lambda m: {**QUESTION, "model": m, "answer": said(m), "generated_at": "2024-01-01T10:00Z"},
         lambda m: {"question_id": 1, "prompt": "Why is it so?", "text": said(m), "answer_id": m},
     ],
 )
@@ -96,10 +100,24 @@ def test_authors_may_all_give_the_same_output(write, read):
     assert [candidate.text for candidate in arrival.set.candidates] == ["Yes.", "Yes."]
 
 
+def test_a_file_of_results_may_repeat_one_models_samples(write, read):
+    write("run/zorp_results.jsonl", {**QUESTION, "output": "Yes.", "result": "Looks right."})
+    write("run/zorp_samples.jsonl", {**QUESTION, "output": "Yes."})
+    assert [candidate.text for candidate in read("run")[0].set.candidates] == ["Yes."]
+
+
 def test_lists_of_chosen_and_rejected_texts_are_not_run_together(write, read):
     name = write("rows.jsonl", {**QUESTION, "chosen": ["a"], "rejected": ["b", "c"], "models": ["x"]})
     [arrival] = read(name, maps=first_suggestion(read, name))
     assert [candidate.text for candidate in arrival.set.candidates] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    "output", [[{"type": "program", "id": 1, "title": "Pong"}], [{"role": "chef", "text": "Ann"}]]
+)
+def test_a_models_own_json_is_no_conversation(write, read, output):
+    [arrival] = read(write("rows.jsonl", {**QUESTION, "output": output}))
+    assert json.loads(arrival.set.candidates[0].text) == output
 
 
 def test_a_pair_keeps_its_history(write, read):
