@@ -3,7 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 
+from kbest_tui.model.settings import Oracle
+from kbest_tui.oracles.files import home_of
+from kbest_tui.oracles.used_files import used_files
+from kbest_tui.process.script_path import SCRIPT_SUFFIXES
 from kbest_tui.session.store import Session
 from kbest_tui.text.cells import counted, one_line
 
@@ -21,6 +26,15 @@ def declaration_advice(session: Session) -> Iterator[str]:
         yield f"If it fits your fields, {one_line(hint)} would help {count:,} of {among} deferred sets."
 
 
+def copies_advice(oracle: Oracle, session: Path) -> Iterator[str]:
+    """Says which of the user's files a script was given, since it may need one that it never names."""
+    if not oracle.runs_code or oracle.base_commit:
+        return
+    names = [name for name in used_files(oracle, home_of(oracle, session)) if not name.startswith("/")]
+    if any(Path(name).suffix in SCRIPT_SUFFIXES for name in names):
+        yield f"Of your files it has only {_listed(names)}. If it reads others, add --with PATH."
+
+
 def unquoted_advice(sets: int) -> str:
     """Says that the source check did not run on some sets that have a source."""
     return (
@@ -31,6 +45,9 @@ def unquoted_advice(sets: int) -> str:
 
 def withdrawal_advice(set_ids: Sequence[str]) -> str:
     """Names the sets whose picks, made by an earlier rule, are withdrawn."""
-    names = ", ".join(map(one_line, set_ids[:_MOST_NAMED]))
-    rest = f" and {len(set_ids) - _MOST_NAMED:,} more" if len(set_ids) > _MOST_NAMED else ""
-    return f"Withdrew {counted(len(set_ids), 'pick')} made by an earlier rule, in {names}{rest}."
+    return f"Withdrew {counted(len(set_ids), 'pick')} made by an earlier rule, in {_listed(set_ids)}."
+
+
+def _listed(names: Sequence[str]) -> str:
+    rest = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(map(one_line, names[:_MOST_NAMED])) + rest

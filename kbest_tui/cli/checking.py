@@ -61,6 +61,9 @@ def check_declared(
         if oracle.kind != SOURCE.kind:
             for line in _account(oracle, checked, session):
                 say(line)
+        if checked.counts[oracle.name] and any(new.name == oracle.name for new in declared.oracles):
+            for line in advice.copies_advice(oracle, session.path):
+                say(f"  {line}")
     if checked.earlier_picks:
         say(advice.withdrawal_advice([pick.set for pick in checked.earlier_picks]))
     if checked.unquoted:

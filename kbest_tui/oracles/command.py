@@ -137,7 +137,7 @@ def run_line(
         merge_stderr=stdin is None,
         keep=keep,
         cancel=cancel,
-        confinement=place.confinement or confinement_of(check.oracle),
+        confinement=place.confinement or confinement_of(check, place.root),
     )
     require_own_end(finished)
     require_started(line, finished, check, place, absent)

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack, closing
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -27,7 +26,6 @@ class Executor:
         self._lock = threading.Lock()
         self._stack = ExitStack()
         self._workspaces: dict[Oracle, Workspaces] = {}
-        self._sources: dict[Oracle, Path] = {}
         self._functions: dict[tuple[int, Oracle], Function] = {}
 
     def close(self) -> None:
@@ -73,9 +71,7 @@ class Executor:
     def _function(self, oracle: Oracle) -> Function:
         key = threading.get_ident(), oracle
         with self._lock:
-            if oracle not in self._sources:
-                self._sources[oracle] = self._stack.enter_context(folder_for(oracle)).cwd
             if key not in self._functions:
-                function = Function(oracle, self._sources[oracle], self.cancel)
+                function = Function(oracle, self._stack.enter_context(folder_for(oracle)), self.cancel)
                 self._functions[key] = self._stack.enter_context(closing(function))
             return self._functions[key]

@@ -1,4 +1,4 @@
-"""A process that imports a Python oracle once, then forks for each candidate: `forker FILE NAME [confined]`.
+"""A process that imports a Python oracle once, then forks for each candidate: `forker FILE NAME`.
 
 Requests and replies are pickles on its first stdin and stdout. It leaves when stdin closes, even mid-check.
 Nothing that it imports may load `threading` or `random`, which each do work after every fork.
@@ -23,12 +23,13 @@ from kbest_tui.model.encoding import to_json
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles import redirect
 from kbest_tui.oracles.return_values import verdict_of
+from kbest_tui.process import landlock
 from kbest_tui.process.watch import Finished, watch
 
 Function = Callable[[SimpleNamespace, SimpleNamespace], object]
 
 
-def serve(file: Path, name: str, confined: bool) -> None:
+def serve(file: Path, name: str) -> None:
     """Loads the function, and answers requests until there are no more."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for standard in (0, 1):
@@ -44,28 +45,10 @@ def serve(file: Path, name: str, confined: bool) -> None:
         return reply(_told(error))
     reply("")
     sys.stdout.flush()
-    if confined:
-        function = _shielded(function)
     gc.freeze()  # A collection in the child would otherwise copy every page.
     with suppress(EOFError, BrokenPipeError):
         while True:
             reply(_fork(function, pickle.load(requests), requests, replies))
-
-
-def _shielded(function: Function) -> Function:
-    """Returns the function, made to give up the right to signal this process, where the system can."""
-    if sys.platform != "linux":
-        return function
-    from kbest_tui.process import landlock
-
-    if (ruleset := landlock.signal_ruleset()) is None:
-        return function
-
-    def shielded(candidate: SimpleNamespace, task: SimpleNamespace) -> object:
-        landlock.restrict(ruleset)
-        return function(candidate, task)
-
-    return shielded
 
 
 def _load(file: Path, name: str) -> Function:
@@ -98,10 +81,13 @@ def _fork(function: Function, request: dict[str, Any], requests: BinaryIO, repli
     The verdict comes back in the place of stderr, and only if the function returned or raised.
     """
     (output, to_output), (verdict, to_verdict) = os.pipe(), os.pipe()
+    ruleset = landlock.write_ruleset(request["writable"]) if request["writable"] else None
     if not (child := os.fork()):
         for unused in (output, verdict, requests.fileno(), replies.fileno()):
             os.close(unused)
-        _be_child(function, request, to_output, to_verdict)
+        _be_child(function, request, ruleset, to_output, to_verdict)
+    if ruleset is not None:
+        os.close(ruleset)
     os.close(to_output)
     os.close(to_verdict)
     code: int | None = None
@@ -123,9 +109,13 @@ def _fork(function: Function, request: dict[str, Any], requests: BinaryIO, repli
         os.close(verdict)
 
 
-def _be_child(function: Function, request: dict[str, Any], output: int, to_verdict: int) -> NoReturn:
+def _be_child(
+    function: Function, request: dict[str, Any], ruleset: int | None, output: int, to_verdict: int
+) -> NoReturn:
     try:
         os.setsid()
+        if ruleset is not None:
+            landlock.restrict(ruleset)
         itself = os.getpid()
         os.dup2(output, 1)
         os.dup2(output, 2)
@@ -174,5 +164,5 @@ def _frames(error: BaseException) -> str:
 
 
 if __name__ == "__main__":
-    serve(Path(sys.argv[1]), sys.argv[2], "confined" in sys.argv[3:])
+    serve(Path(sys.argv[1]), sys.argv[2])
     os._exit(0)  # The oracle's file may have started threads.

@@ -21,8 +21,9 @@ from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.invocation import KEEP, REMEDIES, confinement_of, output_of, task_of, timeout_of
 from kbest_tui.oracles.machine_faults import require_own_end
 from kbest_tui.oracles.workspace import Workspace
-from kbest_tui.process.cleanup import ends_with_kbest
+from kbest_tui.process.cleanup import ends_with_kbest, temporary_root
 from kbest_tui.process.command import start
+from kbest_tui.process.confinement import why_unavailable
 from kbest_tui.process.guardian import kill_session
 from kbest_tui.process.watch import Countdown, Finished
 
@@ -34,10 +35,10 @@ _SLACK_SECONDS = 10
 class Function:
     """One thread's link to a process that has imported a python oracle.
 
-    `source` is the copy of the oracle's folder that it is imported from.
+    `source` has the copy of the oracle's files that it is imported from, which no other thread uses.
     """
 
-    def __init__(self, oracle: Oracle, source: Path, cancel: threading.Event) -> None:
+    def __init__(self, oracle: Oracle, source: Workspace, cancel: threading.Event) -> None:
         self._oracle, self._source, self._cancel = oracle, source, cancel
         self._file, _, self._name = oracle.target.rpartition(":")
         self._forker: subprocess.Popen[bytes] | None = None
@@ -45,13 +46,15 @@ class Function:
 
     def check(self, check: Check, place: Workspace) -> Verdict:
         if not self._forker:
-            self._start()
+            self._start(check)
+        confinement = confinement_of(check, self._source.root, place.root)
         request = {
             "candidate": {name: getattr(check.candidate, name) for name in _CANDIDATE_PARTS},
             "task": task_of(check),
             "min_score": check.oracle.min_score,
             "cwd": str(place.cwd),
-            "env": place.env,
+            "env": {**place.env, "TMPDIR": str(place.scratch)},
+            "writable": confinement.all_writable() if confinement and _can_narrow() else None,
             "own_folder": str(Path(self._oracle.folder, self._file).parent),
             "timeout": timeout_of(check),
             "keep": KEEP,
@@ -83,13 +86,13 @@ class Function:
                 kill_session(forker.pid)
                 forker.wait()
 
-    def _start(self) -> None:
-        confinement = confinement_of(self._oracle)
-        file = os.path.normpath(self._source / self._file)
+    def _start(self, check: Check) -> None:
+        # It must reach every check's folder. Each of its children gives up all but its own.
+        confinement = confinement_of(check, Path(temporary_root()))
+        file = os.path.normpath(self._source.cwd / self._file)
         words = [sys.executable, "-P", "-u", "-m", "kbest_tui.oracles.forker", file, self._name]
-        if confinement:
-            words.append("confined")
-        self._forker = forker = start(words, cwd=self._source, confinement=confinement)
+        env = {"TMPDIR": str(self._source.scratch)}
+        self._forker = forker = start(words, cwd=self._source.cwd, env=env, confinement=confinement)
         self._stack.enter_context(ends_with_kbest(forker.pid))
         if (fault := self._ask(None, _IMPORT_SECONDS)) == "":
             return
@@ -101,7 +104,7 @@ class Function:
 
     def _as_typed(self, text: str) -> str:
         """Returns the text with the oracle's files under the names that the user knows."""
-        return text.replace(f"{self._source}/", "")
+        return text.replace(f"{self._source.cwd}/", "")
 
     def _ask(self, request: object, seconds: float) -> Any:
         """Sends a request, if there is one, and returns the reply, or None if none comes."""
@@ -118,3 +121,8 @@ class Function:
                 if ready.poll(50):
                     return pickle.load(replies)
         return None
+
+
+def _can_narrow() -> bool:
+    """Says whether a confined process can confine its children further."""
+    return sys.platform == "linux" and not why_unavailable()

@@ -2,9 +2,9 @@
 
 import logging
 from functools import cache
+from pathlib import Path
 
 from kbest_tui.model.checks import Check
-from kbest_tui.model.settings import Oracle
 from kbest_tui.oracles.workspace import Workspace
 from kbest_tui.process.confinement import Confinement, why_unavailable
 from kbest_tui.process.watch import Finished
@@ -24,15 +24,24 @@ def timeout_of(check: Check) -> float:
     return check.oracle.timeout or (900 if check.set.base else 60)
 
 
-def confinement_of(oracle: Oracle) -> Confinement | None:
-    """Returns the limits on what the oracle's process may write and reach."""
+def users_paths(check: Check) -> tuple[str, ...]:
+    """Returns the check's project, session and repository, and the files that it names by absolute paths."""
+    repo = check.set.base.repo if check.set.base else ""
+    paths = (check.oracle.folder, check.session, repo, *check.oracle.files)
+    return tuple(path for path in paths if path.startswith("/"))
+
+
+def confinement_of(check: Check, *own_folders: Path) -> Confinement | None:
+    """Returns the limits on what the check's process may write and reach."""
+    oracle = check.oracle
     if not oracle.sandbox:
         return None
+    writable, spared = (*map(str, own_folders), *oracle.allow_write), users_paths(check)
     if oracle.is_probe:
-        return Confinement(oracle.allow_write, network=False, secrets=False)
+        return Confinement(writable, network=False, secrets=False, spared=spared)
     if why := why_unavailable():
         warn_unconfined(why)
-    return Confinement(writable=oracle.allow_write)
+    return Confinement(writable, spared=spared)
 
 
 @cache

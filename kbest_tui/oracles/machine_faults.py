@@ -5,9 +5,9 @@ A candidate can imitate each sign of one. That gets it an error, which never win
 
 import errno
 import os
-import tempfile
 
 from kbest_tui.model.errors import NothingLearnt
+from kbest_tui.process.cleanup import temporary_root
 from kbest_tui.process.watch import Finished
 
 _DISK_FULL = "the disk is full. Make room, or set TMPDIR to another disk"
@@ -40,7 +40,7 @@ def shortage_behind(error: Exception) -> str:
 def _is_out_of_room(complaint: str) -> bool:
     if any(words in complaint.lower() for words in _WORDS_FOR_NO_ROOM):
         return True
-    disk = os.statvfs(tempfile.gettempdir())
+    disk = os.statvfs(temporary_root())
     free = disk.f_bavail if os.geteuid() else disk.f_bfree  # Some room is kept for root.
     no_blocks = disk.f_blocks and free * disk.f_frsize < _LEAST_FREE_BYTES
     return bool(no_blocks or (disk.f_files and not disk.f_ffree))

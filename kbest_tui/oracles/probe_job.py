@@ -61,13 +61,13 @@ class ProbeJob(Job[Verdict], frozen=True):
             finished = run(
                 [sys.executable, "-P", "-m", "kbest_tui.probes.python"],
                 cwd=place.cwd,
-                env={**place.env, "PYTHONHASHSEED": "0"},
+                env={**place.env, "PYTHONHASHSEED": "0", "TMPDIR": str(place.scratch)},
                 stdin=to_json(request).encode(),
                 timeout=None,  # It bounds each call itself.
                 merge_stderr=False,
                 keep=_LARGEST_TABLE,
                 cancel=executor.cancel,
-                confinement=confinement_of(check.oracle),
+                confinement=confinement_of(check, place.root),
             )
         if finished.code or finished.truncated:
             said = finished.stderr.decode(errors="replace")[-2000:]

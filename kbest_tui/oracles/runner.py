@@ -78,7 +78,11 @@ class Runner:
 
     def in_parallel(self, checks: Iterable[Check]) -> Iterator[tuple[Check, Verdict]]:
         """Runs the oracles that execute code, and yields each verdict as it comes."""
+        from kbest_tui.oracles.withheld import unless_withheld
+
         for job, verdict in self.run(map(_verdict_job, checks)):
+            if verdict.status == "fail":
+                verdict = unless_withheld(verdict, self._located(job.check))
             yield job.check, _signed(verdict, job.check)
 
     def run(self, jobs: Iterable[Job[Result]]) -> Iterator[tuple[Job[Result], Result]]:
@@ -126,14 +130,18 @@ class Runner:
 
     def _self_contained(self, job: Job[Result]) -> Job[Result]:
         """Returns the job with its oracle's files listed, and with nothing that says who wrote what."""
-        check, base = job.check, job.check.set.base
-        oracle = self._at_home(check.oracle, bool(base))
+        check = self._located(job.check)
         rivals = tuple(map(_anonymous, check.set.candidates)) if job.reads_rivals() else ()
         task, candidate = replace(check.set, candidates=rivals), _anonymous(check.candidate)
-        job = replace(job, check=replace(check, oracle=oracle, set=task, candidate=candidate))
-        if not base and candidate.kind == "patch" and self._needs_checkout(oracle):
+        job = replace(job, check=replace(check, set=task, candidate=candidate))
+        if not task.base and candidate.kind == "patch" and self._needs_checkout(check.oracle):
             return RefusedJob(job.check, job, _NO_REPOSITORY)
         return job
+
+    def _located(self, check: Check) -> Check:
+        """Returns the check with the paths of its session, and of its oracle's folder and files."""
+        oracle = self._at_home(check.oracle, bool(check.set.base))
+        return replace(check, oracle=oracle, session=str(self._session.absolute()))
 
     def _find_home(self, oracle: Oracle, in_checkout: bool) -> Oracle:
         home = home_of(oracle, self._session)

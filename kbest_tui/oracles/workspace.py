@@ -14,7 +14,7 @@ from kbest_tui.process.confinement import Confinement
 
 @dataclass
 class Workspace:
-    """The folder that one check runs in. It lies in temporary space, where confined commands may write."""
+    """The folder that one check runs in."""
 
     home: Path
     """The user's folder that the oracle's relative paths start from."""
@@ -24,6 +24,11 @@ class Workspace:
     env: dict[str, str | None] = field(default_factory=dict)
     confinement: Confinement | None = None
     """Limits that take the place of the oracle's own."""
+
+    @property
+    def root(self) -> Path:
+        """The temporary folder that holds it all, and that the check may write to."""
+        return self.scratch
 
     def after_setup(self) -> None:
         """Is called once the oracle's setup command has succeeded here."""

@@ -64,10 +64,16 @@ def ends_with_kbest(leader: int) -> AbstractContextManager[None]:
     return _listed(str(leader).encode())
 
 
+def temporary_root() -> str:
+    """Returns where kbest makes its temporary folders. It avoids /tmp, so that checks may write there."""
+    usual = tempfile.gettempdir()
+    return "/var/tmp" if usual == "/tmp" and os.access("/var/tmp", os.W_OK) else usual
+
+
 @contextmanager
 def temporary_folder(prefix: str = "kbest-") -> Iterator[Path]:
     """Makes a folder in temporary space, which goes when the block ends or kbest dies."""
-    made = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
+    made = tempfile.TemporaryDirectory(prefix=prefix, dir=temporary_root(), ignore_cleanup_errors=True)
     folder = Path(made.name).resolve()
     with _listed(bytes(folder)), made:
         yield folder

@@ -4,17 +4,18 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
 from glob import glob
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from kbest_tui.process.cleanup import temporary_root
+
 Started = TypeVar("Started")
 
-_TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
+SHARED_TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
 _DEVICES = (
     *("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"),
     *("/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg"),
@@ -47,15 +48,19 @@ _HARMLESS_VARIABLES = frozenset(
 
 
 class Confinement(NamedTuple):
-    """What a command may do. It can always read, and write to temporary space and tool caches."""
+    """What a command may do. It can read anything, and write to shared temporary folders and tool caches."""
 
     writable: tuple[str, ...] = ()
     """More files and folders that it may write to."""
     network: bool = True
     secrets: bool = True
     """It inherits every environment variable. If False, only those that say where tools are."""
-    spared: str = ""
-    """A folder that it may not write to even if that lies in temporary space. Only Linux can do this."""
+    spared: tuple[str, ...] = ()
+    """The user's files and folders. A shared folder that holds one of them is closed to the command."""
+
+    def all_writable(self) -> tuple[str, ...]:
+        """Returns every path that the command may write to. Other commands' folders are always spared."""
+        return *_shared_without((temporary_root(), *self.spared)), *self.writable
 
     def inherited(self, variables: Mapping[str, str]) -> dict[str, str]:
         """Returns those of this process's `variables` that the command gets."""
@@ -93,16 +98,12 @@ def start_confined(
 def _start(
     start: Callable[[Sequence[str]], Started], words: Sequence[str], confinement: Confinement
 ) -> Started:
-    writable = (*_always_writable(tempfile.gettempdir()), *confinement.writable)
-    if confinement.spared:
-        spared = Path(confinement.spared).resolve()
-        writable = tuple(path for path in writable if not _overlap(Path(path).resolve(), spared))
     if sys.platform == "darwin":
-        return start([*seatbelt_command(writable, network=confinement.network), *words])
+        return start([*seatbelt_command(confinement), *words])
     from kbest_tui.process import landlock
 
     def restricted() -> Started:
-        landlock.restrict_writes(writable)
+        landlock.restrict(landlock.write_ruleset(confinement.all_writable()))
         if not confinement.network:
             landlock.forbid_sockets()
         return start(words)
@@ -113,27 +114,35 @@ def _start(
         return thread.submit(restricted).result()
 
 
-def _overlap(one: Path, other: Path) -> bool:
-    return one.is_relative_to(other) or other.is_relative_to(one)
-
-
-def seatbelt_command(writable: Sequence[str], *, network: bool) -> list[str]:
+def seatbelt_command(confinement: Confinement) -> list[str]:
     """Returns the words that put a command under macOS's sandbox. Paths go as parameters, never as code."""
-    places = {f"P{number}": os.path.realpath(path) for number, path in enumerate(writable)}
-    allowed = " ".join(f'(subpath (param "{name}"))' for name in places)
-    profile = (
-        "(version 1) (allow default) (deny file-write*)"
-        f' (allow file-write* {allowed} (subpath "/private/var/folders") (regex #"^/dev/(fd/|tty|dtrace)"))'
-    )
-    if not network:
+    # The last rule that matches wins. The system's tools write to /private/var/folders, whatever TMPDIR is.
+    rules = [
+        ("allow", "/private/var/folders"),
+        *(("deny", path) for path in confinement.spared),
+        *(("allow", path) for path in confinement.all_writable()),
+    ]
+    words, profile = ["/usr/bin/sandbox-exec"], "(version 1) (allow default) (deny file-write*)"
+    for number, (action, path) in enumerate(rules):
+        words.append(f"-DP{number}={os.path.realpath(path)}")
+        profile += f' ({action} file-write* (subpath (param "P{number}")))'
+    profile += ' (allow file-write* (regex #"^/dev/(fd/|tty|dtrace)"))'
+    if not confinement.network:
         profile += " (deny network*)"
-    return ["/usr/bin/sandbox-exec", *(f"-D{name}={path}" for name, path in places.items()), "-p", profile]
+    return [*words, "-p", profile]
+
+
+@lru_cache
+def _shared_without(spared: tuple[str, ...]) -> tuple[str, ...]:
+    """Returns the shared places that hold none of `spared`. Landlock cannot open a folder in part."""
+    holders = {holder for path in spared for holder in (Path(path).resolve(), *Path(path).resolve().parents)}
+    return tuple(path for path in _shared_places() if Path(path).resolve() not in holders)
 
 
 @cache
-def _always_writable(temporary: str) -> tuple[str, ...]:
+def _shared_places() -> tuple[str, ...]:
     devices = (found for pattern in _DEVICES for found in glob(pattern))  # noqa: PTH207
-    return temporary, *_TEMPORARY, *devices, *map(str, _tool_caches())
+    return *SHARED_TEMPORARY, *devices, *map(str, _tool_caches())
 
 
 def _tool_caches() -> Iterator[Path]:

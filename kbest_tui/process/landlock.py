@@ -24,8 +24,11 @@ _ARCHITECTURES = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def restrict_writes(writable: Iterable[str]) -> None:
-    """Forbids writing outside these paths and, where the kernel can, signalling processes outside."""
+def write_ruleset(writable: Iterable[str]) -> int:
+    """Returns a ruleset for `restrict` that forbids writing outside these paths.
+
+    Where the kernel can, it also forbids signals to outside processes.
+    """
     version = _version()
     if version < _MOVE_SINCE:
         raise OSError(errno.ENOSYS, "this kernel has no Landlock, or one older than that of Linux 5.19")
@@ -42,26 +45,19 @@ def restrict_writes(writable: Iterable[str]) -> None:
                 _allow(ruleset, place, on_folders if stat.S_ISDIR(os.fstat(place).st_mode) else on_files)
             finally:
                 os.close(place)
-        _enforce(ruleset)
-    finally:
+    except BaseException:
         os.close(ruleset)
-
-
-def signal_ruleset() -> int | None:
-    """Returns a ruleset for `restrict` that forbids signals to outside processes, if the kernel has one."""
-    if _version() < _SCOPES_SINCE:
-        return None
-    # Every ruleset forbids moving a file to another folder, unless it has a rule that allows it.
-    ruleset, everywhere = _ruleset(_MOVE, _SCOPE_SIGNALS), os.open("/", os.O_PATH)
-    _allow(ruleset, everywhere, _MOVE)
-    os.close(everywhere)
+        raise
     return ruleset
 
 
 def restrict(ruleset: int) -> None:
     """Puts the calling thread under a ruleset, and closes it."""
-    _enforce(ruleset)
-    os.close(ruleset)
+    try:
+        _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+        _call("syscall", _RESTRICT_SELF, ruleset, 0)
+    finally:
+        os.close(ruleset)
 
 
 def forbid_sockets() -> None:
@@ -102,11 +98,6 @@ def _ruleset(rights: int, scopes: int) -> int:
 
 def _allow(ruleset: int, place: int, rights: int) -> None:
     _call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", rights, place), 0)
-
-
-def _enforce(ruleset: int) -> None:
-    _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    _call("syscall", _RESTRICT_SELF, ruleset, 0)
 
 
 def _call(function: str, *arguments: int | bytes) -> int:

@@ -32,7 +32,7 @@ def test_each_patchs_tests_run_on_the_base_and_its_rivals_and_become_questions(t
     private += "def test_helper(): assert _product(2, 3) == 6\n"
     helper = appending("calc.py", "_product = add\n")
     overfit = f"{replacing('a - b', 'a * b')}; {helper}; {appending('test_more.py', private)}"
-    race("--check", PYTEST, right=right, overfit=overfit, lazy=IDLE, code=3)
+    race("--check", PYTEST, "--allow-write", tmp_path, right=right, overfit=overfit, lazy=IDLE, code=3)
     assert grid("right", "overfit", "lazy") == {
         "test_sum": "-+--",
         "test_four": "-++-",

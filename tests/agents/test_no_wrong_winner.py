@@ -173,7 +173,7 @@ def test_a_weak_pass_ends_no_rival(tmp_path):
     repository("repo", {"calc.py": BROKEN})
     check = f"grep -q todo calc.py && touch {tmp_path}/checked; true"
     slow = f"until test -e {tmp_path}/checked; do sleep 0.05; done; sleep 0.5; {FIX}"
-    race("--check", check, "--first-pass", lazy=IDLE, right=slow, code=3)
+    race("--check", check, "--allow-write", tmp_path, "--first-pass", lazy=IDLE, right=slow, code=3)
     assert "a + b" in candidate("right").patch
 
 

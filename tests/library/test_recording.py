@@ -183,7 +183,7 @@ def test_functions_and_added_sets_share_a_session():
 
 
 def test_a_call_runs_none_of_the_sessions_commands():
-    open_session("s").check(command=f"touch {Path('ran').absolute()}; grep -q a {{}}")
+    open_session("s").check(command=f"touch {Path('ran').absolute()}; grep -q a {{}}", allow_write=["."])
     with pytest.raises(Deferred, match="kbest check"):
         call(["a", "bb"], return_metadata=False)
     assert not Path("ran").exists()

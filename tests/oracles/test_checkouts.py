@@ -191,7 +191,7 @@ def test_a_function_imports_the_candidates_code():
 def test_the_base_is_run_once_and_can_be_before_there_is_a_candidate(tmp_path):
     task = compare(PROJECT, "", FIX)
     shutil.rmtree("s")
-    flags = ["--check", f"echo >> {tmp_path}/runs; grep + calc.py"]
+    flags = ["--check", f"echo >> {tmp_path}/runs; grep + calc.py", "--allow-write", tmp_path]
     with add(Path("s"), [], SettingsUpdate())[0] as session:
         kbest("check", "s", *flags)
         session.refresh()

@@ -18,6 +18,7 @@ from tests.support.cli import KBEST, add_sets, exported, kbest
 from tests.support.cluster import LoopbackCluster
 from tests.support.oracles import (
     HUMANEVAL_ORACLE,
+    MAY_MARK,
     PYTHON,
     checked,
     eventually,
@@ -144,7 +145,7 @@ def test_probes_run_there(cluster):
 
 
 def checking(cluster, line):
-    command = [*KBEST, "check", "s", "--check", line, "--cluster", cluster.address]
+    command = [*KBEST, "check", "s", "--check", line, *MAY_MARK, "--cluster", cluster.address]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
 
 

@@ -16,7 +16,7 @@ from kbest_tui.oracles.mentions import words_in_command
 from kbest_tui.oracles.used_files import used_files
 from kbest_tui.oracles.workspace import Workspaces
 from tests.support.cli import add_sets, exported, kbest
-from tests.support.oracles import PYTHON, checked, ruling, script, statuses, verdicts
+from tests.support.oracles import MAY_MARK, PYTHON, checked, ruling, script, statuses, verdicts
 from tests.support.repos import git, repository, write
 
 RUN = ("--check", f"{PYTHON} c.py {{}}")
@@ -86,7 +86,7 @@ def test_a_script_finds_its_npm_packages():
 
 def test_with_names_what_no_word_does():
     write(".", {"c.sh": "grep -q $(cat $(echo tnaw | rev)) $1", "want": "b"})
-    assert "--with PATH" in checked(["a", "b"], "--check", "sh c.sh {} < /dev/null")
+    assert "--with want" in checked(["a", "b"], "--check", "sh c.sh {} < /dev/null")
     kbest("check", "s", "--with", "want")
     assert ruling() == "c2"
     Path("want").write_text("a")
@@ -167,7 +167,7 @@ def test_an_edit_to_what_a_check_used_is_noticed(flags, files):
 
 
 def test_export_report_and_verify_warn_and_run_nothing():
-    checked(["a", "b"], "--check", f"sh {script('t.sh', 'grep a $1')} {{}}")
+    checked(["a", "b"], "--check", f"sh {script('t.sh', 'grep a $1')} {{}}", *MAY_MARK)
     script("t.sh", f"touch {Path('ran').absolute()}")
     for command in (["export"], ["export", "--as", "content"], ["report"], ["verify"]):
         assert "`kbest check s` runs it again" in kbest(command[0], "s", *command[1:]).stderr

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from kbest_tui.oracles.invocation import warn_unconfined
-from kbest_tui.process import confinement
+from kbest_tui.process.cleanup import temporary_folder
 from kbest_tui.process.command import run
 from kbest_tui.process.confinement import Confinement, seatbelt_command, why_unavailable
 from tests.support.cli import kbest
@@ -21,19 +21,52 @@ needs_sandbox = pytest.mark.skipif(bool(why_unavailable()), reason="this system 
 
 
 @pytest.fixture
-def mine(monkeypatch):
-    """A file of the user's. pytest's folders are in temporary space, so that is moved elsewhere."""
-    Path("tmp").mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(Path("tmp").absolute()))
-    monkeypatch.setattr(confinement, "_TEMPORARY", ())
+def mine():
+    """A file of the user's, in a project that lies in temporary space."""
     write(".", {"own/file": "mine"})
     return Path("own/file").absolute()
 
 
-@needs_sandbox
-@pytest.mark.parametrize("flags", [["--check", f"{PYTHON} {{}}"], ["--check-fn", "f.py:f"]])
-def test_a_candidate_cannot_change_the_users_files(flags, mine):
+@pytest.fixture(params=[["--check", f"{PYTHON} {{}}"], ["--check-fn", "f.py:f"]], ids=["command", "function"])
+def flags(request):
+    """Declares a check that runs each candidate as Python."""
     script("f.py", "f = lambda c, t: exec(c.text) is None")
+    return request.param
+
+
+@pytest.fixture
+def elsewhere():
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        yield Path(folder)
+
+
+@needs_sandbox
+def test_a_candidate_can_write_to_its_own_temporary_folder_and_not_to_another_checks(flags):
+    with temporary_folder() as other:
+        checked([f"open('{other}/f', 'w')", "import tempfile; tempfile.mkstemp()"], *flags)
+        assert (ruling(), list(other.iterdir())) == ("c2", [])
+
+
+@needs_sandbox
+def test_a_shared_folder_is_writable_only_while_it_holds_nothing_of_the_users(elsewhere, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", "/tmp")
+    for spared, is_written in (("/usr", True), (str(elsewhere / "s"), False)):
+        done = run("echo > f", cwd=elsewhere, timeout=60, confinement=Confinement(spared=(spared,)))
+        assert (done.code == 0) is is_written
+
+
+@needs_sandbox
+def test_a_write_to_a_closed_tmp_is_an_error_that_names_the_remedy(flags, elsewhere):
+    if not Path.cwd().is_relative_to("/tmp"):
+        pytest.skip("pytest's folders are not in /tmp")
+    said = checked([f"open('{elsewhere}/f', 'w')", "pass"], *flags)
+    assert (ruling(), "--allow-write /tmp" in said) == ("oracle-error", True)
+    kbest("check", "s", "--allow-write", elsewhere)
+    assert statuses() == ["pass", "pass"]
+
+
+@needs_sandbox
+def test_a_candidate_cannot_change_the_users_files(flags, mine):
     harms = ["open(F, 'a')", "os.truncate(F, 0)", "os.remove(F)", "os.rename(F, 'f')", "os.mkdir(F + 'x')"]
     harms += ["os.link(F, 'f')", "os.symlink(F, 'f'); open('f', 'w')"]
     work = "open(F).read(); os.makedirs('a/b'); open('f', 'w'); os.rename('f', 'a/f'); open(os.devnull, 'w')"
@@ -104,7 +137,7 @@ def test_the_network_and_secrets_can_be_withheld(allowed, monkeypatch):
 
 
 def test_a_path_never_becomes_part_of_a_macos_profile():
-    *words, profile = seatbelt_command(['/a") (allow default'], network=False)
-    assert '-DP0=/a") (allow default' in words
+    *words, profile = seatbelt_command(Confinement(spared=('/a") (allow default',), network=False))
+    assert '-DP1=/a") (allow default' in words
     assert profile.count("allow default") == 1
     assert "(deny network*)" in profile

@@ -29,6 +29,10 @@ class Checkout(Workspace):
         """The top of the user's own tree."""
         return Path(self.base.repo).resolve()
 
+    @property
+    def root(self) -> Path:
+        return self.scratch.parent
+
     def after_setup(self) -> None:
         detach(self.repo, self.tree)
 

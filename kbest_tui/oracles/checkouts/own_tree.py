@@ -28,7 +28,7 @@ class OwnTreeJob(Job[str], frozen=True):
             return ""
         with temporary_folder() as scratch:
             place = Workspace(Path(oracle.folder), Path(base.repo, base.folder), Path(scratch))
-            place.confinement = Confinement(writable=(str(scratch),), spared=base.repo)
+            place.confinement = Confinement(writable=(str(scratch),), spared=(base.repo, self.check.session))
             try:
                 own = executor.ask(self.check, place, {"PYTHONDONTWRITEBYTECODE": "1"}).verdict
             except KbestError:
