@@ -162,13 +162,11 @@ def scale_at(text: str, at: int, *, money: bool) -> Scale | None:
     if found["eastern"]:
         return Scale((_eastern_power(found["eastern"]),), found.end())
     word = found["word"]
+    before_currency = re.compile(rf" ?{CURRENCY}").match(text, found.end())
+    if word == "T" and before_currency:  # 450 T€
+        return Scale((3,), found.end())
     # 5 mm is a length, but $5 mm, 5m and 5 M€ may be millions.
-    is_unit = word.lower() in _ALSO_UNITS and not money
-    if (
-        is_unit
-        and found[0] not in ("m", "M", "B")
-        and not re.compile(rf" ?{CURRENCY}").match(text, found.end())
-    ):
+    if word.lower() in _ALSO_UNITS and not (money or before_currency or found[0] in ("m", "M", "B")):
         return None
     powers = _SCALES.get(word.lower())
     return Scale(powers, found.end()) if powers else None
