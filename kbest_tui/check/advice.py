@@ -43,6 +43,14 @@ def unquoted_advice(sets: int) -> str:
     )
 
 
+def awaiting_call_advice(sets: int) -> str:
+    """Says why sets with a candidate that was added by hand are still open."""
+    return (
+        f"A decorated function's check has yet to see a new candidate in {counted(sets, 'set')}."
+        " Call the function again for each task, or decide it with `kbest review`."
+    )
+
+
 def withdrawal_advice(set_ids: Sequence[str]) -> str:
     """Names the sets whose picks, made by an earlier rule, are withdrawn."""
     return f"Withdrew {counted(len(set_ids), 'pick')} made by an earlier rule, in {_listed(set_ids)}."

@@ -32,6 +32,8 @@ class Checked:
     """Each set whose patches bring tests that an oracle has yet to run on their rivals."""
     unquoted: int = 0
     """How many sets have a source that no candidate quotes, so that the source check did not run."""
+    awaiting_call: int = 0
+    """How many sets have a candidate that only their decorated function's own check can judge."""
     earlier_picks: list[Decision] = field(default_factory=list)
     """The picks of an earlier rule that were withdrawn."""
 
@@ -88,6 +90,8 @@ class CheckTracker:
         self.checked.waiting.update(barred)
         if snapshot.set.source and not is_quoted(snapshot.set, snapshot.declared):
             self.checked.unquoted += 1
+        if any(check.oracle.kind == "recorded" for check in snapshot.missing):
+            self.checked.awaiting_call += 1
         crossing = [
             oracle for oracle in owed_grids(snapshot, self._session) if self._may_run(oracle, may_run)
         ]

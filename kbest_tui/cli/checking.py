@@ -66,6 +66,8 @@ def check_declared(
                 say(f"  {line}")
     if checked.earlier_picks:
         say(advice.withdrawal_advice([pick.set for pick in checked.earlier_picks]))
+    if checked.awaiting_call:
+        say(advice.awaiting_call_advice(checked.awaiting_call))
     if checked.unquoted:
         say(advice.unquoted_advice(checked.unquoted))
     for line in advice.declaration_advice(session):

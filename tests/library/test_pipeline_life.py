@@ -141,6 +141,14 @@ def test_a_correction_added_by_hand_is_put_to_the_check(most, total):
     assert (result.winner.total, len(result.candidates)) == (total, int(total == 8))
 
 
+@pytest.mark.parametrize("options", [{}, {"check": lambda result: True}])
+def test_adding_by_hand_says_if_the_candidate_waits_for_the_next_call(options):
+    call([SUBTOTAL], **options)
+    Path("more.jsonl").write_text(json.dumps({"id": "t", "candidates": [{"fields": TOTAL}]}))
+    said = kbest("add", "more.jsonl", "-s", "s").output
+    assert ("has yet to see a new candidate in 1 set" in said) == bool(options)
+
+
 def test_equally_good_gives_one_that_did_not_fail():
     call([TOTAL | {"total": 999}, TOTAL, SUBTOTAL])
     person("t", "defer", equal=True)
