@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -5,7 +6,7 @@ import click
 
 from kbest_tui.cli.answer_option import answer_option
 from kbest_tui.cli.options import folder_argument, open_session, optional_set_argument, reviewer_option
-from kbest_tui.cli.output import emit
+from kbest_tui.cli.output import emit, progress
 from kbest_tui.model.questions import Response
 from kbest_tui.model.standing import STATES
 
@@ -37,8 +38,13 @@ def command(
     session = open_session(folder)
     job: Job = "resolve" if resolve else "review"
 
-    def page(snapshots: list["SetSnapshot"]) -> str:
-        return "\n".join(printed_set(snapshot, who, job, responses) for snapshot in snapshots)
+    def page(snapshots: list["SetSnapshot"]) -> list[str]:
+        return [printed_set(snapshot, who, job, responses) for snapshot in snapshots]
 
-    for text in session.map_pages(page, session.sets.in_states(states) if set_id is None else [set_id]):
-        emit(text)
+    set_ids, done = session.sets.in_states(states).ids() if set_id is None else [set_id], 0
+    with progress("Printing") as update:
+        for texts in session.map_pages(page, set_ids):
+            emit("\n".join(texts))
+            done += len(texts)
+            if not sys.stdout.isatty():  # On a terminal, the sets themselves show progress.
+                update(done, len(set_ids))
