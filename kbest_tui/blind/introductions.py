@@ -111,8 +111,10 @@ def _opening_places(reading: NormalisedText) -> list[int]:
 
 def _own_names(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
     """Yield the name in "I am Zorp, an AI", "I am Zorp's AI" and, from an assistant, "I am Zorp"."""
-    noun = _OUT_OF_CHARACTER if roles.asks_role_play else "{ASSISTANT}"
     subject = r"(?:{I_AM}|{AS}) (?:[-—] )?(?:{ARTICLE} )?{NAME}"
+    if not (_says_i_am(text, at) or _pattern(subject).match(text, at)):
+        return
+    noun = _OUT_OF_CHARACTER if roles.asks_role_play else "{ASSISTANT}"
     described = r"(?:,| [-—]|,? and (?i:i am|i'm)) (?:(?:{ARTICLE}|\S+'s) (?:\S+ ){{0,5}}?)?" + noun
     if found := _pattern(rf"{subject}(?:{described}|(?:'s)? (?:large )?{noun})").match(text, at):
         yield found
@@ -142,7 +144,7 @@ def _makers(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
         for found in _pattern(credit_lead + maker).finditer(text, start, end):
             if not _changes_subject(text[start : found.start()]):
                 yield found
-    elif not roles.asks_role_play:
+    elif _pattern("{I_WAS}|{MY_MAKERS}").match(text, at) and not roles.asks_role_play:
         passive = r"{I_WAS} (?:\w+ly )?(?:\w+ and )?VERB(?: and \w+)? {BY}"
         template = f"(?:{passive}|{{MY_MAKERS}}){maker}"
         credit = _pattern(template.replace("VERB", "(?:{MADE}|{TRAINED})")).match(text, at)
@@ -154,12 +156,18 @@ def _makers(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
 
 def _assistant_as_subject(text: str, at: int, roles: Roles) -> re.Match[str] | None:
     """Match "I am an AI" or "I am Zorp," and their like, after which a credit is the speaker's own."""
-    if roles.asks_role_play:
-        itself = r"{AS} {ARTICLE} {ASSISTANT}|{I_AM} (?:\S+ ){{0,6}}?" + _OUT_OF_CHARACTER
-        return _pattern(itself).match(text, at)
     described = r"(?:{I_AM}|{AS}) (?:\S+ ){{0,6}}?(?:\w')?{ASSISTANT}(?: {MODEL})?"
     named = r"{I_AM} {NAME}(?=,? (?:{MADE}|{TRAINED}) )"
-    return _pattern(f"{named}|{described}|{_MADE_HELPER}").match(text, at)
+    found = _pattern(f"{named}|{described}|{_MADE_HELPER}").match(text, at)
+    if (found or _says_i_am(text, at)) and roles.asks_role_play:
+        itself = r"{AS} {ARTICLE} {ASSISTANT}|{I_AM} (?:\S+ ){{0,6}}?" + _OUT_OF_CHARACTER
+        return _pattern(itself).match(text, at)
+    return found
+
+
+def _says_i_am(text: str, at: int) -> bool:
+    """Whether "I am" or its like stands here. Most openings are "as", and need no look at the brief."""
+    return bool(_pattern("{I_AM}").match(text, at))
 
 
 def _changes_subject(words: str) -> bool:

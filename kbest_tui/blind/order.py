@@ -16,16 +16,18 @@ def shuffled_panes(candidate_set: CandidateSet, verdicts: Verdicts, seed: str, w
 
     Patches that make the same change share a pane, which shows the one with the most context.
     """
-    patches = {c.key: canonical(c.patch or "") for c in candidate_set.candidates}
-    joined = joined_keys({patch: change for patch in set(patches.values()) if (change := change_of(patch))})
+    patches = {c.key: canonical(c.patch) for c in candidate_set.candidates if c.patch}
+    changes = {patch: change for patch in set(patches.values()) if (change := change_of(patch))}
+    joined = joined_keys(changes) if changes else {}
     panes: dict[tuple[object, ...], list[str]] = {}
     for candidate in candidate_set.candidates:
         patch = candidate.patch and patches[candidate.key]
         findings = tuple((v.oracle, v.status, v.detail) for v in verdicts.get(candidate.key, ()))
         shared = patch and joined.get(patch, patch), *_all_but_the_patch(candidate), findings
         panes.setdefault(shared, []).append(candidate.key)
-    longest_first = (sorted(keys, key=lambda key: -patches[key].count("\n")) for keys in panes.values())
-    return shuffled(map(tuple, longest_first), seed, candidate_set.id, who)
+    for keys in panes.values() if patches else ():
+        keys.sort(key=lambda key: -patches.get(key, "").count("\n"))
+    return shuffled(map(tuple, panes.values()), seed, candidate_set.id, who)
 
 
 def shuffled(panes: Iterable[Keys], seed: str, set_id: str, who: str) -> list[Keys]:

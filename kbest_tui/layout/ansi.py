@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from rich.color import Color, ColorSystem
-
 from kbest_tui.layout.lines import Span
 
 _CODE = re.compile(r"\x1b\[([\d;]{0,60})m|\x1b\[[012]?K|\x1b\(B")
@@ -51,6 +49,8 @@ def _after(code: str, colour: str, weight: str) -> tuple[str, str]:
 
 def _extended_colour(numbers: Iterator[int]) -> str:
     """The role nearest to one of 256 colours, or to one given as red, green and blue."""
+    from rich.color import Color, ColorSystem
+
     if next(numbers, 0) == 2:
         colour = Color.from_rgb(*(next(numbers, 0) % 256 for _ in range(3)))
     else:

@@ -20,6 +20,7 @@ HOME = Path(".kbest")
 """Holds the sessions that nobody named a folder for."""
 
 _IN_MEMORY = 1 << 20
+_BUFFER = 1 << 16
 
 
 def add(
@@ -46,7 +47,7 @@ def add(
 @contextmanager
 def _spooled(incoming_sets: Iterable[IncomingSet]) -> Iterator[Iterator[list[IncomingSet]]]:
     """Reads the whole input, and gives it back with each set's parts together. A large one waits on disk."""
-    spool = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+    spool = tempfile.SpooledTemporaryFile(_IN_MEMORY, buffering=_BUFFER)  # noqa: SIM115
     offsets: defaultdict[str, list[int]] = defaultdict(list)
 
     def load(offset: int) -> IncomingSet:
@@ -60,12 +61,19 @@ def _spooled(incoming_sets: Iterable[IncomingSet]) -> Iterator[Iterator[list[Inc
             offsets[encodable(incoming.set.id)].append(size)
             try:
                 size += spool.write(pickle.dumps(incoming))
-                spool.flush()
             except OSError as error:
-                raise KbestError(
-                    f"{error.strerror}: cannot hold the input in the temporary folder. Set TMPDIR to another."
-                ) from error
+                raise _no_room(error) from error
+        try:
+            spool.flush()
+        except OSError as error:
+            raise _no_room(error) from error
         yield (list(map(load, parts)) for parts in offsets.values())
     finally:
         with suppress(OSError):  # Closing tries a write that failed once more.
             spool.close()
+
+
+def _no_room(error: OSError) -> KbestError:
+    return KbestError(
+        f"{error.strerror}: cannot hold the input in the temporary folder. Set TMPDIR to another."
+    )
