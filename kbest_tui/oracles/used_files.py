@@ -8,6 +8,7 @@ check cannot use a file, by a relative path, whose edits would go unnoticed.
 # ruff: noqa: PTH110, PTH111, PTH113, PTH117, PTH118, PTH207, PTH208
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from glob import glob
@@ -19,6 +20,7 @@ from kbest_tui.oracles.files import NODE_MODULES, files_in, is_installed, own_fi
 from kbest_tui.oracles.mentions import Mention, mentions_in, words_in_command
 from kbest_tui.process.script_path import SCRIPT_SUFFIXES
 
+_RUNS_PYTHON = re.compile(r"(?i)python|pytest|\s-[mc]\s")
 _SCRIPTS_READ_IN_A_FOLDER = 500
 _MOST_FILES = 20_000
 _MOST_BYTES = 256 << 20
@@ -33,11 +35,9 @@ def named_files(oracle: Oracle, home: Path) -> list[str]:
         names.append(function_file(oracle, home))
     line = f"{oracle.setup}\n{oracle.target}" if oracle.traits.target == "command" else oracle.setup
     for word in words_in_command(line):
-        for spelling in (
-            word,
-            f"{word}.py",
-            f"{word.replace('.', '/')}.py",
-        ):  # As in `python -m checks.sums`.
+        # A word may name a module, as in `python -m checks.sums`, but `ruff check` names no `check.py`.
+        modules = (f"{word}.py", f"{word.replace('.', '/')}.py") if _RUNS_PYTHON.search(line) else ()
+        for spelling in (word, *modules):
             if found := _existing(spelling, home):
                 names += (name for name in found if not os.path.isabs(name) or _is_input(name, oracle, home))
                 break

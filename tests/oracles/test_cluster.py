@@ -18,7 +18,6 @@ from tests.support.cli import KBEST, add_sets, exported, kbest
 from tests.support.cluster import LoopbackCluster
 from tests.support.oracles import (
     HUMANEVAL_ORACLE,
-    MAY_MARK,
     PYTHON,
     checked,
     eventually,
@@ -144,8 +143,8 @@ def test_probes_run_there(cluster):
     assert '"b-sent"' in Path("s/verdicts.jsonl").read_text()
 
 
-def checking(cluster, line):
-    command = [*KBEST, "check", "s", "--check", line, *MAY_MARK, "--cluster", cluster.address]
+def checking(cluster, line, marks):
+    command = [*KBEST, "check", "s", "--check", line, "--allow-write", marks, "--cluster", cluster.address]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
 
 
@@ -154,7 +153,7 @@ def test_a_worker_killed_midway_loses_nothing(cluster, tmp_path):
     [doomed] = cluster.add_workers(env={"DOOMED": "1"})
     pid = tmp_path / "pid"
     hang = f'[ "$DOOMED" ] && echo $$ > {pid} && sleep 600; until [ -s {pid} ]; do sleep 0.05; done'
-    with checking(cluster, f"{hang}; grep -q right {{}}") as child:
+    with checking(cluster, f"{hang}; grep -q right {{}}", tmp_path) as child:
         eventually(lambda: pid.exists() and pid.read_text())
         doomed.kill()
         assert "4 passed, 4 failed." in child.communicate(timeout=120)[1]
@@ -168,7 +167,7 @@ def test_stopping_keeps_finished_verdicts_and_ends_the_rest(number, cluster, tmp
     hang = f"[ -e {pid} ] || {{ echo $$ > {pid}; sleep 600; }}"
     # A verdict is saved as it comes once the last save is half a second old.
     add_sets([{"id": "done", "candidates": ["sleep 0.6"]}, {"id": "x", "candidates": [hang]}])
-    with checking(cluster, "sh {}") as child:
+    with checking(cluster, "sh {}", tmp_path) as child:
         eventually(lambda: pid.exists() and pid.read_text() and stored.exists() and stored.read_text())
         child.send_signal(number)
     eventually(lambda: is_gone(pid.read_text()))

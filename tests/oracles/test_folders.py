@@ -250,3 +250,9 @@ def test_any_line_can_be_searched_and_names_only_what_is_there(line):
     assert all(words_in_command(line))
     found = used_files(Oracle("check", "command", line, fingerprint="taken"), Path.cwd())
     assert all(map(os.path.exists, found))
+
+
+def test_a_subcommand_brings_no_python_file_of_its_name():
+    write(".", {"check.py": ""})
+    for line, files in (("ruff check .", []), ("python -m check {}", ["check.py"])):
+        assert used_files(Oracle("check", "command", line), Path.cwd()) == files
