@@ -16,7 +16,8 @@ from kbest_tui.text.fields import is_blank, needs_backing
 from kbest_tui.text.matching import Haystack
 
 if TYPE_CHECKING:  # The source check is slow to load, and most sets have no source.
-    from kbest_tui.text.backing import Backed, CandidateBacking
+    from kbest_tui.text.backing import CandidateBacking
+    from kbest_tui.text.passages import Backed
 
 _LONGEST_CITATION = 240
 """Of a longer quote, only the words around a value stand below it. The whole quote follows the fields."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbest_tui.model.candidates import Content
 from kbest_tui.model.declarations import Declarations
-from kbest_tui.model.values import ANSWER, Items, Node, Steps, Value, dotted, values_of
+from kbest_tui.model.values import ANSWER, Items, Node, Steps, Value, dotted, leaves_of, values_of
 from kbest_tui.rules.answers import ABSENT, node_key, value_key
 from kbest_tui.text.fields import path_text
 
@@ -126,8 +126,4 @@ class _Slots:
 
 def _leaves(node: Node) -> Iterator[tuple[str, str]]:
     """The dotted path and the key of each value within."""
-    if isinstance(node, Value):
-        yield dotted(node.steps), value_key(node.given)
-    else:
-        for inner in node.nodes if isinstance(node, Items) else node.values():
-            yield from _leaves(inner)
+    return ((dotted(value.steps), value_key(value.given)) for value in leaves_of(node))

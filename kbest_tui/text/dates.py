@@ -7,6 +7,7 @@ from datetime import date
 from functools import cache
 
 from kbest_tui.text.characters import regular, skeleton
+from kbest_tui.text.matching import Span
 
 _MONTHS = "january february march april may june july august september october november december"
 _ROMAN = "i ii iii iv v vi vii viii ix x xi xii"
@@ -60,8 +61,6 @@ _TIME = r"""(?ix)
     (?:[ ]?(?P<half>[ap])\.?m\b)?
     (?=[ ]?(?:UTC|GMT)??(?P<zone>[-+]\d\d:?\d\d|(?:Z|UTC|GMT)\b(?![-+]\d))|)   # It may be a span's end.
 """
-
-Span = tuple[int, int]
 
 
 def iso_parts(value: str) -> tuple[str, str] | None:
