@@ -12,7 +12,7 @@ from kbest_tui.intake.mapping import Format, items_of, scope_of
 from kbest_tui.intake.nested import output_paths, refuse_brief_with_answer
 from kbest_tui.intake.options import CONTENT, TASK_FIELDS
 from kbest_tui.intake.outputs import output_column, several_outputs
-from kbest_tui.intake.paths import finds, keys_in, search
+from kbest_tui.intake.paths import finds, keys_in, literal, search
 from kbest_tui.intake.summary import listed
 from kbest_tui.intake.unclear import Maps, Unclear
 from kbest_tui.intake.vocabulary import folded
@@ -20,7 +20,8 @@ from kbest_tui.intake.vocabulary import folded
 SAMPLE = 100
 """How many rows a mapping is inferred from."""
 
-_OF_TASKS = ("rows", *TASK_FIELDS, "gold", "resolved", "ran", "not_run", "rest", "requested")
+_LINE_BREAK = literal("\n")
+_OF_TASKS = ("rows", *TASK_FIELDS, "options", "gold", "resolved", "ran", "not_run", "rest", "requested")
 
 
 def mapping_for(records: Sequence[Any], known: Format | None, maps: Maps, tasks: bool) -> Format:
@@ -53,6 +54,8 @@ def mapping_for(records: Sequence[Any], known: Format | None, maps: Maps, tasks:
         paths |= _labelled(_found({f: path for f, path in wanted.items() if f == "correct"}, columns.rows))
     else:
         paths = _with_outputs(paths, columns, wanted, infer=not known)
+    if not known and "brief" in paths:
+        paths |= _options_path(columns.unused(paths.values()))
     mapped = tuple(
         field
         for field, path in (maps | wanted).items()
@@ -67,6 +70,15 @@ def mapping_for(records: Sequence[Any], known: Format | None, maps: Maps, tasks:
     return Format(
         shape if Format("", paths).content else "tasks", paths, origin="rows", mapped=mapped, asides=asides
     )
+
+
+def _options_path(columns: Columns) -> Maps:
+    """The path of a multiple-choice question's options, which a reviewer needs beside its brief."""
+    for name in ("choices", "options"):
+        lists = columns.values(name) if name in columns else []
+        if lists and all(isinstance(one, list) and set(map(type, one)) == {str} for one in lists):
+            return {"options": f"concat({_LINE_BREAK}, {columns.path(name)})"}
+    return {}
 
 
 def _with_usual_labels(known: Format, records: Sequence[Any]) -> Format:

@@ -12,14 +12,14 @@ from kbest_tui.intake.chat import Turns, without_reply
 from kbest_tui.intake.describe import describe
 from kbest_tui.intake.mapping import Format, Row, settings_in
 from kbest_tui.intake.merge import Merger
-from kbest_tui.intake.names import path_authors, without_task_part
+from kbest_tui.intake.names import is_grid, path_authors, without_task_part
 from kbest_tui.intake.options import CONTENT, Options
 from kbest_tui.intake.outputs import same_for_all
 from kbest_tui.intake.paths import search
 from kbest_tui.intake.reports import Reports
 from kbest_tui.intake.same_task import Part, task_digest, task_words
 from kbest_tui.intake.source import Source
-from kbest_tui.intake.summary import ImportSummary
+from kbest_tui.intake.summary import ImportSummary, listed
 from kbest_tui.intake.unclear import Unclear
 from kbest_tui.intake.values import InputError, score, text
 from kbest_tui.intake.vocabulary import LISTS, ROW_NUMBERS, folded
@@ -78,6 +78,7 @@ class _Join:
             self._store(source, author if source.mapping.joins and not source.file.piped else "")
         self._spool.flush()
         self._authors.rename(without_task_part(set(map(frozenset, self._path_authors.values()))))
+        self._check_files_share_tasks()
         if self._ids_number_rows():
             self._regroup_by_brief()
         if self._authors.may_meet:
@@ -128,6 +129,23 @@ class _Join:
             self._spool.write(data)
             (self._sets if candidates else self._tasks)[key].append((self._size, len(data)))
             self._size += len(data)
+
+    def _check_files_share_tasks(self) -> None:
+        """Refuse files such as gpt/math and gpt/code that reuse ids, if no brief shows that tasks match."""
+        if not self._path_authors or self._tasks or self._options.brief:
+            return
+        source = self._outputs[0]
+        paths = source.mapping.paths
+        if source.mapping.when or "set" in source.mapping.mapped or "brief" in paths or "set" not in paths:
+            return
+        for key, authors in self._path_authors.items():
+            if is_grid(authors):
+                raise Unclear(
+                    f"set {key} is in each of {listed(sorted(authors))}, and no brief shows whether those are"
+                    " runs of one task or different tasks. If they differ, add them to separate sessions.",
+                    [{"set": paths["set"]}],
+                    source.first_row,
+                )
 
     def _check_authors_differ(self, source: Source) -> None:
         """Refuse a column that was taken for the outputs, if it never tells one author from another."""

@@ -56,3 +56,9 @@ def without_task_part(rivals: Collection[frozenset[str]]) -> dict[str, str]:
         ):
             return short
     return {}
+
+
+def is_grid(authors: Collection[str]) -> bool:
+    """Whether names from paths are several folders that each hold the same several files."""
+    folders, files = ({author.rpartition("/")[part] for author in authors} for part in (0, 2))
+    return len(folders) > 1 and len(files) > 1 and len(authors) == len(folders) * len(files)

@@ -220,3 +220,21 @@ def test_the_files_of_a_task_are_no_candidates(write, read):
     [found] = [arrival.set for arrival in read("run")]
     assert (found.brief, found.source, found.criteria) == ("Why?\n\nBe brief.", "It is so.", "Truth.")
     assert [candidate.text for candidate in found.candidates] == ["1", "2"]
+
+
+def test_files_of_two_tasks_that_reuse_ids_are_not_merged_unasked(write, read):
+    for model in ("alpha", "beta"):
+        for task in ("math", "code"):
+            write(f"runs/{model}/{task}.jsonl", {"id": 1, "output": f"{task} by {model}"})
+    with pytest.raises(KbestError, match=r"(?s)runs of one task or different tasks.*--map set=id"):
+        read("runs")
+    [merged] = read("runs", maps={"set": "id"})
+    assert len(merged.set.candidates) == 4
+
+
+def test_a_multiple_choice_questions_options_are_in_its_brief(write, read):
+    task = {"id": 1, "question": "Capital of Peru?", "choices": ["Lima", "Quito"]}
+    [one] = read(
+        write("mc.jsonl", task | {"model": "m1", "output": "A"}, task | {"model": "m2", "output": "B"})
+    )
+    assert one.set.brief == "Capital of Peru?\nLima\nQuito"
