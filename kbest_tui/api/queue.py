@@ -8,7 +8,7 @@ from typing import Any
 from kbest_tui.model.blind import Pane
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Outcome
-from kbest_tui.model.questions import QuestionKind, Response
+from kbest_tui.model.questions import Flaw, QuestionKind, Response
 from kbest_tui.model.verdicts import Status
 from kbest_tui.review.controller import ReviewController
 from kbest_tui.review.decide import Choice
@@ -25,6 +25,8 @@ class QueuePane:
     patch: str | None
     answer: str | None
     verdicts: dict[str, Status]
+    flaw: Flaw | None = None
+    """Why it does not run as it stands, if the Python probe found that."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,8 @@ class QueueItem:
     def _read(self, labels: tuple[str, ...]) -> list[QueuePane]:
         self._seen.update(labels)
         by_label = {pane.label: pane for pane in self._open.view.panes}
-        return [_queue_pane(by_label[label]) for label in labels]
+        flaws = self._open.questionnaire.state.flaws
+        return [_queue_pane(by_label[label], flaws.get(label)) for label in labels]
 
     def _decide(self, outcome: Outcome, why: str, *, label: str = "", equal: bool = False) -> None:
         self._require_undecided()
@@ -130,7 +133,7 @@ def queue_items(controller: ReviewController) -> Iterator[QueueItem]:
             controller.skip()
 
 
-def _queue_pane(pane: Pane) -> QueuePane:
+def _queue_pane(pane: Pane, flaw: Flaw | None) -> QueuePane:
     content = pane.content
     verdicts = {verdict.oracle: verdict.status for verdict in pane.verdicts}
-    return QueuePane(pane.label, content.text, content.fields, content.patch, content.answer, verdicts)
+    return QueuePane(pane.label, content.text, content.fields, content.patch, content.answer, verdicts, flaw)

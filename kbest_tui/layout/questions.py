@@ -6,13 +6,18 @@ from collections.abc import Iterator, Sequence
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.sections import Passage
 from kbest_tui.layout.syntax import line_spans
-from kbest_tui.model.questions import Answer, Question
+from kbest_tui.model.questions import Answer, Flaw, Question, QuestionState
 from kbest_tui.rules.rationale import describe_answer
 from kbest_tui.text.diff import changed_words
 
 _CALL = re.compile(r"[A-Za-z_][\w.()]*\(.*\)")
 _MOST_COMPARED = 40_000
 """Options with more characters than this in all are compared line by line, and not word by word."""
+_FLAWS: dict[Flaw, str] = {
+    "cut-off": "Will not run as it stands, since it is cut off or holds text that is not Python",
+    "load-error": "Will not run as it stands, since it raises an exception while it loads",
+    "missing-module": "Not tried, since it imports a module that is not installed with kbest",
+}
 
 
 def asking_lines(question: Question, language: str = "") -> list[Line]:
@@ -76,6 +81,16 @@ def _differences(texts: Sequence[str]) -> list[list[Span]]:
     ):
         return [[] for _ in texts]  # Values with nothing in common need no pointing out.
     return [[Span(start, end, "highlight") for start, end in own] for own in words]
+
+
+def flaw_warnings(state: QuestionState) -> Iterator[str]:
+    """Once no question is left, a sentence for each flaw that the remaining panes have."""
+    if state.question:
+        return
+    remaining = state.standing or (state.nearest,)
+    for flaw, words in _FLAWS.items():
+        if labels := [label for label in remaining if state.flaws.get(label) == flaw]:
+            yield f"{words}: {', '.join(labels)}."
 
 
 def answer_lines(answers: Sequence[Answer]) -> Iterator[Line]:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from kbest_tui.layout.conversation import follow_ups, split_at_follow_ups
 from kbest_tui.layout.pane_content import PaneContent
-from kbest_tui.layout.questions import asking_lines
+from kbest_tui.layout.questions import asking_lines, flaw_warnings
 from kbest_tui.layout.rows import plain
 from kbest_tui.layout.sections import Section
 from kbest_tui.layout.verdicts import heading
@@ -66,6 +66,8 @@ def question_transcript(state: QuestionState) -> Iterator[str]:
         yield from (f"No candidate agrees with every answer. {state.nearest} comes nearest.", "")
     elif state.answers:
         yield from (f"No question is left. Still standing: {', '.join(state.standing)}.", "")
+    for warning in flaw_warnings(state):
+        yield from (warning, "")
 
 
 def answers_transcript(answers: Sequence[Answer]) -> Iterator[str]:

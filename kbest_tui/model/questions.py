@@ -11,6 +11,8 @@ InputOrigin = Literal["given", "tests", "made-up"]
 """Where an input came from: the user or the brief, a candidate's own tests, or kbest."""
 Response = int | Literal["none", "skip"]
 """The index of the right option, "none" if no option is right, or "skip" if the brief leaves it open."""
+Flaw = Literal["cut-off", "load-error", "missing-module"]
+"""Why a program does not run as it stands, although a probe may have got outputs from it."""
 
 UNKNOWN = -1
 """Stands for a candidate that has no output on a row, so that no answer there strikes it out."""
@@ -34,12 +36,14 @@ class OutputRow(Struct, frozen=True, omit_defaults=True):
     """The indexes of those outputs that are no value, such as an exception or a time-out."""
 
 
-class OutputTable(Struct, frozen=True):
+class OutputTable(Struct, frozen=True, omit_defaults=True):
     """What a set's candidates gave when they were run. It passes and fails nobody."""
 
     kind: Literal["input", "test"]
     keys: tuple[str, ...]
     rows: tuple[OutputRow, ...]
+    flaws: dict[str, Flaw] = {}
+    """By key, for the candidates that have one."""
 
     def __post_init__(self) -> None:
         for row in self.rows:
@@ -52,7 +56,7 @@ class OutputTable(Struct, frozen=True):
         # A key that has no column takes the UNKNOWN that is put after each row. The last is always cut off.
         pick = itemgetter(*(column_of.get(key, -1) for key in keys), -1)
         rows = tuple(replace(row, given=pick((*row.given, UNKNOWN))[:-1]) for row in self.rows)
-        return OutputTable(self.kind, keys, rows)
+        return OutputTable(self.kind, keys, rows, {key: self.flaws[key] for key in keys if key in self.flaws})
 
     def behaviours(self) -> dict[str, tuple[int, ...]]:
         """By key, a value that is equal for candidates that behave alike.
@@ -111,3 +115,5 @@ class QuestionState(Struct, frozen=True):
     """The labels of the panes that agree with every answer, in the order in which to offer them."""
     nearest: str = ""
     """If no pane stands, the label of the one that agrees with most answers."""
+    flaws: dict[str, Flaw] = {}
+    """By label, for the panes that do not run as they stand."""

@@ -10,7 +10,7 @@ from kbest_tui.git.patching import DoesNotApply
 from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.checks import Check
 from kbest_tui.model.encoding import digest, to_json
-from kbest_tui.model.questions import OutputRow, OutputTable
+from kbest_tui.model.questions import OutputTable
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.checkouts.workspace import checkout_for, prepare
 from kbest_tui.oracles.command import run_line
@@ -20,7 +20,8 @@ from kbest_tui.oracles.job import Job
 from kbest_tui.oracles.workspace import Workspace
 from kbest_tui.probes.limits import COMMAND_SECONDS, PYTHON_SECONDS, time_limit
 from kbest_tui.probes.outputs import NO_VALUES, NoValue, tidied
-from kbest_tui.probes.table import output_row, read_rows
+from kbest_tui.probes.programs import readings
+from kbest_tui.probes.table import Findings, output_row, read_findings
 from kbest_tui.process.command import run
 from kbest_tui.process.confinement import why_unavailable
 from kbest_tui.text.reasoning import answer_text
@@ -43,9 +44,10 @@ class ProbeJob(Job[Verdict], frozen=True):
     def nothing_learnt(self, why: str) -> Verdict:
         return Verdict("error", why)
 
-    def _with_table(self, rows: Sequence[OutputRow]) -> Verdict:
+    def _with_table(self, findings: Findings) -> Verdict:
         keys = tuple(candidate.key for candidate in self.check.set.candidates)
-        return Verdict("pass", table=OutputTable("input", keys, tuple(rows)))
+        flaws = {keys[column]: flaw for column, flaw in findings.flaws}
+        return Verdict("pass", table=OutputTable("input", keys, tuple(findings.rows), flaws))
 
     def _run_python(self, executor: Executor) -> Verdict:
         check = self.check
@@ -72,20 +74,21 @@ class ProbeJob(Job[Verdict], frozen=True):
         if finished.code or finished.truncated:
             said = finished.stderr.decode(errors="replace")[-2000:]
             return Verdict("error", f"the probe's process ended early, with status {finished.code}", said)
-        return self._with_table(read_rows(finished.stdout))
+        return self._with_table(read_findings(finished.stdout))
 
     def _run_command(self, executor: Executor) -> Verdict:
         candidates = self.check.set.candidates
         inputs = list(dict.fromkeys(self.check.set.probe_inputs)) or [""]
         runs = {digest(c.original): _CommandRuns(self.check, c, executor) for c in candidates}
-        outputs = {mark: [own.output(text) for text in inputs] for mark, own in runs.items()}
+        outputs = {mark: own.outputs(inputs) for mark, own in runs.items()}
         if all(output in NO_VALUES for own in outputs.values() for output in own):
             complaint = next((own.complaint for own in runs.values() if own.complaint), "")
             return Verdict(
                 "error", "no candidate gave an output, so make sure that the probe works", complaint
             )
         columns = [outputs[digest(candidate.original)] for candidate in candidates]
-        return self._with_table([output_row(text, row) for text, *row in zip(inputs, *columns, strict=True)])
+        rows = [output_row(text, row) for text, *row in zip(inputs, *columns, strict=True)]
+        return self._with_table(Findings(rows))
 
 
 class _CommandRuns:
@@ -98,7 +101,19 @@ class _CommandRuns:
         self._executor = executor
         self._time_outs = 0
 
-    def output(self, text: str) -> str:
+    def outputs(self, inputs: Sequence[str]) -> list[str]:
+        """The output on each input. A reply with a fence is read the other way if it fails on them all."""
+        candidate = self._check.candidate
+        if candidate.text is None:
+            return [self._output(text) for text in inputs]
+        for reading in readings(answer_text(candidate.text)):
+            self._check = replace(self._check, candidate=replace(candidate, text=reading))
+            outputs = [self._output(text) for text in inputs]
+            if set(outputs) != {NoValue.FAILS}:
+                break
+        return outputs
+
+    def _output(self, text: str) -> str:
         """The output on one input, if a second run gives the same."""
         first = self._once(text)
         if first is NoValue.TIMES_OUT:

@@ -7,8 +7,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from kbest_tui.probes.functions import Function
 from kbest_tui.probes.outputs import spelled
-from kbest_tui.probes.programs import Function, parse
+from kbest_tui.probes.programs import parse
 
 Arguments = tuple[Any, ...]
 

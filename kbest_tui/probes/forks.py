@@ -8,40 +8,37 @@ import mmap
 import os
 import resource
 import signal
-import sys
-import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from tempfile import TemporaryDirectory
-from types import CodeType, ModuleType
-from typing import Any, NoReturn
+from typing import NoReturn
 
+from kbest_tui.probes.evaluation import Call, LoadedProgram, compiled
 from kbest_tui.probes.limits import WALL_TIMES_CPU, time_limit
-from kbest_tui.probes.outputs import LONGEST, NoValue, spelled
+from kbest_tui.probes.outputs import LONGEST, NoValue
 from kbest_tui.process.watch import watch
 
 _MOST_MEMORY = 2 * 1024**3
 _LOAD_SECONDS = 3.0
-_SLOW_LOAD_SECONDS = 0.005
 _LEAST_WALL_SECONDS = 0.5
 _BYTES_AN_OUTPUT = 16 * LONGEST
 _MANY_TIME_OUTS = 4
 _RERUN_SHARE = 0.1
-_MODULE = "candidate"
 
-_Call = tuple[CodeType, float]
-"""An input's code, and its limit in seconds."""
+_Call = tuple[Call, float]
+"""An input, and its limit in seconds."""
 
 
 class ProgramRunner:
     """One program, and what it has given so far. An input that ends a fork spoils no other input."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, load_seconds: float = _LOAD_SECONDS) -> None:
+        self.source = source
         self.outputs: dict[str, str] = {}
         """By input."""
-        self._source = source
+        self.raises_on_loading = False
+        self._load_seconds = load_seconds
         self._time_outs = 0
         self._load_fault: NoValue | None = None
 
@@ -51,7 +48,7 @@ class ProgramRunner:
             if self._load_fault:
                 self.outputs.update(dict.fromkeys(waiting, self._load_fault))
                 return
-            calls = [(_compiled(text), time_limit(limits[text], self._time_outs)) for text in waiting]
+            calls = [(compiled(text), time_limit(limits[text], self._time_outs)) for text in waiting]
             given, ending = self._fork(calls)
             if given is None:
                 self._load_fault = ending
@@ -72,10 +69,11 @@ class ProgramRunner:
                 self._be_child(calls, folder, shared)
             os.close(held)
             # The fork's own timers come first. This one is for a program that turns them off.
-            deadline = _wall_seconds(_LOAD_SECONDS) + sum(_wall_seconds(limit) for _, limit in calls)
+            deadline = _wall_seconds(self._load_seconds) + sum(_wall_seconds(limit) for _, limit in calls)
             finished = watch(child, _poller(child), [alive], timeout=deadline, cancelled=lambda: False)
             os.close(alive)
             loaded, *lines = shared[: shared.find(b"\0", 0)].decode().split("\n")
+        self.raises_on_loading = loaded == "raises"
         timed_out = finished.timed_out or -finished.code in (signal.SIGPROF, signal.SIGALRM)
         given = json.loads(f"[{','.join(lines[:-1])}]") if loaded else None
         return given, NoValue.TIMES_OUT if timed_out else NoValue.CRASHES
@@ -90,15 +88,15 @@ class ProgramRunner:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             with suppress(ValueError):  # The user's own limit is lower.
                 resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
-            _start_timers(max(calls[0][1], _LOAD_SECONDS))
-            fresh_names = _loader(self._source)
-            shared.write(b"loaded\n")
+            _start_timers(max(calls[0][1], self._load_seconds))
+            program = LoadedProgram(self.source)
+            shared.write(b"raises\n" if program.raises else b"loads\n")
             for call, limit in calls:
                 _start_timers(limit)
-                output = _evaluate(call, fresh_names)
+                output = program.output(call)
                 # A second run shows whether the output varies. A slow call is spared it.
                 time_left, _ = signal.setitimer(signal.ITIMER_PROF, limit)
-                if limit - time_left < limit * _RERUN_SHARE and _evaluate(call, fresh_names) != output:
+                if limit - time_left < limit * _RERUN_SHARE and program.output(call) != output:
                     output = NoValue.VARIES
                 if os.getpid() != itself:  # The program forked.
                     break
@@ -121,41 +119,6 @@ def run_all(runners: Sequence[ProgramRunner], limits: Mapping[str, float]) -> li
             time_outs.update(timed_out)
             kept = {text: kept[text] for text in kept if time_outs[text] < max(_MANY_TIME_OUTS, count / 4)}
     return list(kept)
-
-
-def _loader(source: str) -> Callable[[], dict[str, Any]]:
-    """A function that gives the program's names afresh, so that no call sees what another left behind."""
-    code = compile("", _MODULE, "exec")
-    with suppress(SyntaxError, ValueError):
-        code = compile(source, _MODULE, "exec")
-
-    def load() -> dict[str, Any]:
-        module = sys.modules[_MODULE] = ModuleType(_MODULE)
-        # A program that fails partway, as by reading stdin, keeps what it had defined by then.
-        with suppress(BaseException):
-            exec(code, vars(module))
-        return vars(module)
-
-    load()  # The first load also pays for the imports.
-    started = time.process_time()
-    names = load()
-    return load if time.process_time() - started < _SLOW_LOAD_SECONDS else lambda: names
-
-
-def _evaluate(call: CodeType, fresh_names: Callable[[], dict[str, Any]]) -> str:
-    try:
-        return spelled(eval(call, fresh_names()))
-    except BaseException:  # noqa: BLE001
-        return NoValue.RAISES
-
-
-@lru_cache(maxsize=4096)
-def _compiled(text: str) -> CodeType:
-    """An input as code. One that is no expression raises when it is evaluated."""
-    try:
-        return compile(text.strip(), "input", "eval")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return compile("raise SyntaxError", "input", "exec")
 
 
 def _start_timers(seconds: float) -> None:

@@ -1,7 +1,7 @@
 """The text that stands for a program's output, such that equal behaviour gives equal text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import StrEnum
 from itertools import islice
@@ -45,6 +45,18 @@ def spelled(value: object) -> str:
         with suppress(RecursionError):  # It holds itself, which only `repr` can spell.
             text = _spelled_out(value)
     return tidied(text)
+
+
+def with_effects(changed: Sequence[str], printed: str) -> str:
+    """The output of a call that returned None, with the arguments that it changed and what it printed."""
+    lines = ["None", *(f"and changes its argument to {argument}" for argument in changed)]
+    if printed.strip():
+        lines += ["and prints:", printed.rstrip()]
+    return tidied("\n".join(lines))
+
+
+def without_effects(output: str) -> str:
+    return "None" if output.startswith("None\nand ") else output
 
 
 def _spelled_out(value: object) -> str:

@@ -1,19 +1,18 @@
-"""Reads candidates as Python programs, and finds the function that they are meant to provide."""
+"""Reads candidates as programs, out of whatever prose and fences surround them."""
 
 import ast
 import re
 import warnings
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from textwrap import dedent
 from typing import NamedTuple
 
-_FENCED = re.compile(
-    r"^[ \t]*```+[ \t]*(?:python3?|py)?[ \t]*\r?\n(.*?)(?:^[ \t]*```|\Z)", re.M | re.S | re.I
-)
+_FENCED = re.compile(r"^[ \t]*(```|~~~)[`~]*[ \t]*(\w*)[^\n`]*\n(.*?)(?:\1[`~]*[ \t]*$|\Z)", re.M | re.S)
+_PYTHON_TAGS = ("", "py", "py3", "python", "python3")
+_DEFINING = re.compile(r"^[ \t]*(?:def \w|class \w|import \w|from [\w.]+ import |@\w)", re.M)
 _TOP_LEVEL = re.compile(r"[^\s)\]}]")
 _MOST_CUTS = 20
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
 class Program(NamedTuple):
@@ -21,21 +20,8 @@ class Program(NamedTuple):
 
     source: str
     tree: ast.Module
-
-
-class Function(NamedTuple):
-    """A function that a program offers."""
-
-    callee: str
-    """What a call of it starts with: `area`, or for a method, `Solution().area`."""
-    node: ast.FunctionDef
-
-    @property
-    def parameters(self) -> list[ast.arg]:
-        """The positional parameters that a call must give."""
-        arguments = self.node.args
-        positional = [p for p in (*arguments.posonlyargs, *arguments.args) if p.arg not in ("self", "cls")]
-        return positional[: len(positional) - len(arguments.defaults)] or positional
+    is_cut: bool = False
+    """Whether text that does not parse was dropped from around it."""
 
 
 def parse(source: str) -> ast.Module:
@@ -49,33 +35,57 @@ def parse(source: str) -> ast.Module:
 
 def read_brief(brief: str) -> Program | None:
     """The code of a brief that is Python, or that holds some in a fence."""
-    for code in (brief, *_FENCED.findall(brief)):
-        code = _with_plain_line_ends(code)
+    brief = _with_plain_line_ends(brief)
+    for code in (brief, *_python_blocks(brief)):
         for source in (code, f"{code.rstrip()} ..."):  # It may stop at a function's first line.
             try:
                 tree = parse(source)
             except SyntaxError:
                 continue
-            if any(isinstance(statement, _DEFINITIONS) for statement in tree.body):
+            if any(isinstance(statement, DEFINITIONS) for statement in tree.body):
                 return Program(code, tree)
     return None
 
 
 def read_candidate(text: str, brief: Program | None) -> Program | None:
     """The candidate as a program, after the brief's code if there is any. None if it is not Python."""
-    blocks = _FENCED.findall(text)
-    defining = "\n".join(
-        dedent(block) for block in blocks if re.search(r"^\s*(def|class|import) ", block, re.M)
-    )
-    for code in map(_with_plain_line_ends, filter(None, (text, defining, *blocks[:1]))):
-        if brief:
-            joint = "\n" if code.startswith(("def ", "  ", "\t")) and not brief.source.endswith("\n") else ""
-            start = brief.source + joint
-            if program := _longest_program(start + code, len(start) + len(code) - len(code.lstrip())):
-                return program
-        if (program := _longest_program(dedent(code), 0)) and _defines_something(program):
+    text = _with_plain_line_ends(text)
+    bare = _read_code(text, brief)
+    if bare and not bare.is_cut:
+        return bare
+    blocks = _python_blocks(text)
+    defining = "\n".join(dedent(block) for block in blocks if _DEFINING.search(block))
+    if program := _read_code(defining, brief) or bare or _read_code("".join(blocks[:1]), brief):
+        return program
+    after_prose = next((found for found in _DEFINING.finditer(text) if not found[0][0].isspace()), None)
+    program = _read_code(text[after_prose.start() :], brief) if after_prose else None
+    return program._replace(is_cut=True) if program else None
+
+
+def readings(text: str) -> list[str]:
+    """What a command may run for a reply in any language: all of it, or its longest fenced block.
+
+    The likelier comes first. A program may hold a fence, but does not start with one.
+    """
+    blocks = [dedent(code) for _, _, code in _FENCED.findall(_with_plain_line_ends(text))]
+    if not blocks:
+        return [text]
+    code = max(blocks, key=len)
+    return [code, text] if _FENCED.match(text.lstrip()) else [text, code]
+
+
+def _python_blocks(text: str) -> list[str]:
+    return [code for _, tag, code in _FENCED.findall(text) if tag.lower() in _PYTHON_TAGS]
+
+
+def _read_code(code: str, brief: Program | None) -> Program | None:
+    if brief and code.strip():
+        joint = "\n" if code.startswith(("def ", "  ", "\t")) and not brief.source.endswith("\n") else ""
+        start = brief.source + joint
+        if program := _longest_program(start + code, len(start) + len(code) - len(code.lstrip())):
             return program
-    return None
+    program = _longest_program(dedent(code), 0)
+    return program if program and _defines_something(program) else None
 
 
 def _defines_something(program: Program) -> bool:
@@ -91,11 +101,11 @@ def _longest_program(source: str, least: int) -> Program | None:
 
     Models run on past their answer, and are cut off partway through something else.
     """
-    for _ in range(_MOST_CUTS):
+    for cuts in range(_MOST_CUTS):
         if len(source.rstrip()) <= least:
             break
         try:
-            return Program(source, parse(source))
+            return Program(source, parse(source), is_cut=cuts > 0)
         except SyntaxError as error:
             lines = source.rstrip().split("\n")[: error.lineno]
             starts = [number for number, line in enumerate(lines) if _TOP_LEVEL.match(line)]
@@ -103,81 +113,10 @@ def _longest_program(source: str, least: int) -> Program | None:
     return None
 
 
-def functions_of(program: Program) -> Iterator[Function]:
-    """The top-level functions, and the public methods of classes that take no arguments."""
-    for statement in program.tree.body:
-        if isinstance(statement, ast.FunctionDef):
-            yield Function(statement.name, statement)
-        elif isinstance(statement, ast.ClassDef) and not statement.bases:
-            methods = [node for node in statement.body if isinstance(node, ast.FunctionDef)]
-            if not any(method.name == "__init__" and method.args.args[1:] for method in methods):
-                public = (method for method in methods if not method.name.startswith("_"))
-                yield from (Function(f"{statement.name}().{method.name}", method) for method in public)
-
-
-def main_function(brief_text: str, brief: Program | None, programs: Sequence[Program]) -> Function | None:
-    """The function that the task is about.
-
-    That is the last one in the brief's code. Failing that, it is the one that most candidates offer,
-    with preference for those that the brief names.
-    """
-    if brief and (declared := list(functions_of(brief))):
-        return declared[-1]
-    named = [f for p in programs for f in functions_of(p) if f.parameters and _mentions(brief_text, f)]
-    outermost = [function for program in programs for function in _outermost(program)]
-    offered = [function for function in outermost if function in named] or named or outermost
-    counts = Counter((function.callee, len(function.parameters)) for function in offered)
-    return max(
-        offered,
-        key=lambda f: (counts[f.callee, len(f.parameters)], sum(bool(p.annotation) for p in f.parameters)),
-        default=None,
-    )
-
-
-def runnable(program: Program, main: Function | None, brief_text: str) -> str:
-    """The program's source without its own trials of the main function, which might fail or never end."""
-    if main is None:
-        return program.source
-    lines = program.source.split("\n")
-    for statement in program.tree.body:
-        own_line = statement.col_offset == 0 and ";" not in lines[statement.lineno - 1]
-        if own_line and _is_trial(statement, main.node.name):
-            for number in range(statement.lineno - 1, statement.end_lineno or 0):
-                lines[number] = ""
-    source = "\n".join(lines).rstrip()
-    # Where the brief gives no name, each candidate chooses its own.
-    if main.callee.isidentifier() and not _mentions(brief_text, main):
-        outermost = _outermost(program)
-        if len(outermost) == 1 and all(f.callee != main.callee for f in functions_of(program)):
-            source += f"\n{main.callee} = {outermost[0].callee}"
-    return source
-
-
-def _mentions(text: str, function: Function) -> bool:
-    """Whether the text uses the function's name as code, and not as an everyday word."""
-    name = function.node.name
-    after = r"\b" if "_" in name or not name.islower() else r"[(`'\"]"
-    return bool(re.search(rf"\b{re.escape(name)}{after}", text))
-
-
-def _outermost(program: Program) -> list[Function]:
-    """The functions with parameters that no other such function uses."""
-    functions = [function for function in functions_of(program) if function.parameters]
-    used = {name for function in functions for name in _names_in(function.node) - {function.node.name}}
-    return [function for function in functions if function.node.name not in used]
-
-
-def _is_trial(statement: ast.stmt, name: str) -> bool:
-    if isinstance(statement, _DEFINITIONS):
-        return False
-    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    rebinds = any(node.id == name and isinstance(node.ctx, ast.Store) for node in names)
-    defines = any(isinstance(node, ast.FunctionDef) and node.name == name for node in ast.walk(statement))
-    return isinstance(statement, ast.Assert) or (name in _names_in(statement) and not (rebinds or defines))
-
-
-def _names_in(tree: ast.AST) -> set[str]:
-    nodes = list(ast.walk(tree))
-    return {n.id for n in nodes if isinstance(n, ast.Name)} | {
-        n.attr for n in nodes if isinstance(n, ast.Attribute)
-    }
+def imports_of(program: Program) -> Iterator[str]:
+    """The top-level package of each module that the program imports."""
+    for node in ast.walk(program.tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module.partition(".")[0]

@@ -1,20 +1,24 @@
-"""The Python probe's own process. It reads a request on stdin and writes rows to stdout, in JSON."""
+"""The Python probe's own process. It reads a request on stdin and writes its findings to stdout, in JSON."""
 
 import gc
 import json
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
+from importlib.util import find_spec
 
 from kbest_tui.model.encoding import to_json
-from kbest_tui.model.questions import InputOrigin, OutputRow
+from kbest_tui.model.questions import Flaw, InputOrigin, OutputRow
 from kbest_tui.probes.calls import family_of
 from kbest_tui.probes.forks import ProgramRunner, run_all
-from kbest_tui.probes.programs import main_function, read_brief, read_candidate, runnable
+from kbest_tui.probes.functions import runnable, task_functions
+from kbest_tui.probes.limits import MADE_UP_SHARE
+from kbest_tui.probes.outputs import NO_VALUES, without_effects
+from kbest_tui.probes.programs import Program, imports_of, read_brief, read_candidate
 from kbest_tui.probes.search import InputSearch
-from kbest_tui.probes.table import output_row
-from kbest_tui.probes.values import texts_in
+from kbest_tui.probes.table import Findings, output_row, worth_keeping
+from kbest_tui.probes.values import clues_in
 
 _COMMON_MODULES = ("bisect", "collections", "functools", "heapq", "itertools", "math", "string", "typing")
 """Imported once here, rather than in each fork."""
@@ -22,29 +26,60 @@ _COMMON_MODULES = ("bisect", "collections", "functools", "heapq", "itertools", "
 
 def probe(
     brief: str, candidates: Sequence[str], inputs: Sequence[str], timeout: float, find_inputs: bool
-) -> list[OutputRow]:
+) -> Findings:
     """A row for each input that was given or found, with a column for each candidate."""
     brief_code = read_brief(brief)
     read = {text: read_candidate(text, brief_code) for text in dict.fromkeys(candidates)}
     programs = [program for program in read.values() if program]
-    function = main_function(brief, brief_code, programs)
-    sources = {text: runnable(program, function, brief) if program else "" for text, program in read.items()}
-    texts = texts_in(programs)
-    del read, programs
+    functions = task_functions(brief, brief_code, programs)
+    sources = {text: runnable(program, functions, brief) if program else "" for text, program in read.items()}
+    clues = clues_in(programs)
     runners = {source: ProgramRunner(source) for source in sources.values()}
     gc.freeze()  # A collection in a fork would otherwise copy every page.
 
-    origins: dict[str, InputOrigin]
-    if find_inputs and function:
-        search = InputSearch(function, list(runners.values()), texts, timeout)
-        origins = search.run(inputs, brief, list(sources))
+    origins: dict[str, InputOrigin] = {}
+    if find_inputs and functions:
+        for function in functions:
+            search = InputSearch(function, list(runners.values()), clues, timeout)
+            origins |= search.run(inputs, brief, list(sources))
     else:
         origins = dict.fromkeys(run_all(list(runners.values()), dict.fromkeys(inputs, timeout)), "given")
-    columns = [runners[sources[text]].outputs for text in candidates]
-    return [
-        output_row(text, [column[text] for column in columns], origin, family_of(text))
-        for text, origin in origins.items()
-    ]
+
+    flaws: dict[str, Flaw | None] = dict.fromkeys(candidates)
+    if origins:
+        flaws = {text: _flaw(read[text], runners[sources[text]], find_inputs, timeout) for text in read}
+    tried = [None if flaws[text] == "missing-module" else runners[sources[text]] for text in candidates]
+    found = [(column, flaw) for column, text in enumerate(candidates) if (flaw := flaws[text])]
+    return Findings(worth_keeping(_rows(origins, tried)), found)
+
+
+def _rows(origins: Mapping[str, InputOrigin], runners: Sequence[ProgramRunner | None]) -> list[OutputRow]:
+    """A row for each input. Printing and changing arguments count only where most calls return None."""
+    table = {text: [runner.outputs[text] if runner else None for runner in runners] for text in origins}
+    returned = {text: [output and without_effects(output) for output in table[text]] for text in table}
+    values = [output for row in returned.values() for output in row if output and output not in NO_VALUES]
+    shown = table if values.count("None") > len(values) / 2 else returned
+    return [output_row(text, shown[text], origin, family_of(text)) for text, origin in origins.items()]
+
+
+def _flaw(
+    program: Program | None, runner: ProgramRunner, runs_trials: bool, timeout: float
+) -> Flaw | None:
+    """Why the candidate would not run as it stands, if it would not. The runner has it without its trials."""
+    if program is None:
+        return "cut-off"
+    if NO_VALUES.issuperset(runner.outputs.values()) and not all(map(_is_installed, imports_of(program))):
+        return "missing-module"
+    if program.is_cut:
+        return "cut-off"
+    if runs_trials and not runner.source.startswith(program.source.rstrip()):
+        runner = ProgramRunner(program.source, load_seconds=timeout * MADE_UP_SHARE)
+        runner.run({"None": timeout * MADE_UP_SHARE})
+    return "load-error" if runner.raises_on_loading else None
+
+
+def _is_installed(module: str) -> bool:
+    return module in sys.modules or find_spec(module) is not None
 
 
 if __name__ == "__main__":

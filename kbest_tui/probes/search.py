@@ -8,15 +8,18 @@ from random import Random
 from kbest_tui.model.questions import InputOrigin
 from kbest_tui.probes.calls import LONGEST_CALL, Arguments, assignments_in, call_text, calls_in
 from kbest_tui.probes.forks import ProgramRunner, run_all
+from kbest_tui.probes.functions import Function
 from kbest_tui.probes.limits import MADE_UP_SHARE
 from kbest_tui.probes.outputs import NO_VALUES
-from kbest_tui.probes.programs import Function
 from kbest_tui.probes.shapes import Shape, hinted_shapes, shape_of
-from kbest_tui.probes.values import ValueMaker
+from kbest_tui.probes.values import Clues, ValueMaker
 
 _MOST_FROM_TESTS = 30
 _FRESH = 25
 _VARIATIONS = 60
+_USUAL_PROGRAMS = 40
+_MOST_EFFORT = 8
+"""With fewer programs than usual there is time for more inputs, up to this many times as many."""
 _ENOUGH_TO_VARY = 10
 _MOST_SHAPES = 30
 _TRIES_A_SHAPE = 4
@@ -30,18 +33,19 @@ class InputSearch:
     """
 
     def __init__(
-        self, function: Function, runners: Sequence[ProgramRunner], texts: Sequence[str], timeout: float
+        self, function: Function, runners: Sequence[ProgramRunner], clues: Clues, timeout: float
     ) -> None:
         self._function = function
         self._runners = runners
         self._sample = runners[:_SAMPLE]
         self._timeout = timeout
-        self._maker = ValueMaker(Random(function.callee), texts)
+        self._keys = clues.keys
+        self._maker = ValueMaker(Random(function.callee), clues.texts)
         self._origins: dict[str, InputOrigin] = {}
         self._arguments: dict[str, Arguments] = {}
 
     def run(self, supplied: Sequence[str], brief: str, candidates: Sequence[str]) -> dict[str, InputOrigin]:
-        """The inputs that are worth keeping, and where each came from."""
+        """The inputs that every program was run on, and where each came from."""
         function = self._function
         for text in supplied:
             self._origins[text] = "given"
@@ -53,16 +57,13 @@ class InputSearch:
         )
         known = self._typical_arguments()
         shapes = self._likeliest_shapes(known)
-        self._add((self._fresh(shapes) for _ in range(_FRESH)), "made-up")
+        effort = min(max(_USUAL_PROGRAMS // len(self._runners), 1), _MOST_EFFORT)
+        self._add((self._fresh(shapes) for _ in range(_FRESH * effort)), "made-up")
         if len(known) < _ENOUGH_TO_VARY:
             known = self._typical_arguments()
         if known and function.parameters:
-            self._add((self._maker.varied(known) for _ in range(_VARIATIONS)), "made-up")
-        return {
-            text: self._origins[text]
-            for text in self._run(self._runners, self._origins)
-            if self._origins[text] == "given" or len({runner.outputs[text] for runner in self._runners}) > 1
-        }
+            self._add((self._maker.varied(known) for _ in range(_VARIATIONS * effort)), "made-up")
+        return {text: self._origins[text] for text in self._run(self._runners, self._origins)}
 
     def _add(self, calls: Iterable[Arguments], origin: InputOrigin, most: int | None = None) -> None:
         """Add the calls as inputs, commonest first, leaving out those that are known or too long."""
@@ -97,7 +98,8 @@ class InputSearch:
                 seen[shapes] += 1
         if seen:
             return seen.most_common(1)[0][0]
-        options = [list(enumerate(hinted_shapes(p.annotation, p.arg))) for p in self._function.parameters]
+        parameters = self._function.parameters
+        options = [list(enumerate(hinted_shapes(p.annotation, p.arg, self._keys))) for p in parameters]
         # Parameters often share a shape, so such combinations come early among those of equal rank.
         ranked = sorted(
             islice(product(*options), 10_000),

@@ -13,6 +13,8 @@ class Shape(NamedTuple):
 
     type: type
     parts: tuple["Shape", ...] = ()
+    keys: tuple[str, ...] = ()
+    """For a dict that is a record, its keys. It has a part for each."""
 
 
 INT, FLOAT, STR, BOOL = Shape(int), Shape(float), Shape(str), Shape(bool)
@@ -38,10 +40,16 @@ _NAMES = (
 """What parameters' names suggest. It only breaks ties between shapes that the programs accept alike."""
 
 
-def hinted_shapes(hint: ast.expr | None, name: str) -> list[Shape]:
-    """The shapes that fit a parameter's type hint, or with no hint the common ones, likeliest first."""
+def hinted_shapes(hint: ast.expr | None, name: str, keys: tuple[str, ...]) -> list[Shape]:
+    """The shapes that fit a parameter's type hint, or with no hint the common ones, likeliest first.
+
+    `keys` are those that the programs look up, so the parameter may also be records that have them.
+    """
     suggested = next((shape for pattern, shape in _NAMES if re.search(pattern, name.lower())), None)
     shapes = _fitting(hint) or list(_UNHINTED)
+    if keys:
+        record = Shape(dict, (INT,) * len(keys), keys)
+        shapes += [Shape(list, (record,)), record]
     return (
         sorted(shapes, key=lambda s: (s != suggested, s.type is not suggested.type)) if suggested else shapes
     )

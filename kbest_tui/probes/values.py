@@ -5,39 +5,42 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from kbest_tui.probes.calls import Arguments
 from kbest_tui.probes.programs import Program
 from kbest_tui.probes.shapes import Shape
 
-_WORDS = (
-    "a",
-    "I",
-    "is",
-    "be",
-    "cat",
-    "Dog",
-    "sun",
-    "noon",
-    "tree",
-    "Apple",
-    "level",
-    "banana",
-    "Hello",
-    "x2",
-)
+_WORDS = "a I is be cat Dog sun noon tree Apple level banana Hello x2".split()  # noqa: SIM905
 _LONGEST_LIST = 8
+_MOST_CLUES = 12
 
 
-def texts_in(programs: Iterable[Program]) -> list[str]:
-    """The short texts that many of the programs spell out, which their inputs probably hold."""
-    counts: Counter[str] = Counter()
-    total = 0
-    for total, program in enumerate(programs, 1):  # noqa: B007
-        constants = (node.value for node in ast.walk(program.tree) if isinstance(node, ast.Constant))
-        counts.update(sorted({text for text in constants if isinstance(text, str) and 0 < len(text) < 12}))
-    return [text for text, count in counts.most_common(12) if count >= total / 4 and text != "__main__"]
+class Clues(NamedTuple):
+    """The short texts that many of a set's programs spell out, which their inputs probably hold."""
+
+    texts: tuple[str, ...]
+    keys: tuple[str, ...]
+    """Those of them that are looked up, as in `order["amount"]`."""
+
+
+def clues_in(programs: Sequence[Program]) -> Clues:
+    texts: Counter[str] = Counter()
+    keys: Counter[str] = Counter()
+    for program in programs:
+        nodes = list(ast.walk(program.tree))
+        texts.update(_short_texts(nodes))
+        keys.update(_short_texts(node.slice for node in nodes if isinstance(node, ast.Subscript)))
+
+    def common(counts: Counter[str]) -> tuple[str, ...]:
+        return tuple(text for text, count in counts.most_common(_MOST_CLUES) if count >= len(programs) / 4)
+
+    return Clues(common(texts), common(keys))
+
+
+def _short_texts(nodes: Iterable[ast.AST]) -> list[str]:
+    values = {node.value for node in nodes if isinstance(node, ast.Constant)} - {"__main__"}
+    return sorted(value for value in values if isinstance(value, str) and 0 < len(value) < 12)
 
 
 class ValueMaker:
@@ -52,6 +55,8 @@ class ValueMaker:
         random = self._random
         if shape.type is tuple:
             return tuple(map(self.fresh, shape.parts))
+        if shape.keys:
+            return dict(zip(shape.keys, map(self.fresh, shape.parts), strict=True))
         if shape.type is dict:
             return {
                 self.fresh(shape.parts[0]): self.fresh(shape.parts[1]) for _ in range(random.randint(1, 4))
@@ -103,6 +108,9 @@ class ValueMaker:
             return self._changed_number(value, alike)
         if isinstance(value, str):
             return self._changed_text(value, alike)
+        if isinstance(value, dict) and value and all(other.keys() == value.keys() for other in alike):
+            key = self._random.choice(list(value))
+            return {**value, key: self._changed(value[key], [other[key] for other in alike])}
         if isinstance(value, dict):
             return dict(
                 self._changed_items(list(value.items()), [i for other in alike for i in other.items()])

@@ -35,12 +35,14 @@ class Questionnaire:
     """
 
     def __init__(
-        self, view: BlindSet, tables: Iterable[OutputTable], seed: str, mask: Callable[[str], str] = str
+        self, view: BlindSet, tables: Sequence[OutputTable], seed: str, mask: Callable[[str], str] = str
     ) -> None:
         self._panes = panes = view.panes
         self._contenders = _contenders(view)
         self._points = field_points([pane.content for pane in panes], view.declared)
         self._points += [point for table in tables for point in table_points(table, panes)]
+        flaws = {key: flaw for table in tables for key, flaw in table.flaws.items()}
+        self._flaws = {pane.label: flaws[pane.keys[0]] for pane in panes if pane.keys[0] in flaws}
         self._seed = seed
         self._mask = mask
         self._first_alike = _first_alike(self._points, len(panes))
@@ -58,6 +60,7 @@ class Questionnaire:
             answers=answers,
             standing=tuple(pane.label for pane in standing),
             nearest="" if standing else self._nearest().label,
+            flaws=self._flaws,
         )
 
     def answer(self, response: Response) -> None:
@@ -119,12 +122,14 @@ class Questionnaire:
         return standing
 
     def _in_order_offered(self, panes: Sequence[int]) -> list[Pane]:
-        """Failed panes last. Of programs that the answers could not tell apart, the shortest first."""
+        """Failed panes last, and before them those that do not run. Among programs, the shortest first."""
         by_length = any(step.point.kind == "input" for step in self._answered())
-        return sorted(
-            (self._panes[pane] for pane in panes),
-            key=lambda pane: (pane.status == "fail", len(pane.content.text or "") if by_length else 0),
-        )
+
+        def rank(pane: Pane) -> tuple[bool, bool, int]:
+            length = len(pane.content.text or "") if by_length else 0
+            return pane.status == "fail", pane.label in self._flaws, length
+
+        return sorted((self._panes[pane] for pane in panes), key=rank)
 
     def _nearest(self) -> Pane:
         """The pane that agrees with most answers."""

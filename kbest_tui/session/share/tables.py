@@ -17,8 +17,10 @@ def blind_tables(
     for kind in dict.fromkeys(table.kind for table in tables):
         alike = [table for table in tables if table.kind == kind]
         keys = tuple(dict.fromkeys([*(candidate.key for candidate in copy.candidates), *alike[0].keys]))
-        rows = tuple(_masked(row, mask) for table in alike for row in table.with_columns(keys).rows)
-        yield Verdict("pass", id=table_id(None, copy), table=OutputTable(kind, keys, rows))
+        ordered = [table.with_columns(keys) for table in alike]
+        rows = tuple(_masked(row, mask) for table in ordered for row in table.rows)
+        flaws = {key: flaw for table in ordered for key, flaw in table.flaws.items()}
+        yield Verdict("pass", id=table_id(None, copy), table=OutputTable(kind, keys, rows, flaws))
 
 
 def _masked(row: OutputRow, mask: Callable[[str], str]) -> OutputRow:

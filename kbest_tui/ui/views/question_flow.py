@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kbest_tui.layout.excerpts import Excerpts
 from kbest_tui.layout.lines import Line
-from kbest_tui.layout.questions import answer_lines
+from kbest_tui.layout.questions import answer_lines, flaw_warnings
 from kbest_tui.layout.scroll_groups import Viewport
 from kbest_tui.layout.sections import Section
 from kbest_tui.model.blind import BlindSet
@@ -34,6 +34,7 @@ class QuestionFlow:
         if state.answers or set_view.pane_state.is_narrowed:
             self.follow(state)
         else:
+            self._show_notes()
             self.show_panes()
 
     def lead_if_quicker(self, viewport: Viewport) -> None:
@@ -52,7 +53,7 @@ class QuestionFlow:
         self.state, self._may_lead = state, False
         standing = state.standing or (state.nearest,)
         self._set_view.pane_state.narrow_to(standing if state.answers else ())
-        self._set_view.brief_panel.set_notes([*self._notes, *answers_panel(state.answers), *_outcome(state)])
+        self._show_notes()
         if state.question:
             self.show_question()
         else:
@@ -68,6 +69,13 @@ class QuestionFlow:
     def show_panes(self) -> None:
         self._show(None)
 
+    def _show_notes(self) -> None:
+        panels = [*self._notes, *answers_panel(self.state.answers)]
+        warnings = [Line(warning, roles="warn") for warning in flaw_warnings(self.state)]
+        if lines := [*_outcome(self.state), *warnings]:
+            panels.append(Panel("Result", Section.of("", lines)))
+        self._set_view.brief_panel.set_notes(panels)
+
     def _show(self, question: QuestionView | None) -> None:
         self.shown = self._set_view.substitute = question
         self._set_view.brief_panel.hides_source = bool(question and question.shows_source)
@@ -78,8 +86,8 @@ def answers_panel(answers: Sequence[Answer]) -> list[Panel]:
     return [Panel("Answers", Section.of("answers", list(answer_lines(answers))))] if answers else []
 
 
-def _outcome(state: QuestionState) -> list[Panel]:
-    """A panel that says what the answers have come to, once no question is left."""
+def _outcome(state: QuestionState) -> list[Line]:
+    """A line that says what the answers have come to, once no question is left."""
     if state.question or not state.answers:
         return []
     if state.nearest:
@@ -93,7 +101,7 @@ def _outcome(state: QuestionState) -> list[Panel]:
         words = (
             f"{len(state.standing):,} candidates agree with your answers, and no question is left. Pick one."
         )
-    return [Panel("Result", Section.of("", [Line(words, roles="warn" if state.nearest else "accent")]))]
+    return [Line(words, roles="warn" if state.nearest else "accent")]
 
 
 def _has_long_records(view: BlindSet) -> bool:
