@@ -34,6 +34,8 @@ class Checked:
     """How many sets have a source that no candidate quotes, so that the source check did not run."""
     awaiting_call: int = 0
     """How many sets have a candidate that only their decorated function's own check can judge."""
+    undivided: Counter[str] = field(default_factory=Counter)
+    """For each probe, in how many sets it found no input on which the candidates differ."""
     earlier_picks: list[Decision] = field(default_factory=list)
     """The picks of an earlier rule that were withdrawn."""
 
@@ -41,6 +43,8 @@ class Checked:
         """Counts a new verdict, and returns it."""
         self.counts[verdict.oracle][verdict.status] += 1
         self.examples.setdefault((verdict.oracle, verdict.status), verdict)
+        if verdict.table and all(len(row.outputs) < 2 for row in verdict.table.rows):
+            self.undivided[verdict.oracle] += 1
         return verdict
 
 

@@ -91,7 +91,7 @@ def check_base(session: Session, task: CandidateSet) -> None:
 def _account(oracle: Oracle, checked: Checked, session: Session) -> Iterator[str]:
     name, counts = oracle.name, checked.counts[oracle.name]
     if counts and oracle.is_probe:
-        yield from _probe_account(oracle, counts["pass"], counts["error"])
+        yield from _probe_account(oracle, counts["pass"], counts["error"], checked.undivided[name])
     elif counts:
         tally = ", ".join(
             f"{counts[status]:,} {words}" for status, words in _OUTCOMES.items() if counts[status]
@@ -113,11 +113,16 @@ def _account(oracle: Oracle, checked: Checked, session: Session) -> Iterator[str
         yield f"{_titled(oracle)} has yet to run on {counted(waiting, 'set')}: {remedy}."
 
 
-def _probe_account(probe: Oracle, probed: int, failed: int) -> Iterator[str]:
+def _probe_account(probe: Oracle, probed: int, failed: int, undivided: int) -> Iterator[str]:
     from kbest_tui.process.confinement import why_unavailable
 
     ending = f", and learnt nothing on {failed:,}." if failed else "."
     yield f"{_titled(probe)}: ran on {counted(probed + failed, 'set')}{ending}"
+    if undivided:
+        yield (
+            f"  It has nothing to ask in {counted(undivided, 'set')}, where it found no input on which the"
+            " candidates differ. --probe-inputs FILE adds inputs."
+        )
     if probe.sandbox and (why := why_unavailable(network=False)):
         yield f"  It cannot be confined here ({why}), so it ran only the inputs that you gave."
 

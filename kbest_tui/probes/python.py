@@ -62,10 +62,8 @@ def _rows(origins: Mapping[str, InputOrigin], runners: Sequence[ProgramRunner | 
     return [output_row(text, shown[text], origin, family_of(text)) for text, origin in origins.items()]
 
 
-def _flaw(
-    program: Program | None, runner: ProgramRunner, runs_trials: bool, timeout: float
-) -> Flaw | None:
-    """Why the candidate would not run as it stands, if it would not. The runner has it without its trials."""
+def _flaw(program: Program | None, runner: ProgramRunner, runs_trials: bool, timeout: float) -> Flaw | None:
+    """Why the candidate would not run as it stands, if it would not. `runner` lacks its trial calls."""
     if program is None:
         return "cut-off"
     if NO_VALUES.issuperset(runner.outputs.values()) and not all(map(_is_installed, imports_of(program))):

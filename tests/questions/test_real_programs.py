@@ -108,3 +108,8 @@ def test_a_command_runs_the_code_in_a_fence():
     candidates = ["```sh\necho 1\n```", "Try:\n~~~sh\necho 2\n~~~\nEnjoy!", "cat <<'END'\n```\n3\n```\nEND"]
     add_sets([{"id": "x", "candidates": candidates}], "--probe", "sh {}")
     assert outputs("x", "") == ["1", "2", "```\n3\n```"]
+
+
+def test_a_probe_says_where_it_found_nothing_to_ask():
+    add_sets([{"id": "x", "candidates": ["print(input())", "print(input()[::-1])"]}])
+    assert "nothing to ask in 1 set" in kbest("check", "s", "--probe-python").stderr
