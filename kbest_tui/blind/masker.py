@@ -41,6 +41,8 @@ class Masker:
         return spans.copy()
 
     def _spans(self, text: str, code: bool) -> list[Span]:
+        if not self._markers and (self._context.startswith(text) or self._context.endswith(text)):
+            return []  # The brief or the source, in which only a marker is ever masked.
         if not (spans := self._find(text, code)):
             return spans
         spans = _merged(spans)

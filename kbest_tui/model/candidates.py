@@ -1,5 +1,6 @@
 """Candidates and the sets they compete in."""
 
+from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -145,10 +146,15 @@ class CandidateSet(Struct, frozen=True, omit_defaults=True, kw_only=True):
     @property
     def compared(self) -> str:
         """A digest of the candidates' keys. It changes when one joins, which puts a decision out of date."""
-        return digest(sorted(candidate.key for candidate in self.candidates))
+        return _digest_of_keys(*[candidate.key for candidate in self.candidates])
 
     def candidate(self, key: str) -> Candidate:
         return next(candidate for candidate in self.candidates if candidate.key == key)
+
+
+@lru_cache(maxsize=256)
+def _digest_of_keys(*keys: str) -> str:
+    return digest(sorted(keys))
 
 
 class IncomingSet(Struct, frozen=True):

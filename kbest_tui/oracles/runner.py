@@ -1,6 +1,6 @@
 """Puts checks to their oracles."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import cache, lru_cache
 from importlib.util import find_spec
@@ -21,8 +21,6 @@ from kbest_tui.oracles.patch_use import needs_checkout
 from kbest_tui.oracles.reported import check_reported
 from kbest_tui.oracles.used_files import function_file, used_files
 from kbest_tui.process.forks import cores
-from kbest_tui.rules.source import check_source
-from kbest_tui.text.matching import Haystack
 from kbest_tui.text.reasoning import reasoning_spans, without_reasoning
 
 if TYPE_CHECKING:
@@ -47,7 +45,7 @@ class Runner:
         self._cluster: Cluster | None = None
         self._here = cache(self._start_here)
         self._agrees_with_cluster: set[object] = set()
-        self._haystack = lru_cache(maxsize=1)(Haystack)
+        self._source_check = lru_cache(maxsize=1)(_source_check)
         self._schema = cache(self._load_schema)
         self._at_home = cache(self._find_home)
         self._needs_checkout = cache(lambda oracle: needs_checkout(oracle, Path(oracle.folder)))
@@ -65,7 +63,7 @@ class Runner:
         """Returns the verdict of an oracle that runs no code."""
         match check.oracle.kind:
             case "source":
-                verdict = check_source(check.candidate, self._haystack(check.set.source), check.declared)
+                verdict = self._source_check(check.set.source)(check)
             case "schema":
                 verdict = self._schema(check.oracle).check(check.candidate.content)
             case "reported":
@@ -78,10 +76,10 @@ class Runner:
 
     def in_parallel(self, checks: Iterable[Check]) -> Iterator[tuple[Check, Verdict]]:
         """Runs the oracles that execute code, and yields each verdict as it comes."""
-        from kbest_tui.oracles.withheld import unless_withheld
-
         for job, verdict in self.run(map(_verdict_job, checks)):
             if verdict.status == "fail":
+                from kbest_tui.oracles.withheld import unless_withheld
+
                 verdict = unless_withheld(verdict, self._located(job.check))
             yield job.check, _signed(verdict, job.check)
 
@@ -182,6 +180,15 @@ def _anonymous(c: Candidate) -> Candidate:
     """All that an oracle is given of a candidate: no author, and no reasoning."""
     text = without_reasoning(c).text
     return Candidate(text=text, fields=c.fields, patch=c.patch, answer=c.answer, quotes=c.quotes, key=c.key)
+
+
+def _source_check(source: str) -> Callable[[Check], Verdict]:
+    """A function that holds a check's candidate against this source."""
+    from kbest_tui.rules.source import check_source
+    from kbest_tui.text.matching import Haystack
+
+    haystack = Haystack(source)
+    return lambda check: check_source(check.candidate, haystack, check.declared)
 
 
 def _signed(verdict: Verdict, check: Check) -> Verdict:
