@@ -88,13 +88,14 @@ def settings_update(flags: SettingsFlags) -> SettingsUpdate:
 def _oracles(flags: SettingsFlags) -> Iterator[Oracle]:
     """Yields the oracles that the flags declare, named check, check-2 and so on."""
     for key, kind in DECLARED_BY_KEY.items():
-        for number, target in enumerate(dict.fromkeys(getattr(flags, key)), 1):
-            name = KINDS[kind].flag_name
+        targets = getattr(flags, key, ())  # A kind need not have a flag.
+        for number, target in enumerate(dict.fromkeys(targets), 1):
+            name = KINDS[kind].default_name
             if name and number > 1:
                 name = f"{name}-{number}"
             yield Oracle(name or target, kind, target)
     if flags.probe_python:
-        yield Oracle(KINDS["probe-python"].flag_name, "probe-python")
+        yield Oracle(KINDS["probe-python"].default_name, "probe-python")
 
 
 def _fields(flags: SettingsFlags) -> Iterator[tuple[str, tuple[str, ...]]]:

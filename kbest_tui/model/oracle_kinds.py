@@ -12,7 +12,7 @@ class KindTraits(Struct, frozen=True, kw_only=True):
 
     config_key: str = ""
     """The key that gives its target in a --config file, and in `OpenSession.check`."""
-    flag_name: str = ""
+    default_name: str = ""
     """The name of an oracle that a flag declares. If empty, the oracle is named after its target."""
     target: Literal["nothing", "name", "file", "function", "command"] = "nothing"
     """What `Oracle.target` holds. A function is written FILE.py:NAME."""
@@ -24,14 +24,14 @@ class KindTraits(Struct, frozen=True, kw_only=True):
 
 KINDS: dict[OracleKind, KindTraits] = {
     "source": KindTraits(),
-    "schema": KindTraits(config_key="schema", flag_name="schema", target="file"),
+    "schema": KindTraits(config_key="schema", default_name="schema", target="file"),
     "reported": KindTraits(config_key="trust", target="name"),
-    "python": KindTraits(config_key="function", flag_name="check-fn", target="function", runs_code=True),
-    "command": KindTraits(config_key="command", flag_name="check", target="command", runs_code=True),
+    "python": KindTraits(config_key="function", default_name="check-fn", target="function", runs_code=True),
+    "command": KindTraits(config_key="command", default_name="check", target="command", runs_code=True),
     "probe": KindTraits(
-        config_key="probe", flag_name="probe", target="command", runs_code=True, is_probe=True
+        config_key="probe", default_name="probe", target="command", runs_code=True, is_probe=True
     ),
-    "probe-python": KindTraits(flag_name="probe-python", runs_code=True, is_probe=True),
+    "probe-python": KindTraits(default_name="probe-python", runs_code=True, is_probe=True),
     # The library's decorator writes the verdicts of this kind, which nothing else can run.
     "recorded": KindTraits(),
 }

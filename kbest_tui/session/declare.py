@@ -91,9 +91,9 @@ class SettingsUpdate(Struct, frozen=True):
 
 
 def _named_by_flag(oracle: Oracle) -> bool:
-    if not oracle.traits.flag_name:
+    if not oracle.traits.default_name:
         return oracle.name == oracle.target
-    return oracle.traits.flag_name == re.sub(r"-\d+$", "", oracle.name)
+    return oracle.traits.default_name == re.sub(r"-\d+$", "", oracle.name)
 
 
 def _succeeding(old: Oracle | None, new: Oracle) -> Oracle:
