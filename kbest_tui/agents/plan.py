@@ -62,7 +62,7 @@ class RacePlan(Struct, frozen=True, kw_only=True):
 
 
 def plan_race(flags: RaceFlags, declared: SettingsUpdate, who: str, earlier: NextRound | None) -> RacePlan:
-    """A flag outranks `kbest.toml`. An earlier round's checks outrank that file's."""
+    """Plan a race. A flag outranks `kbest.toml`, and an earlier round's checks outrank that file's."""
     text = earlier.base is None if earlier else flags.text
     base = _base(flags, earlier, text)
     project = (read_project(Path(base.repo)) if base else None) or Project()
@@ -132,7 +132,9 @@ def _set_for(task: AgentTask, flags: RaceFlags, earlier: NextRound | None) -> Ca
 
 
 def _cap(flags: RaceFlags, agents: int) -> int:
-    planned = agents * (flags.repeats or len(set(flags.framings)) or 1)
+    """How many tries the race may have in all."""
+    tries_each = flags.repeats or len(set(flags.framings)) or 1
+    planned = agents * tries_each
     if flags.cap:
         planned = min(planned, flags.cap) if flags.repeats else flags.cap
     if not agents <= planned <= MAX_CANDIDATES:

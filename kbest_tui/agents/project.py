@@ -59,7 +59,7 @@ def read_project(repo: Path) -> Project | None:
 
 
 def _refuse_misplaced(agents: object) -> None:
-    """TOML gives a key that follows `[[agent]]` to that agent, which is easy to miss."""
+    """Refuse a top-level key that follows `[[agent]]`, as TOML gives it to that agent."""
     for agent in agents if isinstance(agents, list) else ():
         for key in _RaceKeys.__struct_fields__:
             if isinstance(agent, dict) and key in agent:

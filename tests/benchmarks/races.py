@@ -60,7 +60,8 @@ def _review(race, folder, who):
     item = next(iter(open_session(folder).queue(reviewer=who)))
     answers = 0
     while question := item.question:
-        item.answer(question.options.index("fails" if question.input in race.wrong_tests else "passes"))
+        test = question.input.partition("\n")[0]
+        item.answer(question.options.index("fails" if test in race.wrong_tests else "passes"))
         answers += 1
     item.pick(item.panes[0].label, "scripted")
     with Session(folder) as session:
