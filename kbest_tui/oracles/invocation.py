@@ -11,8 +11,8 @@ from kbest_tui.process.watch import Finished
 
 KEEP = 8 * 1024
 REMEDIES = (
-    "A check has a copy of only the files that it names (--with PATH adds one), and cannot write to yours"
-    " (--allow-write PATH and --no-sandbox let it)."
+    "A check has only a patch's checkout and copies of the files that it names (--with PATH adds one), and"
+    " cannot write to your files (--allow-write PATH and --no-sandbox let it)."
 )
 
 
