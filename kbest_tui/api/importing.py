@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +23,8 @@ class Import(NamedTuple):
     """Sets on their way into a session."""
 
     sets: Iterable[IncomingSet]
-    name: str
-    """A name for the session, if the user gives none."""
+    name: Callable[[], str]
+    """Makes a name for the session, if the user gives none. That may read a file."""
     declared: SettingsUpdate
     summary: Callable[[bool], list[str]]
     """Says what was read, once it has been. Only the full summary, for True, names authors."""
@@ -45,13 +46,15 @@ def open_import(
         return files.summary.full() if full else files.summary.short()
 
     if git == GitOptions() and not _wants_checkout(inputs, declared):
-        return Import(files, session_name(inputs), declared, summary)
+        return Import(files, partial(session_name, inputs), declared, summary)
     from kbest_tui.agents.from_git import based_on
 
     base = replace(base_at(git.repo or Path(), git.base), carry=git.carry)
-    name = f"{session_name(inputs)}-{digest(base)[:4]}"
     return Import(
-        based_on(base, files), name, declared, lambda full: [*summary(full), f"The base is {describe(base)}."]
+        based_on(base, files),
+        lambda: f"{session_name(inputs)}-{digest(base)[:4]}",
+        declared,
+        lambda full: [*summary(full), f"The base is {describe(base)}."],
     )
 
 
@@ -95,4 +98,4 @@ def _from_git(names: Sequence[str], options: Options, declared: SettingsUpdate, 
     if empty := sum(not candidate.patch for candidate in found.candidates):
         summary.append(f"Warning: no change from the base in {counted(empty, 'candidate')}.")
     declared = replace(declared, markers=(*declared.markers, *agent_names_to_mask(names, found)))
-    return Import([IncomingSet(found)], found.id, declared, lambda _: summary)
+    return Import([IncomingSet(found)], lambda: found.id, declared, lambda _: summary)

@@ -35,7 +35,7 @@ def import_inputs(
     _check_usage(inputs, git)
     with progress("Reading") as update:
         given = open_import(inputs, intake, declared, git, update)
-        session, added = add_and_open(folder or HOME / given.name, given.sets, given.declared, skip_known)
+        session, added = add_and_open(folder or HOME / given.name(), given.sets, given.declared, skip_known)
     first, *notes = given.summary(False)
     say("\n".join([" ".join([first, *_changes(added)]), *notes]))
     check_declared(session, given.declared)

@@ -1,6 +1,5 @@
 """Takes an input's sets into a session, all or nothing."""
 
-import pickle
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,6 +13,7 @@ from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.disk import replace_file
 from kbest_tui.session.folder import create_and_lock
 from kbest_tui.session.lock import Lock
+from kbest_tui.session.records import Damage, decode_line, encode_line
 from kbest_tui.session.store import Added, Session
 
 HOME = Path(".kbest")
@@ -52,7 +52,8 @@ def _spooled(incoming_sets: Iterable[IncomingSet]) -> Iterator[Iterator[list[Inc
 
     def load(offset: int) -> IncomingSet:
         spool.seek(offset)
-        incoming: IncomingSet = pickle.load(spool)
+        if isinstance(incoming := decode_line(spool.readline(), IncomingSet), Damage):
+            raise KbestError(f"a set of the input cannot be stored: {incoming.why}")
         return incoming
 
     try:
@@ -60,7 +61,7 @@ def _spooled(incoming_sets: Iterable[IncomingSet]) -> Iterator[Iterator[list[Inc
         for incoming in incoming_sets:
             offsets[encodable(incoming.set.id)].append(size)
             try:
-                size += spool.write(pickle.dumps(incoming))
+                size += spool.write(encode_line(incoming))
             except OSError as error:
                 raise _no_room(error) from error
         try:
