@@ -26,6 +26,7 @@ class PaneContent:
     def __init__(self, view: BlindSet, base: Base | None = None, *, highlights: bool = True) -> None:
         self._view = view
         self._base = base
+        self._highlights = highlights
         self.evidence = Evidence(view, highlights=highlights)
         self._language = view.language
         self._patches: dict[str, Sequence[FileChange] | None] = {}
@@ -87,7 +88,9 @@ class PaneContent:
             from kbest_tui.layout.patches import patch_table
 
             patches = [self._parse(pane.content.patch or "") or () for pane in group]
-            table += patch_table(patches, self._read_file, compact=not whole, context=context)
+            table += patch_table(
+                patches, self._read_file, compact=not whole, context=context, coloured=self._highlights
+            )
         elif kind == "text":
             table += self._bodies(group, rendered_at, fold=not whole or rendered_at > 0)
         else:
@@ -125,7 +128,7 @@ class PaneContent:
 
             return markdown_section(text, rendered_at)
         if (text, language) not in self._texts:
-            self._texts[text, language] = text_section(text, language)
+            self._texts[text, language] = text_section(text, language, coloured=self._highlights)
         return self._texts[text, language]
 
 

@@ -24,12 +24,17 @@ ReadFile = Callable[[str], Sequence[str]]
 
 
 def patch_table(
-    rivals: Sequence[Sequence[FileChange]], read_file: ReadFile, *, compact: bool, context: int = 0
+    rivals: Sequence[Sequence[FileChange]],
+    read_file: ReadFile,
+    *,
+    compact: bool,
+    context: int = 0,
+    coloured: bool = True,
 ) -> Table:
     """The sections of rival patches: code before tests, and the files that most of them touch first.
 
     Side by side there is little room, so `compact` keeps one line of context and draws indents at half their
-    width. `context` asks for that many lines instead.
+    width. `context` asks for that many lines instead. Unless the code is `coloured`, none of it is lexed.
     """
     touched = Counter(path for changes in rivals for path in {change.path for change in changes})
     totals = ([] if compact and len(changes) == 1 else [Line.of(_totals(changes))] for changes in rivals)
@@ -39,7 +44,7 @@ def patch_table(
         table.append(
             tuple(Section.of(f"name {path}", [_heading(path, file)] if file else []) for file in files)
         )
-        table.append(tuple(_hunks(path, file, read_file, compact, context) for file in files))
+        table.append(tuple(_hunks(path, file, read_file, compact, context, coloured) for file in files))
     return table
 
 
@@ -80,7 +85,7 @@ def _notes(change: FileChange) -> Iterator[str]:
 
 
 def _hunks(
-    path: str, file: Sequence[FileChange], read_file: ReadFile, compact: bool, context: int
+    path: str, file: Sequence[FileChange], read_file: ReadFile, compact: bool, context: int, coloured: bool
 ) -> Section:
     language = PurePosixPath(path).suffix[1:]
     old_file = partial(read_file, file[0].old_path if file else path)
@@ -106,7 +111,7 @@ def _hunks(
         if sign not in _SIGNS:
             return Line(text, gutter=[("\\ ", "")], roles="faint")
         mark, colour, roles = _SIGNS[sign]
-        return Line(text, line_spans(text, language), [(mark, f"{colour} strong")], roles)
+        return Line(text, line_spans(text, language) if coloured else (), [(mark, f"{colour} strong")], roles)
 
     return Section(
         f"hunks {path}",

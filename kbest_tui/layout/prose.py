@@ -6,7 +6,7 @@ from kbest_tui.layout.syntax import Painter
 from kbest_tui.model.candidates import is_code
 
 
-def text_section(text: str, language: str) -> Section:
+def text_section(text: str, language: str, *, coloured: bool = True) -> Section:
     """A text's lines, coloured by its language and numbered if that is code."""
     passage = Passage(text)
     painter = Painter(passage.texts, language)
@@ -15,6 +15,6 @@ def text_section(text: str, language: str) -> Section:
 
     def line(at: int) -> Line:
         number = [(f"{passage.numbers[at] or '':>{digits}} ", "gutter faint")] if digits else []
-        return Line(passage.texts[at], painter.spans(at), number)
+        return Line(passage.texts[at], painter.spans(at) if coloured else (), number)
 
     return Section("text", passage.texts, line, keys=list(map(str.rstrip, passage.texts)))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -21,6 +22,8 @@ _BINARY = re.compile(r"Binary files (.+) and (.+) differ")
 _FACT = re.compile(
     r"((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)|index|binary digest) (.+)"
 )
+_RECENT_PATCHES = 16
+"""The rule, the masks and the layout each read a set's patches in turn, so this many are kept as read."""
 
 
 class FileChange(Struct, frozen=True):
@@ -112,6 +115,7 @@ class _Draft:
         return self.facts.get("binary digest") or (digest(content) if content else "")
 
 
+@lru_cache(maxsize=_RECENT_PATCHES)
 def parse(patch: str) -> tuple[FileChange, ...] | None:
     """The files in the patch's own order, or None if the text is not a patch."""
     if not patch.strip():
@@ -189,6 +193,7 @@ def _surely_next_file(lines: list[str], at: int) -> bool:
     return paths[0] == paths[1] or NOWHERE in paths
 
 
+@lru_cache(maxsize=_RECENT_PATCHES)
 def canonical(patch: str) -> str:
     """The changes alone, with no trace of the tool that wrote them. Other text is left as it is."""
     changes = parse(patch)
