@@ -31,18 +31,19 @@ def test_real_sets_are_picked_deferred_resumed_resolved_replayed_and_exported(da
     add_sets(sets)
     queue = [set_id for set_id, row in exported().items() if row["state"] != "picked"]
     script = [f"d{n} is hard\r" if n % 10 == 0 else f"1{n} is best\r" for n in range(len(queue))]
+    roomy = (200, 50)  # Where panes do not all fit, a question comes first and takes the digit.
 
-    with Terminal("review", "s") as terminal:
+    with Terminal("review", "s", size=roomy) as terminal:
         terminal.wait_for(f"set 1 of {len(queue)}")
         first = terminal.finish("".join(script[:100]) + "q")
     assert "kbest review s" in first
-    with Terminal("review", "s") as terminal:
+    with Terminal("review", "s", size=roomy) as terminal:
         terminal.wait_for(f"set 101 of {len(queue)}")
         second = terminal.finish("".join(script[100:]) + "q")
     assert "kbest resolve s" in second
     assert not any(c["author"] in first + second for c in sets[0]["candidates"])
 
-    with Terminal("resolve", "s") as terminal:
+    with Terminal("resolve", "s", size=roomy) as terminal:
         terminal.wait_for("you deferred: 0 is hard")
         terminal.finish("xsettled\r" * len(script[::10]) + "q")
     with Terminal("replay", "s") as terminal:
