@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -47,6 +47,8 @@ def splits_of(points: Sequence[Point], groups: Mapping[int, int]) -> list[Split]
     if all(point.kind == "test" for point in points):
         groups = _weighed_by_tests(points, groups)
     values_at = itemgetter(*groups)
+    # Many samples are stubs, and that they agree says nothing for them.
+    groups = {pane: 1 if size > 1 and _is_stub(points, pane) else size for pane, size in groups.items()}
     # An answer that many candidates give is more often right, by more than their number.
     extra_weights = {pane: size**2 - 1 for pane, size in groups.items() if size > 1}
     splits = []
@@ -75,6 +77,19 @@ def _weighed_by_tests(tests: Sequence[Point], panes: Collection[int]) -> dict[in
         return any(failed[pane] & passed[rival] and not passed[pane] & failed[rival] for rival in panes)
 
     return {pane: 1 if is_outdone(pane) else _NOT_OUTDONE for pane in panes}
+
+
+def _is_stub(points: Iterable[Point], pane: int) -> bool:
+    """Whether the pane is a program that gives the same value, or no value, whatever its input."""
+    seen = set()
+    for point in points:
+        if point.kind != "input":
+            return False
+        if (value := point.given[pane]) != UNKNOWN and value not in point.failures:
+            seen.add(point.values[value])
+            if len(seen) > 1:
+                return False
+    return True
 
 
 def _with_foresight(splits: list[Split], groups: Mapping[int, int]) -> list[Split]:

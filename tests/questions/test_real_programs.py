@@ -113,3 +113,13 @@ def test_a_command_runs_the_code_in_a_fence():
 def test_a_probe_says_where_it_found_nothing_to_ask():
     add_sets([{"id": "x", "candidates": ["print(input())", "print(input()[::-1])"]}])
     assert "nothing to ask in 1 set" in kbest("check", "s", "--probe-python").stderr
+
+
+def test_the_first_question_is_not_spent_on_a_crowd_of_stubs():
+    stubs = [f"return False  # {n}" for n in range(9)]
+    working = [*(f"return x % 4 == 1  # {n}" for n in range(3)), "return x == 2", "return x > 2"]
+    candidates = [f"def f(x): {body}" for body in (*stubs, *working)]
+    inputs = ["f(2)", "f(3)", "f(1)"]
+    add_sets([{"id": "x", "candidates": candidates, "probe_inputs": inputs}], "--probe-python", "--no-sandbox")
+    item = next(open_session("s").queue(reviewer="ann"))
+    assert answer_as(item, "def f(x): return x % 4 == 1") == 1
