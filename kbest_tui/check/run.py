@@ -73,7 +73,7 @@ def check(
                     tracker.enter(owed, runner.at_once(owed))
 
     try:
-        with Runner(session.path, jobs, cluster) as runner:
+        with Runner(session.path, jobs, cluster, tracker.show_progress) as runner:
             if whole_session:
                 check_new_sets(session, _unchecked(session), runner, tracker, _stamp(session.settings))
             for done, verdict in runner.in_parallel(slow_checks(runner)):

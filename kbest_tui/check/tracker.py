@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from kbest_tui.check.grids import owed_grids
@@ -111,6 +111,12 @@ class CheckTracker:
         """Counts towards the progress some sets that were checked elsewhere."""
         self._done += sets
         self._progress(self._done)
+
+    def show_progress(self, shares_done: Mapping[str, float]) -> None:
+        """Reports progress between verdicts, given how much is done of some running checks, by their ids."""
+        if self._open:
+            running = ((pending, mark) for pending in self._open.values() for mark in pending.checks)
+            self._progress(self._done + sum(p.share * shares_done.get(mark, 0) for p, mark in running))
 
     def _may_run(self, oracle: Oracle, names: Collection[str] | None) -> bool:
         # An earlier race's oracle may have the same name as one that the user has just declared.

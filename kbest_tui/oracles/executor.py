@@ -23,6 +23,8 @@ class Executor:
     def __init__(self, cancel: threading.Event) -> None:
         self.cancel = cancel
         """Set when the run is abandoned. Hand it to each command."""
+        self.shares_done: dict[str, float] = {}
+        """By a check's id, how much of it is done, for a long job that reports that."""
         self._lock = threading.Lock()
         self._stack = ExitStack()
         self._workspaces: dict[Oracle, Workspaces] = {}

@@ -80,7 +80,10 @@ class ProbeJob(Job[Verdict], frozen=True):
         candidates = self.check.set.candidates
         inputs = list(dict.fromkeys(self.check.set.probe_inputs)) or [""]
         runs = {digest(c.original): _CommandRuns(self.check, c, executor) for c in candidates}
-        outputs = {mark: own.outputs(inputs) for mark, own in runs.items()}
+        outputs = {}
+        for mark, own in runs.items():
+            outputs[mark] = own.outputs(inputs)
+            executor.shares_done[self.check.id] = len(outputs) / len(runs)
         if all(output in NO_VALUES for own in outputs.values() for output in own):
             complaint = next((own.complaint for own in runs.values() if own.complaint), "")
             return Verdict(

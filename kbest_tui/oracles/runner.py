@@ -1,6 +1,6 @@
 """Puts checks to their oracles."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from functools import cache, lru_cache
 from importlib.util import find_spec
@@ -36,9 +36,17 @@ class Runner:
     """Gets verdicts from oracles of every kind. It loads nothing that no check calls for.
 
     Jobs run here, `jobs` at a time or else one a core, unless `cluster` is the address of a Dask scheduler.
+    While they run here, `while_waiting` is often given the executor's `shares_done`.
     """
 
-    def __init__(self, session: Path, jobs: int | None = None, cluster: str | None = None) -> None:
+    def __init__(
+        self,
+        session: Path,
+        jobs: int | None = None,
+        cluster: str | None = None,
+        while_waiting: Callable[[Mapping[str, float]], None] = lambda shares: None,
+    ) -> None:
+        self._while_waiting = while_waiting
         self._session = session
         self._jobs = jobs
         self._address = cluster
@@ -107,8 +115,8 @@ class Runner:
         from kbest_tui.oracles.executor import Executor
         from kbest_tui.process.pool import Pool
 
-        pool = Pool(self._jobs or cores())
-        executor = self._stack.enter_context(closing(Executor(pool.cancel)))
+        pool = Pool(self._jobs or cores(), lambda: self._while_waiting(executor.shares_done))
+        executor: Executor = self._stack.enter_context(closing(Executor(pool.cancel)))
         return self._stack.enter_context(pool), executor
 
     def _confirmed(self, job: Job[Result], result: Result) -> Result:

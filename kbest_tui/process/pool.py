@@ -16,14 +16,16 @@ Result = TypeVar("Result")
 class Pool:
     """Threads that run jobs, each of which hands `cancel` to its commands.
 
-    However the block is left, `cancel` is set and every job is waited for.
+    However the block is left, `cancel` is set and every job is waited for. `while_waiting` is called
+    often, on the caller's thread, while it waits for a result.
 
     with Pool(4) as pool:
         for line, finished in pool.map(lambda line: run(line, ..., cancel=pool.cancel), lines):
             ...
     """
 
-    def __init__(self, jobs: int) -> None:
+    def __init__(self, jobs: int, while_waiting: Callable[[], None] = lambda: None) -> None:
+        self._while_waiting = while_waiting
         self.cancel = threading.Event()
         self._jobs = jobs
         self._threads = ThreadPoolExecutor(jobs)
@@ -54,14 +56,15 @@ class Pool:
             self._threads.submit(lambda given: (given, work(given)), item).add_done_callback(finished.put)
             pending += 1
             while pending >= self._jobs + ahead or not finished.empty():
-                yield next_of(finished).result()
+                yield next_of(finished, self._while_waiting).result()
                 pending -= 1
         for _ in range(pending):
-            yield next_of(finished).result()
+            yield next_of(finished, self._while_waiting).result()
 
 
-def next_of(queue: SimpleQueue[Item]) -> Item:
+def next_of(queue: SimpleQueue[Item], while_waiting: Callable[[], None] = lambda: None) -> Item:
     """Waits for a queue's next item. It wakes often, or it would sleep through a signal to another thread."""
     while True:
         with suppress(Empty):
             return queue.get(timeout=0.1)
+        while_waiting()

@@ -1,9 +1,15 @@
 """The Python probe on replies and tasks as people really meet them."""
 
+from pathlib import Path
+
 import pytest
 
 from kbest_tui import open_session
+from kbest_tui.check.run import check
+from kbest_tui.model.settings import Oracle
 from kbest_tui.probes.programs import read_brief, read_candidate
+from kbest_tui.session.declare import SettingsUpdate
+from kbest_tui.session.store import Session
 from tests.support.cli import add_sets, kbest
 from tests.support.probing import answer_as, confined, outputs, table
 from tests.support.screen import Screen
@@ -117,9 +123,21 @@ def test_a_probe_says_where_it_found_nothing_to_ask():
 
 def test_the_first_question_is_not_spent_on_a_crowd_of_stubs():
     stubs = [f"return False  # {n}" for n in range(9)]
-    working = [*(f"return x % 4 == 1  # {n}" for n in range(3)), "return x == 2", "return x > 2"]
+    working = [*(f"return x % 4 == 1  # {n}" for n in range(3)), "return x > 2"]
     candidates = [f"def f(x): {body}" for body in (*stubs, *working)]
-    inputs = ["f(2)", "f(3)", "f(1)"]
-    add_sets([{"id": "x", "candidates": candidates, "probe_inputs": inputs}], "--probe-python", "--no-sandbox")
+    inputs = ["f(5)", "f(1)", "f(0)"]
+    add_sets(
+        [{"id": "x", "candidates": candidates, "probe_inputs": inputs}], "--probe-python", "--no-sandbox"
+    )
     item = next(open_session("s").queue(reviewer="ann"))
     assert answer_as(item, "def f(x): return x % 4 == 1") == 1
+
+
+def test_progress_moves_within_a_set():
+    add_sets([{"id": "x", "candidates": ["echo 1", "sleep 0.4; echo 2"]}])
+    reported = []
+    with Session(Path("s")) as session:
+        session.configure(SettingsUpdate(oracles=(Oracle("probe", "probe", "sh {}", folder="."),)).apply)
+        check(session, progress=lambda done, total: reported.append(done / total))
+    assert 0.5 in reported
+    assert reported == sorted(reported)
