@@ -1,9 +1,9 @@
 """Tells which parts of the input that came with a set would name an author."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
-from kbest_tui.blind.masker import Masker
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.settings import Settings
@@ -18,7 +18,15 @@ def id_names_author(candidate: Candidate, settings: Settings) -> bool:
     name, author = candidate.id.casefold(), candidate.author.casefold()
     if author and (author in name or name in author):
         return True
-    return bool(Masker(settings.markers).spans(candidate.id))
+    return _holds_a_name(candidate.id, settings.markers)
+
+
+@lru_cache(maxsize=1024)
+def _holds_a_name(candidate_id: str, markers: tuple[str, ...]) -> bool:
+    """Whether the masks would hide part of an id. Most of a session's sets have the same ids."""
+    from kbest_tui.blind.masker import Masker
+
+    return bool(Masker(markers).spans(candidate_id))
 
 
 def without_authors(meta: dict[str, Any], candidate_set: CandidateSet) -> dict[str, Any]:

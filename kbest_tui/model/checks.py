@@ -10,7 +10,7 @@ from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.settings import Oracle, Settings
-from kbest_tui.model.values import Values
+from kbest_tui.model.values import values_of
 
 SOURCE = Oracle("source", "source")
 
@@ -43,7 +43,7 @@ def oracles_for(candidate_set: CandidateSet, settings: Settings) -> list[Oracle]
 def is_quoted(candidate_set: CandidateSet, declared: Declarations) -> bool:
     """Whether the set has a source that a candidate quotes, which turns the source check on."""
     candidates = candidate_set.candidates if candidate_set.source else ()
-    return any(c.quotes or (c.fields and Values(c, declared).quotes) for c in candidates)
+    return any(c.quotes or (c.fields and values_of(c, declared).quotes) for c in candidates)
 
 
 def checks_for(candidate_set: CandidateSet, settings: Settings) -> Iterator[Check]:

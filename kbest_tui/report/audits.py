@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from kbest_tui.model.events import EQUAL, Audit, Decision
 from kbest_tui.report.opinions import opinion
-from kbest_tui.review.queues import audit_sample
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 from kbest_tui.stats.statistics import upper_bound
@@ -65,6 +64,8 @@ def finished_sample(sessions: Sequence[Session], findings: Iterable[AuditFinding
     current = [finding for finding in findings if finding.result != "stale"]
     if len(sessions) != 1 or not current:
         return frozenset()
+    from kbest_tui.review.queues import audit_sample  # It loads all that deciding needs.
+
     sample = set(audit_sample(sessions[0], max(finding.sample for finding in current) or len(current)))
     return sample if sample <= {finding.set for finding in current} else frozenset()
 
