@@ -1,4 +1,6 @@
+import os
 import sys
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -17,3 +19,11 @@ def isolated(tmp_path, monkeypatch):
     yield
     if screens := sys.modules.get("tests.support.screen"):
         screens.close_screens()
+
+
+@pytest.fixture
+def in_memory(isolated, monkeypatch):
+    """Moves a test that syncs files thousands of times to a folder in memory, where the system has one."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as folder:
+        monkeypatch.chdir(folder)
+        yield

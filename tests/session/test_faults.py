@@ -20,6 +20,8 @@ from tests.support.shared import CASES
 
 SEED = 11
 
+pytestmark = pytest.mark.usefixtures("in_memory")
+
 
 def fail(chance):
     number = chance.choice([errno.ENOSPC, errno.EIO, errno.EDQUOT])
@@ -59,15 +61,22 @@ def run_with_fault(command, act, place):
 
 def require_all_or_nothing(command, act, look, tmp_path_factory, sample=1.0):
     """`look` gives the state. Some fault must leave it as before, or the faults did not bite."""
-    start = shutil.copytree(".", tmp_path_factory.mktemp("start"), dirs_exist_ok=True)
-    before = look()
-    calls = run_with_fault(command, act, -1)
-    after, left = look(), []
-    assert before != after
-    for place in random.Random(SEED).sample(range(calls), round(calls * sample)):
+
+    def start_again():
         for folder in ("r", "s"):
             shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(start, ".", dirs_exist_ok=True)
+
+    start = shutil.copytree(".", tmp_path_factory.mktemp("start"), dirs_exist_ok=True)
+    before = look()
+    kbest(*command)  # Run here, it also spares each child the imports.
+    after, left = look(), []
+    assert before != after
+    start_again()
+    calls = run_with_fault(command, act, -1)
+    assert look() == after
+    for place in random.Random(SEED).sample(range(calls), round(calls * sample)):
+        start_again()
         run_with_fault(command, act, place)
         left.append(look())
         assert left[-1] in (before, after), f"after a fault at call {place} of {calls}"
