@@ -20,7 +20,9 @@ from kbest_tui.oracles.invocation import users_paths
 from kbest_tui.process.cleanup import temporary_root
 from kbest_tui.process.confinement import SHARED_TEMPORARY
 
-_ABSENT = re.compile(r"(?i)no ?such ?file|not ?found|does not exist|can(?:not|'t) (?:open|find|read)")
+_ABSENT = re.compile(
+    r"(?i)no ?such ?file|file(?: or directory)? ?not ?found|can(?:not|'t) (?:open|find module)"
+)
 _PATH = re.compile(r"""['"‘`]([^'"’`]+)['"’`]|([^\s:'"]+)(?=: No such)|([\w.@+-]*[./][\w./@+-]*\w)""")
 _MODULE = re.compile(r"No module named '?([\w.]+)")
 _DENIED = re.compile(r"(?i)permission denied|operation not permitted")

@@ -51,3 +51,10 @@ def test_a_new_check_is_said_to_have_only_the_files_that_it_names():
     write(".", {"c.sh": "grep -qf want.txt $1 && ls | wc -l", "want.txt": "a", "unnamed": ""})
     assert "it has only c.sh, want.txt." in checked(["a", "b"], "--check", "sh c.sh {}")
     assert "it has only" not in kbest("check", "s", "--again").stderr
+
+
+def test_a_word_that_is_also_a_files_name_is_no_sign_of_a_missing_file():
+    write(".", {"data": ""})
+    said = ["Cannot read properties of undefined (reading 'data')", "key 'data' not found", "data"]
+    checked(said, "--check", "cat {}; false")
+    assert statuses() == ["fail"] * 3
