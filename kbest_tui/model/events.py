@@ -102,6 +102,8 @@ class Decision(Event, frozen=True, kw_only=True):
     shown: tuple[ShownPane, ...]
     unseen: tuple[int, ...] = ()
     """The positions in `shown` of the panes that never came on screen."""
+    struck: tuple[int, ...] = ()
+    """Where the others were found equally good, the positions in `shown` of the panes struck out."""
     pair_picks: tuple[PairPick, ...] = ()
     answers: tuple[Answer, ...] = ()
     """The reviewer's answers to the set's questions, in the order given."""

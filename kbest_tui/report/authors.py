@@ -41,6 +41,8 @@ class Authors(Struct, frozen=True):
     too_close_to_call: bool
     contenders: list[str]
     """Those who may be the best."""
+    unranked: list[str]
+    """Those who have rivals in some set, but no vote yet. Any of them may be the best."""
     groups: list[list[str]]
     """Authors who have met, directly or through others. Strengths compare only within a group."""
     votes: int
@@ -49,9 +51,16 @@ class Authors(Struct, frozen=True):
     """How many of the votes each kind of voter cast, where that is known."""
 
 
-def rank_authors(voted: VotedSets, by: Counter[str], tries: Iterable[tuple[str, float]] = ()) -> Authors:
-    """Rank the authors by these votes. `tries` has the author and the seconds of each try of a race."""
+def rank_authors(
+    voted: VotedSets, by: Counter[str], tries: Iterable[tuple[str, float]] = (), entrants: Iterable[str] = ()
+) -> Authors:
+    """Rank the authors by these votes.
+
+    `tries` has the author and the seconds of each try of a race. `entrants` may name authors with no vote.
+    """
     lead = Lead(Meetings(voted))
+    unranked = sorted(set(entrants).difference(lead.ranked))
+    leader = None if unranked else lead.leader
     place = {author: place for place, author in enumerate(lead.ranked)}
     pairs = [pair if place[pair.a] < place[pair.b] else pair.swapped() for pair in lead.meetings.totals]
     groups = [sorted(group, key=place.__getitem__) for group in lead.groups]
@@ -61,9 +70,10 @@ def rank_authors(voted: VotedSets, by: Counter[str], tries: Iterable[tuple[str, 
     return Authors(
         ranking=[_author(name, results[name], lead) for name in lead.ranked],
         pairs=sorted(pairs, key=lambda pair: (place[pair.a], place[pair.b])),
-        leader=lead.leader,
-        too_close_to_call=lead.leader is None,
-        contenders=lead.contenders,
+        leader=leader,
+        too_close_to_call=leader is None,
+        contenders=[*lead.contenders, *unranked],
+        unranked=unranked,
         groups=sorted(groups, key=lambda group: place[group[0]]),
         votes=sum(len(votes) * sets for votes, sets in voted.items()),
         sets=voted.total(),
@@ -86,12 +96,12 @@ def _results(voted: VotedSets) -> dict[str, _Results]:
             results.setdefault(author, _Results()).sets += sets
         for vote in votes:
             for author in vote.authors:
-                if vote.best and author not in vote.best:
-                    results[author].losses += sets
-                elif vote.best and not vote.equal:
+                if vote.is_tie:
+                    results[author].ties += sets
+                elif author in vote.best:
                     results[author].wins += sets
                 else:
-                    results[author].ties += sets
+                    results[author].losses += sets
     return results
 
 

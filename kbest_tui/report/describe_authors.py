@@ -66,6 +66,8 @@ def _verdict(authors: Authors) -> str:
     if authors.leader:
         return f"{authors.leader} is the best, at 95% confidence."
     verdict = f"The lead is too close to call: {_listed(authors.contenders)} may each be the best."
+    if authors.unranked:
+        verdict += f"\nThere is no vote yet on {_listed(authors.unranked)}."
     if len(authors.groups) == 1:
         return verdict
     groups = "; ".join(map(_listed, authors.groups[:_MOST_NAMED]))

@@ -1,7 +1,7 @@
 """The measures of some sets, gathered in one pass.
 
 Each set is boiled down to a few small facts, and only the count of each fact is kept, so memory does not grow
-with the session.
+with the session. Only a ranking keeps each set's votes.
 """
 
 from collections import Counter
@@ -12,16 +12,14 @@ from msgspec import Struct
 
 from kbest_tui.model.events import Decision, UnseenPick
 from kbest_tui.model.standing import STATES
-from kbest_tui.model.tries import timed_tries
 from kbest_tui.model.verdicts import overall
 from kbest_tui.report import accuracy, agreement, audits, bias, judges
 from kbest_tui.report.agreement import Agreement
 from kbest_tui.report.audits import Audited, AuditFinding
-from kbest_tui.report.authors import Authors, rank_authors
+from kbest_tui.report.authors import Authors
 from kbest_tui.report.judges import JudgeRecord
-from kbest_tui.review.votes import ballots
+from kbest_tui.report.vote_tally import VoteTally
 from kbest_tui.session.snapshot import SetSnapshot
-from kbest_tui.stats.votes import VotedSets
 
 
 class Labelled(Struct, frozen=True):
@@ -69,7 +67,6 @@ class Tally:
 
     def __init__(self, *, keyed: bool, voters: Collection[str]) -> None:
         self._keyed = keyed
-        self._voters = voters
         self._standings: Counter[tuple[str, str, str]] = Counter()
         self._extents: Counter[str] = Counter()
         self._seconds: Counter[float] = Counter()
@@ -79,9 +76,7 @@ class Tally:
         self._rule_picks: Counter[str] = Counter()
         self._advice: Counter[judges.Advice] = Counter()
         self._marks: Counter[accuracy.Marks] = Counter()
-        self._voted: VotedSets = Counter()
-        self._votes_by: Counter[str] = Counter()
-        self._tries: Counter[tuple[str, float]] = Counter()
+        self._votes = VoteTally(voters)
 
     def add(self, snapshot: SetSnapshot, labels: Mapping[str, bool]) -> None:
         standing = snapshot.standing
@@ -92,15 +87,12 @@ class Tally:
             self._marks[accuracy.mark(snapshot, labels)] += 1
         elif labels:
             self._extents["partly labelled"] += 1
+        self._votes.add(snapshot)
         if not snapshot.events:
             return
         if standing.by == "rule" and standing.decision and standing.winner:
             self._rule_picks[_basis(standing.decision)] += 1
         self._advice.update(judges.advice(snapshot, labels if complete else None))
-        if self._voters and (cast := ballots(snapshot, self._voters)):
-            self._voted[tuple(ballot.vote for ballot in cast)] += 1
-            self._votes_by.update(ballot.voter for ballot in cast)
-            self._tries.update(timed_tries(snapshot.set.candidates))
         if seconds := [decision.seconds for decision in snapshot.decisions if decision.by == "person"]:
             self._seconds.update(seconds)
             self._exposures.update(bias.exposures(snapshot))
@@ -111,6 +103,7 @@ class Tally:
         for name, counts in vars(self).items():
             if isinstance(counts, Counter):
                 counts.update(vars(other)[name])
+        self._votes += other._votes
         return self
 
     def measures(self, audit_sample: Set[str]) -> Measures:
@@ -145,7 +138,5 @@ class Tally:
             rules=accuracy.scores(marks) if marks else None,
             automatic=accuracy.automatic(marks) if marks else None,
             pass_at_k=accuracy.pass_at_k(marks) if marks else None,
-            authors=rank_authors(self._voted, self._votes_by, self._tries.elements())
-            if self._voters
-            else None,
+            authors=self._votes.ranking(),
         )

@@ -39,7 +39,7 @@ _ANNOTATED: dict[str, PairWinner] = {"0": "tie", "1": "model_a", "2": "model_b"}
 _WINNERS: dict[str, PairWinner] = {
     **dict.fromkeys(("modela", "left", "a"), "model_a"),
     **dict.fromkeys(("modelb", "right", "b"), "model_b"),
-    **dict.fromkeys(("tie", "draw", "bothgood"), "tie"),
+    **dict.fromkeys(("tie", "draw", "bothgood", "tieinconsistent"), "tie"),
     **dict.fromkeys(("tiebothbad", "bothbad"), "tie (bothbad)"),
 }
 _SHAPES = "A row needs model_a, model_b and winner. `kbest help ranking` lists the other shapes."
@@ -59,7 +59,16 @@ def read_votes(names: Sequence[str]) -> VotedSets:
                     by_set[set_id or where] += votes
     if not by_set:
         raise KbestError(f"{', '.join(names)}: there is no vote between two models. {_SHAPES}")
-    return Counter(map(tuple, by_set.values()))
+    voted = Counter(map(tuple, by_set.values()))
+    _require_one_spelling({author for votes in voted for vote in votes for author in vote.authors})
+    return voted
+
+
+def _require_one_spelling(models: set[str]) -> None:
+    spellings: dict[str, str] = {}
+    for model in sorted(models):
+        if (other := spellings.setdefault(model.casefold(), model)) != model:
+            raise KbestError(f"the models {other!r} and {model!r} differ only in case. Spell each one way.")
 
 
 def _read_row(row: object) -> tuple[str, list[Vote]]:
@@ -114,7 +123,7 @@ def _annotated(pair: object, marks: list[object]) -> list[Vote]:
     if len(models) != 2:
         raise InputError(f"cmp_key {pair!r} does not split into two models at one underscore.")
     given = [mark for mark in (_text(mark).strip() for mark in marks if mark is not None) if mark]
-    return [_vote(*models, _ANNOTATED.get(mark, mark)) for mark in given]
+    return [_vote(*models, _ANNOTATED.get(mark.removesuffix(".0"), mark)) for mark in given]
 
 
 @cache
@@ -127,11 +136,11 @@ def _vote(a: str, b: str, winner: str) -> Vote:
     a, b, winner = (" ".join(normalize("NFKC", text).split()) for text in (a, b, winner))
     if not (a and b):
         raise InputError("a model's name is empty.")
-    by_name: dict[str, PairWinner] = {a: "model_a", b: "model_b"}
-    named, worded = by_name.get(winner), _worded(winner)
+    by_name: dict[str, PairWinner] = {a.casefold(): "model_a", b.casefold(): "model_b"}
+    named, worded = by_name.get(winner.casefold()), _worded(winner)
     if named and worded and named != worded:
         raise InputError(f"the winner {winner!r} could be a side or a model. Write model_a or model_b.")
     if not (result := named or worded):
         raise InputError(f"the winner is {winner!r}. Write model_a, model_b, tie or tie (bothbad).")
     best = {"model_a": [a], "model_b": [b], "tie": [a, b], "tie (bothbad)": []}[result]
-    return Vote(tuple(dict.fromkeys((a, b))), frozenset(best), equal=result == "tie")
+    return Vote(tuple(dict.fromkeys((a, b))), frozenset(best))

@@ -1,8 +1,8 @@
 """The candidate that a pipeline gets from a set: its winner, or one of those found equally good."""
 
-from kbest_tui.model.blind import label
 from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.events import EQUAL, Decision
+from kbest_tui.review.struck import left_standing
 from kbest_tui.rules.answers import is_empty
 from kbest_tui.session.snapshot import SetSnapshot
 
@@ -14,23 +14,17 @@ def chosen(snapshot: SetSnapshot) -> Candidate | None:
         return snapshot.set.candidate(standing.winner)
     if standing.reason != EQUAL:
         return None
-    left = set.intersection(*(_left_standing(d) for d in standing.live if d.reason == EQUAL))
+    left = set.intersection(*(_usable(d) for d in standing.live if d.reason == EQUAL))
     answered = (c for c in snapshot.set.candidates if c.key in left and not is_empty(c, snapshot.declared))
     return next(answered, None)
 
 
-def _left_standing(decision: Decision) -> set[str]:
+def _usable(decision: Decision) -> set[str]:
     """The keys of the candidates that the reviewer neither struck out nor passed over.
 
     Those that failed a check count only if no other is left, and so do those that never came on screen.
     """
-    struck = {name for answer in decision.answers for name in answer.struck}
-    beaten = {pick.loser for pick in decision.pair_picks}
-    panes = [
-        pane
-        for position, pane in enumerate(decision.shown)
-        if label(position) not in struck and beaten.isdisjoint(pane.keys)
-    ]
+    panes = left_standing(decision)
     unfailed = [
         p for p in panes if not any(v.role == "hard" and v.status == "fail" for v in p.verdicts)
     ] or panes

@@ -1,6 +1,6 @@
 """Turns what a person chose, among what they were shown, into a decision in the log."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -45,6 +45,8 @@ class Choice(Struct, frozen=True):
     """The labels of the panes that never came on screen."""
     pair_picks: tuple[tuple[str, str], ...] = ()
     """The winner's and the loser's label, for each pick of the two-at-a-time view."""
+    struck: tuple[str, ...] = ()
+    """The labels of the panes that were struck out or hidden."""
     answers: tuple[Answer, ...] = ()
     """The answers to the set's questions. They draft the rationale, if none is given."""
     sample_size: int = 0
@@ -130,7 +132,8 @@ def decide(
         "shared": snapshot.settings.shared,
         "masks": view.masks,
         "shown": view.shown,
-        "unseen": tuple(position for position, pane in enumerate(view.panes) if pane.label in unseen),
+        "unseen": _positions(view, unseen),
+        "struck": _positions(view, choice.struck) if choice.equal else (),
         "pair_picks": tuple(PairPick(key_of(view, a), key_of(view, b)) for a, b in choice.pair_picks),
         "answers": choice.answers,
     }
@@ -174,6 +177,10 @@ def key_of(view: BlindSet, label: str) -> str:
             return pane.keys[0]
     labels = ", ".join(pane.label for pane in view.panes)
     raise KbestError(f"set {view.title!r} has no candidate {label!r}. Its labels are {labels}.")
+
+
+def _positions(view: BlindSet, labels: Collection[str]) -> tuple[int, ...]:
+    return tuple(position for position, pane in enumerate(view.panes) if pane.label in labels)
 
 
 def _supersedes(earlier: Decision, who: str, choice: Choice, job: Job) -> bool:

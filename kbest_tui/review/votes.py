@@ -6,15 +6,17 @@ from typing import NamedTuple
 from kbest_tui.model.events import EQUAL, Decision, Judgement, UnseenPick, picked_by_checks
 from kbest_tui.model.tries import INTERRUPTED, fault_of
 from kbest_tui.model.voters import DEFAULT_VOTERS, Voter
+from kbest_tui.review.struck import left_standing, struck_by_answers
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.stats.votes import Vote
 
 
 class Ballot(NamedTuple):
-    """A vote, with who cast it."""
+    """A vote, with who cast it and the id of the event that holds it."""
 
     voter: Voter
     reviewer: str
+    event: str
     vote: Vote
 
 
@@ -25,14 +27,26 @@ def ballots(snapshot: SetSnapshot, voters: Collection[str] = DEFAULT_VOTERS) -> 
     cast: list[Ballot] = []
     if "person" in voters:
         for decision in final_decisions(snapshot):
-            cast += (Ballot("person", decision.who, vote) for vote in _decided(snapshot, decision))
+            cast += (
+                Ballot("person", decision.who, decision.id, vote) for vote in _decided(snapshot, decision)
+            )
     if "judge" in voters:
         for judgement in snapshot.advice(snapshot.set.compared).values():
-            cast += (Ballot("judge", judgement.who, vote) for vote in _advised(snapshot, judgement))
+            cast += (
+                Ballot("judge", judgement.who, judgement.id, vote) for vote in _advised(snapshot, judgement)
+            )
     automatic = {_automatic_voter(d): d for d in snapshot.standing.live if d.by == "rule" and d.winner}
     if not cast and (voter := next((voter for voter in automatic if voter in voters), None)):
-        cast += (Ballot(voter, voter, vote) for vote in _decided(snapshot, automatic[voter]))
+        pick = automatic[voter]
+        cast += (Ballot(voter, voter, pick.id, vote) for vote in _decided(snapshot, pick))
     return [ballot for ballot in cast if len(ballot.vote.authors) > 1]
+
+
+def pooled(known: list[Ballot], more: list[Ballot]) -> list[Ballot]:
+    """Join the votes that two sessions hold on one set, as if they had been cast in one."""
+    events = {ballot.event for ballot in known}
+    both = [*known, *(ballot for ballot in more if ballot.event not in events)]
+    return [ballot for ballot in both if ballot.voter in ("person", "judge")] or known or more
 
 
 def final_decisions(snapshot: SetSnapshot) -> list[Decision]:
@@ -59,14 +73,29 @@ def _decided(snapshot: SetSnapshot, decision: Decision) -> Iterator[Vote]:
         yield _vote(snapshot, both, [pick.winner])
     beaten = {key for pick in decision.pair_picks for key in pane_of[pick.loser]}
     beaten -= set(pane_of.get(decision.winner, ()))
-    keys = [key for pane in decision.seen for key in pane.keys if key not in beaten]
+    # Whoever struck a pane out by an answer has seen, and rejected, what it says on that point.
+    judged = {*decision.seen, *struck_by_answers(decision)}
+    keys = [key for pane in decision.shown if pane in judged for key in pane.keys if key not in beaten]
     if decision.outcome == "pick":
         if not decision.pair_picks or len(keys) > len(pane_of[decision.winner]):
-            yield _vote(snapshot, keys, [decision.winner])
+            yield _vote(snapshot, keys, [decision.winner, *_tied_with_winner(decision)])
     elif decision.outcome == "none":
         yield _vote(snapshot, keys, [])
     elif decision.reason == EQUAL:
-        yield _vote(snapshot, keys, keys, equal=True)
+        standing = {key for pane in left_standing(decision) for key in pane.keys}
+        yield _vote(snapshot, keys, standing.intersection(keys))
+
+
+def _tied_with_winner(decision: Decision) -> list[str]:
+    """Return the keys of all that passed, if the rule was told to take the first of them."""
+    if decision.on_tie != "first" or not picked_by_checks(decision):
+        return []
+    return [
+        key
+        for pane in decision.shown
+        if {verdict.status for verdict in pane.verdicts if verdict.role == "hard"} == {"pass"}
+        for key in pane.keys
+    ]
 
 
 def _advised(snapshot: SetSnapshot, judgement: Judgement) -> Iterator[Vote]:
@@ -74,12 +103,12 @@ def _advised(snapshot: SetSnapshot, judgement: Judgement) -> Iterator[Vote]:
     answers = snapshot.answers
     keys = [key for shown in judgement.order for key in answers if answers[key] == answers.get(shown)]
     if judgement.outcome == "tie":
-        yield _vote(snapshot, keys, keys, equal=True)
+        yield _vote(snapshot, keys, keys)
     elif judgement.outcome != "error":
         yield _vote(snapshot, keys, [judgement.winner] if judgement.winner else [])
 
 
-def _vote(snapshot: SetSnapshot, keys: Sequence[str], best: Iterable[str], *, equal: bool = False) -> Vote:
+def _vote(snapshot: SetSnapshot, keys: Sequence[str], best: Iterable[str]) -> Vote:
     """Make a vote among these candidates, won by the authors of any that give an answer in `best`."""
     answers = snapshot.answers
     winning = {answers.get(key) for key in best}
@@ -93,4 +122,4 @@ def _vote(snapshot: SetSnapshot, keys: Sequence[str], best: Iterable[str], *, eq
     winners = frozenset(author_of[key] for key in named if answers[key] in winning)
     # If a candidate with no author won, the others all lost, which says nothing of them against each other.
     authors = dict.fromkeys(author_of[key] for key in named) if winners or not winning else {}
-    return Vote(tuple(authors), winners, equal)
+    return Vote(tuple(authors), winners)

@@ -17,8 +17,11 @@ class Vote(Struct, frozen=True, cache_hash=True, gc=False):
     """In the order shown."""
     best: frozenset[str]
     """Those who gave the picked answer or were found equally good. Empty if none was right."""
-    equal: bool = False
-    """The reviewer picked no answer, and found those in `best` equally good."""
+
+    @property
+    def is_tie(self) -> bool:
+        """Whether it puts no author above another."""
+        return len(self.best) in (0, len(self.authors))
 
     def pairs(self) -> Iterator[tuple[str, str, PairWinner]]:
         """Yield the result for each pair of authors. A pick says nothing about two that both lost."""

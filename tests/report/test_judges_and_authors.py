@@ -100,7 +100,7 @@ def test_every_author_of_the_winning_answer_wins_and_the_reveal_is_logged():
     ranking = [(one["author"], one["wins"], one["appearances"]) for one in authors["ranking"]]
     assert ranking == [("alder", 2, 4), ("birch-7b", 2, 4), ("cedar", 1, 4)]
     assert (authors["leader"], authors["too_close_to_call"]) == (None, True)
-    assert authors["contenders"] == ["alder", "birch-7b", "cedar"]
+    assert authors["contenders"] == ["alder", "birch-7b", "cedar", "dogwood"]
     assert "too close to call" in printed("--authors")
 
 

@@ -3,14 +3,18 @@
 import csv
 import json
 from pathlib import Path
+from shutil import copytree
 from statistics import correlation
 
 import pytest
 
-from kbest_tui.model.events import Reveal
+from kbest_tui import open_session
+from kbest_tui.model.events import Decision, Reveal
+from kbest_tui.review.chosen import chosen
 from kbest_tui.review.decide import Choice, decide, view_of
 from tests.support.cli import add_sets, kbest
 from tests.support.reporting import advise, key_of, measured, printed, say, session_of
+from tests.support.screen import Screen
 from tests.support.shared import shared
 
 
@@ -147,6 +151,84 @@ def test_each_pick_between_two_is_one_vote():
     assert results(ranked()) == {("a", "b"): (1, 0, 0), ("c", "a"): (1, 0, 0), ("c", "d"): (1, 0, 0)}
 
 
+@pytest.mark.parametrize(("keys", "tied"), [("-1-1=", 2), ("-1+=", 4)])
+def test_equally_good_is_said_only_of_the_panes_left_standing(keys, tied):
+    add_sets(sets_of("wxyz"), "--optional-rationale")
+    Screen().keys(f"{keys}<enter>")
+    counts = sorted((one["wins"], one["ties"], one["losses"]) for one in ranked()["ranking"])
+    assert counts == ([(0, 1, 0)] * 4 if tied == 4 else [(0, 0, 1)] * 2 + [(1, 0, 0)] * 2)
+    with session_of(sets_of("wxyz")) as session:
+        assert chosen(session.snapshot("q0")).author in order(ranked())[:tied]
+
+
+@pytest.mark.parametrize(("overrule", "expected"), [(False, {("x", "y"): (1, 0, 0)}), (True, {})])
+def test_a_pane_that_an_answer_struck_out_loses(overrule, expected):
+    totals = [{"author": name, "fields": {"total": total}} for name, total in (("x", 1), ("y", 2), ("z", 3))]
+    add_sets([{"id": "q", "candidates": totals if overrule else totals[:2]}])
+    item = next(iter(open_session("s").queue(until_ranked=True)))
+    if overrule:
+        item.answer("none")
+        item.pick("A", "scripted")
+    else:
+        item.answer(item.question.options.index("1"))
+        item.pick(item.panes[0].label)
+    assert results(ranked()) == expected
+
+
+def test_an_empty_answer_is_not_among_the_equally_good():
+    texts = {"x": "Tea.", "y": "Coffee.", "z": ""}
+    add_sets([{"id": "q", "candidates": [{"author": a, "text": text} for a, text in texts.items()]}])
+    Screen().keys("=scripted<enter>")
+    assert results(ranked()) == {("x", "y"): (0, 1, 0), ("x", "z"): (1, 0, 0), ("y", "z"): (1, 0, 0)}
+
+
+def test_equally_good_beside_a_pair_says_that_it_means_all():
+    add_sets(sets_of("wxyz"))
+    assert "Equally good (all 3, not only these two)" in Screen().keys("t1=").text
+
+
+def test_the_first_of_two_that_pass_does_not_beat_the_second():
+    [one] = sets_of("xyz")
+    for candidate, status in zip(one["candidates"], ("pass", "pass", "fail"), strict=True):
+        candidate["checks"] = [{"name": "tests", "status": status}]
+    with session_of([one], "--trust", "tests") as session:
+        snapshot = session.snapshot("q0")
+        view = view_of(snapshot, "ann")
+        winner = key_of(snapshot, "x")
+        facts = {"set": "q0", "compared": view.compared, "shown": view.shown, "rationale": "scripted"}
+        session.record(
+            Decision(who="rule", by="rule", outcome="pick", winner=winner, on_tie="first", **facts)
+        )
+    assert results(ranked()) == {("x", "y"): (0, 1, 0), ("x", "z"): (1, 0, 0), ("y", "z"): (1, 0, 0)}
+
+
+def test_the_same_answer_from_all_is_a_win_for_none():
+    with session_of([{"id": "q0", "candidates": [{"id": n, "author": n, "text": "42"} for n in "xy"]}]) as s:
+        say(s, "q0", "ann", "x")
+    assert [(one["wins"], one["ties"], one["rate"]) for one in ranked()["ranking"]] == [(0, 1, 0)] * 2
+
+
+def test_no_leader_is_named_while_an_author_has_no_vote():
+    vote([("alpha", "beta")] * 20 + [("beta", "gamma")], ann=["alpha"] * 20)
+    authors = ranked()
+    assert (authors["leader"], authors["too_close_to_call"]) == (None, True)
+    assert (authors["contenders"], authors["unranked"]) == (["alpha", "gamma"], ["gamma"])
+    assert "no vote yet on gamma" in printed("--authors")
+
+
+def test_a_set_that_several_sessions_hold_is_one_set():
+    matches = [("alpha", "beta")] * 5
+    vote(matches, ann=["alpha"] * 5)
+    copytree("s", "copy")
+    assert ranked("copy") == ranked()
+    for folder in "tu":
+        add_sets(sets_of(*matches), folder=folder)
+        for item in open_session(folder).queue(reviewer=folder):
+            item.pick(min(item.panes, key=lambda pane: pane.text).label, "scripted")
+    authors = ranked("t", "u", "copy")
+    assert (authors["votes"], authors["sets"], authors["leader"]) == (15, 5, None)
+
+
 def test_exported_votes_are_a_reveal_and_rank_as_the_session_does():
     vote([("alpha", "beta", "gamma")] * 5, ann=["alpha", "beta", "equal", "none", "defer"], bob=["alpha"])
     rows = votes_exported("--reviewer", "cy")
@@ -183,7 +265,8 @@ def test_several_sessions_are_read_as_one():
             "flags.csv",
             "model_a,model_b,winner_model_a,winner_model_b,winner_tie\nx,y,1,0,0\ny,x,0,1,0\nx,y,0,0,1",
         ),
-        ("panda.json", '[{"idx": 0, "cmp_key": "y_x", "annotator1": 2, "annotator2": 2, "annotator3": 0}]'),
+        ("mt-bench.csv", "model_a,model_b,winner\nx,y,X\ny,x,model_b\nx,y,tie (inconsistent)\n"),
+        ("panda.json", '[{"idx": 0, "cmp_key": "y_x", "annotator1": 2, "annotator2": 2.0, "annotator3": 0}]'),
     ],
 )
 def test_a_file_of_votes_is_ranked_with_no_session(name, text):
@@ -198,6 +281,7 @@ def test_a_file_of_votes_is_ranked_with_no_session(name, text):
         ("model_a,model_b,winner\nb,a,a\n", "could be a side or a model"),
         ("model_a,model_b,winner\nx,,tie\n", "name is empty"),
         ("prompt,answer\nx,y\n", "neither a session nor a file of votes"),
+        ("model_a,model_b,winner\nx,y,tie\nX,y,tie\n", "'X' and 'x' differ only in case"),
         ("cmp_key,annotator1\na_1_b,1\n", "does not split"),
     ],
 )

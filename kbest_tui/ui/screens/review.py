@@ -205,7 +205,10 @@ class ReviewScreen(SetScreen):
         self._ask_why("Defer", Choice("defer"))
 
     def action_equal(self) -> None:
-        self._ask_why("Equally good", Choice("defer", equal=True))
+        panes, doubts = self.body.panes, ""
+        if panes.pair and len(panes.remaining) > 2:
+            doubts = f"all {len(panes.remaining)}, not only these two"
+        self._ask_why("Equally good", Choice("defer", equal=True), doubts)
 
     def action_none(self) -> None:
         if self.body.question:
@@ -314,6 +317,7 @@ class ReviewScreen(SetScreen):
             rationale=rationale,
             seconds=time.monotonic() - self._opened_at,
             unseen=tuple(label for label in panes.labels if label not in panes.seen),
+            struck=tuple(panes.eliminated | panes.hidden),
             pair_picks=panes.pair_picks_with(choice.label),
         )
         self._set_cache.wait()
