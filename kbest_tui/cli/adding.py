@@ -9,7 +9,7 @@ import click
 from kbest_tui.api.importing import dry_run, open_import
 from kbest_tui.cli.checking import check_declared, declare
 from kbest_tui.cli.options import open_session
-from kbest_tui.cli.output import progress, say
+from kbest_tui.cli.output import Progress, progress, say
 from kbest_tui.git.options import GitOptions
 from kbest_tui.git.repository import commit_of
 from kbest_tui.intake.options import Options
@@ -33,9 +33,16 @@ def import_inputs(
 ) -> Session:
     """Add the inputs' sets to the session, run the declared checks, and return the session open."""
     _check_usage(inputs, git)
-    with progress("Reading") as update:
-        given = open_import(inputs, intake, declared, git, update)
-        session, added = add_and_open(folder or HOME / given.name(), given.sets, given.declared, skip_known)
+    with progress("Adding") as update:
+        # Reading the input fills the first half of the bar, and storing its sets the second.
+        given = open_import(inputs, intake, declared, git, lambda done, total: update(done, 2 * total))
+        session, added = add_and_open(
+            folder or HOME / given.name(),
+            given.sets,
+            given.declared,
+            skip_known,
+            lambda done, total: update(total + done, 2 * total),
+        )
     first, *notes = given.summary(False)
     say("\n".join([" ".join([first, *_changes(added)]), *notes]))
     check_declared(session, given.declared)
@@ -56,11 +63,15 @@ def stored_oracles(folder: Path) -> tuple[Oracle, ...]:
 
 
 def add_and_open(
-    folder: Path, incoming_sets: Iterable[IncomingSet], declared: SettingsUpdate, skip_known: bool = False
+    folder: Path,
+    incoming_sets: Iterable[IncomingSet],
+    declared: SettingsUpdate,
+    skip_known: bool = False,
+    stored: Progress = lambda done, total: None,
 ) -> tuple[Session, Added]:
     """Add the sets, say which oracles the declared ones replace, and open the session."""
     before = stored_oracles(folder)
-    session, added = add(folder, incoming_sets, declared, skip_known=skip_known)
+    session, added = add(folder, incoming_sets, declared, skip_known=skip_known, progress=stored)
     with session:
         declare(session, declared, before)
     return open_session(folder), added

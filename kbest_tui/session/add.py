@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -21,17 +21,24 @@ HOME = Path(".kbest")
 
 _IN_MEMORY = 1 << 20
 _BUFFER = 1 << 16
+_SETS_AN_UPDATE = 100
 
 
 def add(
-    path: Path, incoming_sets: Iterable[IncomingSet], declared: SettingsUpdate, *, skip_known: bool = False
+    path: Path,
+    incoming_sets: Iterable[IncomingSet],
+    declared: SettingsUpdate,
+    *,
+    skip_known: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> tuple[Session, Added]:
     """Adds sets and settings to the session at `path`, which is made if need be, and returns it open.
 
-    The input is read to its end first, so that a slow one holds no lock.
+    The input is read to its end first, so that a slow one holds no lock. `progress` counts the sets
+    as they are stored after that.
     """
     lock = Lock(path.absolute())
-    with _spooled(incoming_sets) as groups, ExitStack() as on_failure:
+    with _spooled(incoming_sets, progress) as groups, ExitStack() as on_failure:
         with create_and_lock(path, lock):
             session = on_failure.enter_context(Session(path, lock=lock))
             if session.settings.shared:
@@ -45,7 +52,9 @@ def add(
 
 
 @contextmanager
-def _spooled(incoming_sets: Iterable[IncomingSet]) -> Iterator[Iterator[list[IncomingSet]]]:
+def _spooled(
+    incoming_sets: Iterable[IncomingSet], progress: Callable[[int, int], None]
+) -> Iterator[Iterator[list[IncomingSet]]]:
     """Reads the whole input, and gives it back with each set's parts together. A large one waits on disk."""
     spool = tempfile.SpooledTemporaryFile(_IN_MEMORY, buffering=_BUFFER)  # noqa: SIM115
     offsets: defaultdict[str, list[int]] = defaultdict(list)
@@ -55,6 +64,12 @@ def _spooled(incoming_sets: Iterable[IncomingSet]) -> Iterator[Iterator[list[Inc
         if isinstance(incoming := decode_line(spool.readline(), IncomingSet), Damage):
             raise KbestError(f"a set of the input cannot be stored: {incoming.why}")
         return incoming
+
+    def groups() -> Iterator[list[IncomingSet]]:
+        for done, parts in enumerate(offsets.values()):
+            if not done % _SETS_AN_UPDATE:
+                progress(done, len(offsets))
+            yield list(map(load, parts))
 
     try:
         size = 0
@@ -68,7 +83,7 @@ def _spooled(incoming_sets: Iterable[IncomingSet]) -> Iterator[Iterator[list[Inc
             spool.flush()
         except OSError as error:
             raise _no_room(error) from error
-        yield (list(map(load, parts)) for parts in offsets.values())
+        yield groups()
     finally:
         with suppress(OSError):  # Closing tries a write that failed once more.
             spool.close()
