@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -67,8 +67,8 @@ class Files:
         self._done, self._total = 0, sum(self._sizes.values())
         self.sets: dict[str, list[tuple[int, int, str]]] = {}
         """By id, the offset and length of each of a set's lines, and the digest of its task."""
-        self.verdicts: dict[str, list[tuple[int, Verdict]]] = {}
-        """By id, each verdict with its line."""
+        self.verdicts: dict[str, tuple[tuple[int, Verdict], ...]] = {}
+        """By id, each verdict with its line. It has lost its id and its text."""
         self.events: set[str] = set()
         """The ids of the events, damaged ones too."""
         self.changed: set[str] = set()
@@ -90,11 +90,12 @@ class Files:
 
     def read_verdicts(self) -> Iterator[Finding]:
         # A verdict takes longer to pass between processes than to parse.
-        for item in self._read(VERDICTS, _without_text, spread=False):
+        for item in self._read(VERDICTS, lambda verdict: verdict, spread=False):
             if isinstance(item, Finding):
                 yield item
             elif isinstance(verdict := item.result, Verdict):
-                self.verdicts.setdefault(verdict.id, []).append((item.line, verdict))
+                gist = _shared(replace(verdict, id="", detail="", output="", table=None))
+                self.verdicts[verdict.id] = (*self.verdicts.get(verdict.id, ()), (item.line, gist))
 
     def read_log(self, name: str, examine: Callable[[AnyEvent], T]) -> Iterator[Finding | tuple[int, T]]:
         """Yields the faults in a log's chain, and each event's line with what `examine` makes of the event.
@@ -201,8 +202,10 @@ def _examine_stretch(
     return records, line + _blank_lines(torn) if torn.strip() else None, line
 
 
-def _without_text(verdict: Verdict) -> Verdict:
-    return replace(verdict, detail="", output="", table=None)
+@lru_cache(maxsize=1024)
+def _shared(verdict: Verdict) -> Verdict:
+    """An equal verdict that is in memory already, if there is one. Most say the same as many others."""
+    return verdict
 
 
 def _seals(raw: bytes) -> list[str]:
