@@ -14,9 +14,9 @@ _CALL = re.compile(r"[A-Za-z_][\w.()]*\(.*\)")
 _MOST_COMPARED = 40_000
 """Options with more characters than this in all are compared line by line, and not word by word."""
 _FLAWS: dict[Flaw, str] = {
-    "cut-off": "Will not run as it stands, since it is cut off or holds text that is not Python",
-    "load-error": "Will not run as it stands, since it raises an exception while it loads",
-    "missing-module": "Not tried, since it imports a module that is not installed with kbest",
+    "cut-off": "will not run: cut off, or not all Python",
+    "load-error": "will not run: an exception while loading",
+    "missing-module": "could not be tried: an import is not installed with kbest",
 }
 
 
@@ -90,7 +90,7 @@ def flaw_warnings(state: QuestionState) -> Iterator[str]:
     remaining = state.standing or (state.nearest,)
     for flaw, words in _FLAWS.items():
         if labels := [label for label in remaining if state.flaws.get(label) == flaw]:
-            yield f"{words}: {', '.join(labels)}."
+            yield f"{', '.join(labels)} {words}."
 
 
 def answer_lines(answers: Sequence[Answer]) -> Iterator[Line]:

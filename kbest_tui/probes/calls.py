@@ -24,6 +24,16 @@ def call_text(function: Function, arguments: Arguments) -> str:
     return f"{function.callee}({', '.join(map(spelled, arguments))})"
 
 
+def as_expression(text: str) -> str:
+    """A given input without the `>>>`, `assert` or `print` that it has if it was copied from a test."""
+    text = text.strip().removeprefix(">>>").strip()
+    with suppress(SyntaxError):
+        match parse(text).body:
+            case [ast.Assert(ast.Compare(inner) | inner) | ast.Expr(ast.Call(ast.Name("print"), [inner]))]:
+                return ast.get_source_segment(text, inner) or text
+    return text
+
+
 def family_of(text: str) -> str:
     """The kinds of literal in an input, such as `float negative`. A brief often excludes a whole kind."""
     try:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 _FENCED = re.compile(r"^[ \t]*(```|~~~)[`~]*[ \t]*(\w*)[^\n`]*\n(.*?)(?:\1[`~]*[ \t]*$|\Z)", re.M | re.S)
 _PYTHON_TAGS = ("", "py", "py3", "python", "python3")
-_DEFINING = re.compile(r"^[ \t]*(?:def \w|class \w|import \w|from [\w.]+ import |@\w)", re.M)
+_DEFINITION = re.compile(r"^[ \t]*(?:def|class) \w", re.M)
+_CODE_START = re.compile(r"^[ \t]*(?:def \w|class \w|import \w|from [\w.]+ import |@\w)", re.M)
 _TOP_LEVEL = re.compile(r"[^\s)\]}]")
 _MOST_CUTS = 20
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
@@ -54,10 +55,12 @@ def read_candidate(text: str, brief: Program | None) -> Program | None:
     if bare and not bare.is_cut:
         return bare
     blocks = _python_blocks(text)
-    defining = "\n".join(dedent(block) for block in blocks if _DEFINING.search(block))
+    # A block after the last definition shows how to use the code, and may import it.
+    last = max((number for number, block in enumerate(blocks) if _DEFINITION.search(block)), default=-1)
+    defining = "\n".join(dedent(block) for block in blocks[: last + 1] if _CODE_START.search(block))
     if program := _read_code(defining, brief) or bare or _read_code("".join(blocks[:1]), brief):
         return program
-    after_prose = next((found for found in _DEFINING.finditer(text) if not found[0][0].isspace()), None)
+    after_prose = next((found for found in _CODE_START.finditer(text) if not found[0][0].isspace()), None)
     program = _read_code(text[after_prose.start() :], brief) if after_prose else None
     return program._replace(is_cut=True) if program else None
 

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.questions import Flaw, InputOrigin, OutputRow
-from kbest_tui.probes.calls import family_of
+from kbest_tui.probes.calls import as_expression, family_of
 from kbest_tui.probes.forks import ProgramRunner, run_all
 from kbest_tui.probes.functions import runnable, task_functions
 from kbest_tui.probes.limits import MADE_UP_SHARE
@@ -28,6 +28,7 @@ def probe(
     brief: str, candidates: Sequence[str], inputs: Sequence[str], timeout: float, find_inputs: bool
 ) -> Findings:
     """A row for each input that was given or found, with a column for each candidate."""
+    inputs = [as_expression(text) for text in inputs]
     brief_code = read_brief(brief)
     read = {text: read_candidate(text, brief_code) for text in dict.fromkeys(candidates)}
     programs = [program for program in read.values() if program]

@@ -28,6 +28,7 @@ def probed(brief, *candidates):
     "reply",
     [
         f"First:\n```bash\npip install x\n```\nThen\n```python\n{CODE}\n```\nDone.",
+        f"```python\n{CODE}\n```\nUse it so:\n```python\nfrom solution import f\n```",
         f"# Solution\n```python\n{CODE}\n```",
         f"Sure\n~~~py title=f.py\n{CODE}\n~~~",
         f"Here it is:\n```Python3\n{CODE}```\nOutput:\n```\n>>> f(1)\n2\n```",
@@ -66,7 +67,7 @@ def test_a_program_that_does_not_run_comes_last_with_a_warning():
 @confined
 def test_the_warning_shows_where_there_is_nothing_to_ask():
     item = probed(DOUBLE, "    return x*2\nprint(double(", "    return x+x\nn = int(input())")
-    warning = f"cut off or holds text that is not Python: {item.panes[1].label}."
+    warning = f"{item.panes[1].label} will not run: cut off"
     assert [pane.flaw for pane in item.panes] == [None, "cut-off"]
     assert warning in kbest("show", "s", "x", "--reviewer", "ann").stdout
     assert warning in Screen(size=(160, 40)).text
@@ -141,3 +142,12 @@ def test_progress_moves_within_a_set():
         check(session, progress=lambda done, total: reported.append(done / total))
     assert 0.5 in reported
     assert reported == sorted(reported)
+
+
+def test_inputs_may_be_copied_from_tests():
+    inputs = ["assert f(1) == 2", ">>> f(2)", "print(f(3))", "assert f(4)", "f(5) == 6"]
+    add_sets(
+        [{"id": "x", "candidates": [CODE, "def f(x): return x"], "probe_inputs": inputs}], "--probe-python"
+    )
+    assert [outputs("x", f"f({n})") for n in (1, 2, 3, 4)] == [[str(n + 1), str(n)] for n in (1, 2, 3, 4)]
+    assert outputs("x", "f(5) == 6") == ["True", "False"]

@@ -72,7 +72,7 @@ class QuestionFlow:
     def _show_notes(self) -> None:
         panels = [*self._notes, *answers_panel(self.state.answers)]
         warnings = [Line(warning, roles="warn") for warning in flaw_warnings(self.state)]
-        if lines := [*_outcome(self.state), *warnings]:
+        if lines := [*warnings, *_outcome(self.state)]:
             panels.append(Panel("Result", Section.of("", lines)))
         self._set_view.brief_panel.set_notes(panels)
 
