@@ -24,6 +24,8 @@ _EASTERN = {sign: power for power, signs in _EASTERN_SIGNS.items() for sign in s
 _EASTERN_SCALE = f"[{''.join(_EASTERN)}]{{1,2}}"
 _COMMA_GROUPS = r"[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+"
 _POINT_GROUPS = r"[1-9]\d{0,2}(?:\.\d{3})+"
+_ONE_OR_SEVERAL = r"(?:0[.,]\d{3}(?:[ ]\d{3})*[ ]\d{1,3}|[1-9]\d{0,2}(?:,[ ]\d{3})+\.\d\d)"
+"""0.000 125 and 1, 234.56 may be one number with a space in it, or numbers side by side."""
 
 NUMERAL = rf"""(?x:
     (?<![\d/])(?:\d{{1,4}}[ -])?\d\d?/(?:[2348]|16)(?![/.,]?\d)       # 1/2 and 1 1/2, but not a date
@@ -32,6 +34,7 @@ NUMERAL = rf"""(?x:
   | (?:\d[\d,]{{0,5}}{_EASTERN_SCALE}(?:[ ](?=[\d,]{{1,6}}(?:{_EASTERN_SCALE}|[원円元])))?){{1,4}}
     \d[\d,]{{0,5}}(?<!,)(?:{_EASTERN_SCALE})?
   | (?<!·)\d+(?:·(?!10{_POWER})\d+|€\d\d)(?![.,·]?\d)                 # 0·5 and 12€50
+  | (?<!\d[-/:.,]){_ONE_OR_SEVERAL}(?![.,]?\d)
   | (?<!\d[-/:.,])[1-9]\d{{0,2}}(?:[ '`]\d{{3}})+(?:[.,]\d+)?(?!\d)
   | (?: (?<!\d,)(?:{_COMMA_GROUPS}(?:\.\d+)?|(?:{_POINT_GROUPS}|\d+),\d+)(?![.,]?\d)  # not 1,2,3
       | (?<![^\s\-−–]),\d\d(?![.,]?\d)
@@ -109,6 +112,9 @@ def read_numeral(digits: str) -> Numeral:
         if vulgar:
             above, below = unicodedata.normalize("NFKD", vulgar).split("⁄")
         return Numeral(quotients(int(whole or 0) * int(below) + int(above), int(below)), computed=True)
+    if re.fullmatch(_ONE_OR_SEVERAL, digits):
+        readings = [digits.replace(" ", ""), *re.split(",? ", digits)]
+        return Numeral(tuple(value for one in readings for value in _decimals(one)), computed=True)
     if re.fullmatch(r"\d+[·€]\d+", digits):
         return Numeral((Decimal(re.sub("[·€]", ".", digits)),), computed=True)
     if not _EASTERN.keys().isdisjoint(digits):
