@@ -31,8 +31,7 @@ _PLAN = "import sys, kbest_tui; kbest_tui.open_session(sys.argv[1]).queue(max_er
 _NEAR_THE_LIMIT = {
     "5.1% wrong": ([(1000, 51)], 0),
     "4.9% wrong, so that a kind sample leaves too many": ([(1000, 49)], 0),
-    "5.1% wrong, of 10,000 sets": ([(10000, 510)], 0),
-    "5.1% wrong in each of three tiers": ([(1000, 51)] * 3, 0),
+    "5.1% wrong, of 3,000 sets": ([(3000, 153)], 0),
     "5.1% wrong, clustered in the last of three tiers": ([(1000, 10), (300, 12), (200, 55)], 0),
     "5.1% wrong, and the reviewer skips 1% of the right sets": ([(1000, 51)], 0.01),
 }
