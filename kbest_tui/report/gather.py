@@ -12,7 +12,7 @@ from kbest_tui.model.errors import KbestError
 from kbest_tui.report.audits import finished_sample
 from kbest_tui.report.certificates import CertificateTally, Certified
 from kbest_tui.report.key import Key, KeyUse
-from kbest_tui.report.labels import file_labels, stored_labels
+from kbest_tui.report.labels import Labels, file_labels, stored_labels
 from kbest_tui.report.measures import Measures, Tally
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
@@ -20,6 +20,7 @@ from kbest_tui.text.fields import is_blank, leaves, spell
 
 MAX_GROUPS = 50
 UNGROUPED = "(not given)"
+_RECORDS_AN_UPDATE = 1_000
 
 
 class Request(Struct, frozen=True):
@@ -84,7 +85,7 @@ def _count(request: Request, key: Key, snapshots: list[SetSnapshot]) -> _Counts:
 def gather(sessions: Sequence[Session], request: Request, progress: Callable[[int, int], None]) -> Report:
     """Measure the sets of these sessions in one pass."""
     stored = (labels for session in sessions for labels in stored_labels(session.path))
-    key = Key(file_labels(request.key) if request.key else stored)
+    key = Key(_with_progress(file_labels(request.key) if request.key else stored, progress))
     if request.key and not key.records:
         raise KbestError(f"{request.key} holds no labels. `kbest help report` shows what a key is.")
     counts = _Counts(request, keyed=key.records > 0)
@@ -115,6 +116,14 @@ def gather(sessions: Sequence[Session], request: Request, progress: Callable[[in
     return Report(
         measures, key_use if key.records else None, request.split, parts, counts.unseen.certified(sessions)
     )
+
+
+def _with_progress(records: Iterable[Labels], progress: Callable[[int, int], None]) -> Iterator[Labels]:
+    """A key's records, with a sign of work now and then. A large key takes a second or more to read."""
+    for number, record in enumerate(records):
+        if not number % _RECORDS_AN_UPDATE:
+            progress(0, 0)
+        yield record
 
 
 def _snapshots(sessions: Sequence[Session]) -> Iterator[SetSnapshot]:
