@@ -24,24 +24,17 @@ def timeout_of(check: Check) -> float:
     return check.oracle.timeout or (900 if check.set.base else 60)
 
 
-def users_paths(check: Check) -> tuple[str, ...]:
-    """Returns the check's project, session and repository, and the files that it names by absolute paths."""
-    repo = check.set.base.repo if check.set.base else ""
-    paths = (check.oracle.folder, check.session, repo, *check.oracle.files)
-    return tuple(path for path in paths if path.startswith("/"))
-
-
 def confinement_of(check: Check, *own_folders: Path) -> Confinement | None:
     """Returns the limits on what the check's process may write and reach."""
     oracle = check.oracle
     if not oracle.sandbox:
         return None
-    writable, spared = (*map(str, own_folders), *oracle.allow_write), users_paths(check)
+    writable = (*map(str, own_folders), *oracle.allow_write)
     if oracle.is_probe:
-        return Confinement(writable, network=False, secrets=False, spared=spared)
+        return Confinement(writable, network=False, secrets=False)
     if why := why_unavailable():
         warn_unconfined(why)
-    return Confinement(writable, spared=spared)
+    return Confinement(writable)
 
 
 @cache

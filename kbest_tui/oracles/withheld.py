@@ -16,17 +16,12 @@ from msgspec.structs import replace
 
 from kbest_tui.model.checks import Check
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.invocation import users_paths
-from kbest_tui.process.cleanup import temporary_root
-from kbest_tui.process.confinement import SHARED_TEMPORARY
 
 _ABSENT = re.compile(
     r"(?i)no ?such ?file|file(?: or directory)? ?not ?found|can(?:not|'t) (?:open|find module)"
 )
 _PATH = re.compile(r"""['"‘`]([^'"’`]+)['"’`]|([^\s:'"]+)(?=: No such)|([\w.@+-]*[./][\w./@+-]*\w)""")
 _MODULE = re.compile(r"No module named '?([\w.]+)")
-_DENIED = re.compile(r"(?i)permission denied|operation not permitted")
-_IN_SHARED_FOLDER = re.compile(rf"(?<![\w./-])({'|'.join(SHARED_TEMPORARY)})/[^/\s:'\"’]+")
 
 
 def unless_withheld(failure: Verdict, check: Check) -> Verdict:
@@ -35,7 +30,7 @@ def unless_withheld(failure: Verdict, check: Check) -> Verdict:
     The check's oracle must have its folder and its files listed.
     """
     for line in f"{failure.detail}\n{failure.output}".split("\n"):
-        if why := _uncopied_file(line, check) or _closed_folder(line, check):
+        if why := _uncopied_file(line, check):
             return replace(failure, status="error", detail=why)
     return failure
 
@@ -68,15 +63,3 @@ def _absent_names(line: str) -> Iterator[str]:
 
 def _overlap(one: Path, other: Path) -> bool:
     return one.is_relative_to(other) or other.is_relative_to(one)
-
-
-def _closed_folder(line: str, check: Check) -> str:
-    """Explains a refused write to temporary space. One aimed at the user's files is the candidate's fault."""
-    found = check.oracle.sandbox and _DENIED.search(line) and _IN_SHARED_FOLDER.search(line)
-    spared = (*users_paths(check), temporary_root())
-    if not found or any(_overlap(Path(found[0]), Path(path)) for path in spared if path != "/"):
-        return ""
-    return (
-        f"it may not write to {found[0]}, because your files are in {found[1]} too."
-        f" Have it use $TMPDIR, or add --allow-write {found[1]}"
-    )

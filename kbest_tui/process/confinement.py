@@ -11,11 +11,10 @@ from glob import glob
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from kbest_tui.process.cleanup import temporary_root
-
 Started = TypeVar("Started")
 
-SHARED_TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
+_SHARED_TEMPORARY = ("/tmp", "/dev/shm")
+"""Not /var/tmp, which holds other commands' folders."""
 _DEVICES = (
     *("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"),
     *("/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/nvidia*", "/dev/dri", "/dev/kfd", "/dev/dxg"),
@@ -59,8 +58,8 @@ class Confinement(NamedTuple):
     """The user's files and folders. A shared folder that holds one of them is closed to the command."""
 
     def all_writable(self) -> tuple[str, ...]:
-        """Returns every path that the command may write to. Other commands' folders are always spared."""
-        return *_shared_without((temporary_root(), *self.spared)), *self.writable
+        """Returns every path that the command may write to."""
+        return *_shared_without(self.spared), *self.writable
 
     def inherited(self, variables: Mapping[str, str]) -> dict[str, str]:
         """Returns those of this process's `variables` that the command gets."""
@@ -142,7 +141,7 @@ def _shared_without(spared: tuple[str, ...]) -> tuple[str, ...]:
 @cache
 def _shared_places() -> tuple[str, ...]:
     devices = (found for pattern in _DEVICES for found in glob(pattern))  # noqa: PTH207
-    return *SHARED_TEMPORARY, *devices, *map(str, _tool_caches())
+    return *_SHARED_TEMPORARY, *devices, *map(str, _tool_caches())
 
 
 def _tool_caches() -> Iterator[Path]:

@@ -21,10 +21,12 @@ needs_sandbox = pytest.mark.skipif(bool(why_unavailable()), reason="this system 
 
 
 @pytest.fixture
-def mine():
-    """A file of the user's, in a project that lies in temporary space."""
-    write(".", {"own/file": "mine"})
-    return Path("own/file").absolute()
+def mine(monkeypatch):
+    """A file of the user's, in a project outside the temporary space that checks share."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as project:
+        monkeypatch.chdir(project)
+        write(".", {"own/file": "mine"})
+        yield Path("own/file").absolute()
 
 
 @pytest.fixture(params=[["--check", f"{PYTHON} {{}}"], ["--check-fn", "f.py:f"]], ids=["command", "function"])
@@ -48,25 +50,20 @@ def test_a_candidate_can_write_to_its_own_temporary_folder_and_not_to_another_ch
 
 
 @needs_sandbox
-def test_a_shared_folder_is_writable_only_while_it_holds_nothing_of_the_users(elsewhere, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", "/tmp")
+def test_a_shared_folder_is_writable_only_while_it_holds_nothing_that_is_spared(elsewhere):
     for spared, is_written in (("/usr", True), (str(elsewhere / "s"), False)):
         done = run("echo > f", cwd=elsewhere, timeout=60, confinement=Confinement(spared=(spared,)))
         assert (done.code == 0) is is_written
 
 
 @needs_sandbox
-def test_a_write_to_a_closed_tmp_is_an_error_that_names_the_remedy(flags, elsewhere):
-    if not Path.cwd().is_relative_to("/tmp"):
-        pytest.skip("pytest's folders are not in /tmp")
-    said = checked([f"open('{elsewhere}/f', 'w')", "pass"], *flags)
-    assert (ruling(), "--allow-write /tmp" in said) == ("oracle-error", True)
-    kbest("check", "s", "--allow-write", elsewhere)
-    assert statuses() == ["pass", "pass"]
+def test_a_check_may_write_to_tmp_by_name(flags, elsewhere):
+    checked([f"open('{elsewhere}/f', 'w')", "pass"], *flags)
+    assert (statuses(), (elsewhere / "f").exists()) == (["pass", "pass"], True)
 
 
 @needs_sandbox
-def test_a_candidate_cannot_change_the_users_files(flags, mine):
+def test_a_candidate_cannot_change_the_users_files(mine, flags):
     harms = ["open(F, 'a')", "os.truncate(F, 0)", "os.remove(F)", "os.rename(F, 'f')", "os.mkdir(F + 'x')"]
     harms += ["os.link(F, 'f')", "os.symlink(F, 'f'); open('f', 'w')"]
     work = "open(F).read(); os.makedirs('a/b'); open('f', 'w'); os.rename('f', 'a/f'); open(os.devnull, 'w')"
