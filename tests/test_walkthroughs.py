@@ -44,17 +44,27 @@ def test_the_race_lands_the_careful_patch(monkeypatch):
     assert "2 passed" in shell(after)
 
 
+def next_sum(text, done):
+    """The sum on screen and the number of its right pane. None until a new sum is drawn with its answers."""
+    answers = re.findall(r"│ (\d+) ", text)
+    for number in set(re.findall(r"What is (\d+) ", text)) - done:
+        if (right := str(int(number) * 2)) in answers:
+            return number, answers.index(right) + 1
+    return None
+
+
 def test_the_comparison_ends_early_and_names_the_better_model():
     before, review, after = steps("Compare")
     shell(before)
+    done = set()
     with Terminal(*review) as terminal:
-        for votes in range(55):
-            ready = rf"(?s)set {votes + 1} of.*What is (\d+).*│ \d+ .*q quit|now certain"
-            terminal.wait_until(lambda ready=ready: re.search(ready, terminal.text))
-            if not (number := re.search(ready, terminal.text)[1]):
+        while True:
+            terminal.wait_until(lambda: next_sum(terminal.text, done) or "now certain" in terminal.text)
+            if "now certain" in terminal.text:
                 break
-            answers = re.findall(r"│ (\d+) ", terminal.text)
-            terminal.send(f"{answers.index(str(int(number) * 2)) + 1}\r")
-        terminal.wait_for("now certain")
+            number, pane = next_sum(terminal.text, done)
+            done.add(number)
+            terminal.send(f"{pane}\r")
         terminal.finish("q")
+    assert len(done) < 50
     assert "alder is the best" in shell(after)

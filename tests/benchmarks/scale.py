@@ -32,7 +32,7 @@ _CALLS = (
 _READ = """
 import pathlib, sys
 from kbest_tui.session.store import Session
-for case in Session(pathlib.Path(sys.argv[1])).cases(): case.verdicts
+for snapshot in Session(pathlib.Path(sys.argv[1])).snapshots(): snapshot.verdicts
 """
 
 

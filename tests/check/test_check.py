@@ -6,12 +6,12 @@ import pytest
 
 from kbest_tui.session.store import Session
 from tests.support.cli import KBEST, add_sets, exported, kbest, write_sets
-from tests.support.oracles import MAY_MARK, checked, eventually, is_gone, ruling, script, statuses, verdicts
+from tests.support.oracles import checked, eventually, is_gone, ruling, script, statuses, verdicts
 from tests.support.shared import CASES
 
 
 def counting(line):
-    return "--check", f"echo >> {Path('runs').absolute()}; {line}", *MAY_MARK
+    return "--check", f"echo >> {Path('runs').absolute()}; {line}"
 
 
 def runs():
@@ -40,7 +40,7 @@ def test_stored_code_runs_only_from_check_or_its_own_flag():
 
 
 def test_a_stored_setup_does_not_run_under_a_typed_check():
-    checked(["a"], "--check", "true", "--setup", counting("true")[1], *MAY_MARK)
+    checked(["a"], "--check", "true", "--setup", counting("true")[1])
     checked(["b"], "--check", "true")
     assert (runs(), statuses()) == (1, ["pass", "pass"])
 
@@ -117,7 +117,7 @@ def test_ctrl_c_keeps_finished_work_and_leaves_nothing(kind, tmp_path, monkeypat
     add_sets([{"id": "done", "candidates": [note]}, {"id": "x", "candidates": [f"{note}; false", hang]}])
     script("f.py", "import os\nf = lambda c, t: not os.system(c.text)")
     flags = ["--check", "sh {}"] if kind == "command" else ["--check-fn", "f.py:f"]
-    with subprocess.Popen([*KBEST, "check", "s", *flags, *MAY_MARK, "--jobs", "1"]) as child:
+    with subprocess.Popen([*KBEST, "check", "s", *flags, "--jobs", "1"]) as child:
         eventually(lambda: Path("pid").exists() and Path("pid").read_text())
         child.send_signal(signal.SIGTERM)
     assert child.returncode == 130

@@ -7,7 +7,7 @@ from kbest_tui.blind.scores import WITHHELD
 from kbest_tui.review.decide import view_of
 from kbest_tui.session.store import Session
 from tests.support.cli import kbest
-from tests.support.oracles import MAY_MARK, PYTHON, checked, ruling, script, statuses, verdicts
+from tests.support.oracles import PYTHON, checked, ruling, script, statuses, verdicts
 
 PYTEST = f"{PYTHON} -m pytest -q"
 
@@ -19,7 +19,7 @@ def quick_pytest(monkeypatch):
 
 def test_a_candidate_is_never_a_shell_word(tmp_path):
     text = f"'; touch {tmp_path}/ran; $(touch {tmp_path}/ran) {{}}"
-    checked([text], "--check", 'cat {} "{}"', *MAY_MARK, language=f"; touch {tmp_path}/ran")
+    checked([text], "--check", 'cat {} "{}"', language=f"; touch {tmp_path}/ran")
     assert verdicts()[0].output == 2 * text
     assert not Path("ran").exists()
 

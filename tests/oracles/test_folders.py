@@ -16,7 +16,7 @@ from kbest_tui.oracles.mentions import words_in_command
 from kbest_tui.oracles.used_files import used_files
 from kbest_tui.oracles.workspace import Workspaces
 from tests.support.cli import add_sets, exported, kbest
-from tests.support.oracles import MAY_MARK, PYTHON, checked, ruling, script, statuses, verdicts
+from tests.support.oracles import PYTHON, checked, ruling, script, statuses, verdicts
 from tests.support.repos import git, repository, write
 
 RUN = ("--check", f"{PYTHON} c.py {{}}")
@@ -167,7 +167,7 @@ def test_an_edit_to_what_a_check_used_is_noticed(flags, files):
 
 
 def test_export_report_and_verify_warn_and_run_nothing():
-    checked(["a", "b"], "--check", f"sh {script('t.sh', 'grep a $1')} {{}}", *MAY_MARK)
+    checked(["a", "b"], "--check", f"sh {script('t.sh', 'grep a $1')} {{}}")
     script("t.sh", f"touch {Path('ran').absolute()}")
     for command in (["export"], ["export", "--as", "content"], ["report"], ["verify"]):
         assert "`kbest check s` runs it again" in kbest(command[0], "s", *command[1:]).stderr

@@ -7,7 +7,6 @@ import pytest
 from tests.support.cli import add_sets, kbest
 from tests.support.oracles import (
     HUMANEVAL_ORACLE,
-    MAY_MARK,
     checked,
     eventually,
     humaneval_sets,
@@ -47,7 +46,7 @@ def test_it_is_imported_once_and_each_candidate_starts_afresh():
     text = f"open('{Path.cwd()}/imports', 'a').write('x')\nimport os\nseen = []\ndef f(c, t):\n"
     text += "    seen.append(c)\n    open('mark', 'x')\n    return len(seen) == 1"
     checked(list("abcdef"))
-    kbest("check", "s", *oracle(text), *MAY_MARK, "--jobs", 1)
+    kbest("check", "s", *oracle(text), "--jobs", 1)
     assert set(statuses()) == {"pass"}
     assert Path("imports").read_text() == "x"
 

@@ -13,8 +13,6 @@ from tests.support.cli import kbest, write_sets
 from tests.support.shared import shared
 
 PYTHON = shlex.quote(sys.executable)
-# Lets a check leave a mark in the test's folder.
-MAY_MARK = ("--allow-write", ".")
 
 
 def checked(candidates, *flags, code=0, **parts):
