@@ -54,9 +54,15 @@ atexit.register(_guardian.dismiss)
 os.register_at_fork(after_in_child=_guardian.forget)
 
 
-def start_guardian() -> None:
-    """Has the guardian ready, so that a process is listed with it the moment that it starts."""
-    _guardian.tell(b"-")
+@contextmanager
+def starting() -> Iterator[dict[str, str]]:
+    """Gives a variable for a process about to start, by which it is found if kbest dies within the block.
+
+    This covers the moment between the start and `ends_with_kbest`, when the guardian has no pid for it.
+    """
+    token = os.urandom(8).hex()
+    with _listed(guardian.MARK + f"={token}".encode()):
+        yield {guardian.MARK.decode(): token}
 
 
 def ends_with_kbest(leader: int) -> AbstractContextManager[None]:

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from kbest_tui.process.cleanup import ends_with_kbest, start_guardian
+from kbest_tui.process.cleanup import ends_with_kbest, starting
 from kbest_tui.process.confinement import Confinement, start_confined
 from kbest_tui.process.signals import interruptible
 from kbest_tui.process.watch import KEEP, Finished, watch
@@ -40,9 +40,10 @@ def run(
             file.write(stdin)
             file.seek(0)
         stderr = subprocess.STDOUT if merge_stderr else subprocess.PIPE
-        start_guardian()
-        child = start(command, cwd=cwd, env=env, stdin=source, stderr=stderr, confinement=confinement)
-        stack.enter_context(ends_with_kbest(child.pid))
+        with starting() as mark:
+            marked = {**(env or {}), **mark}
+            child = start(command, cwd=cwd, env=marked, stdin=source, stderr=stderr, confinement=confinement)
+            stack.enter_context(ends_with_kbest(child.pid))
         pipes = [stack.enter_context(pipe).fileno() for pipe in (child.stdout, child.stderr) if pipe]
         cancelled = (cancel or threading.Event()).is_set
         return watch(child.pid, child.poll, pipes, timeout=timeout, keep=keep, cancelled=cancelled)

@@ -1,11 +1,12 @@
 """Ends process sessions. As a program, it cleans up after a kbest that was killed.
 
-The program reads records from stdin, each closed by NUL: `+` or `-`, then a session's leader or a folder's
-absolute path. When stdin closes, as it does however kbest ends, it clears away whatever is still listed.
+The program reads records from stdin, each closed by NUL: `+` or `-`, then a session's leader, a folder's
+absolute path, or a variable that marks a process which is starting. When stdin closes, as it does however
+kbest ends, it clears away whatever is still listed.
 It runs without site-packages, so it imports nothing of kbest.
 """
 
-# ruff: noqa: PTH208  (pathlib would slow its start)
+# ruff: noqa: PTH123, PTH208  (pathlib would slow its start)
 
 import os
 import select
@@ -14,6 +15,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
+MARK = b"KBEST_PROCESS"
 GRACE = 1.0
 """Seconds between SIGTERM and SIGKILL, in which a wrapper can stop its container."""
 
@@ -28,12 +30,25 @@ def signal_group(leader: int, number: int) -> bool:
 
 
 def members(leader: int) -> Iterator[int]:
-    """Yields the processes of a session. Only Linux lists them."""
+    """Yields the processes of a session."""
+    for pid in _processes():
+        with suppress(ProcessLookupError, PermissionError):
+            if os.getsid(pid) == leader:
+                yield pid
+
+
+def _marked_sessions(marks: set[bytes]) -> Iterator[int]:
+    """Yields the session of each process that has one of these variables."""
+    for pid in _processes() if marks else ():
+        with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as variables:
+            if not marks.isdisjoint(variables.read().split(b"\0")):
+                yield os.getsid(pid)
+
+
+def _processes() -> Iterator[int]:
+    """Yields every process's id. Only Linux lists them."""
     with suppress(FileNotFoundError):
-        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
-            with suppress(ProcessLookupError, PermissionError):
-                if os.getsid(pid) == leader:
-                    yield pid
+        yield from map(int, filter(str.isdigit, os.listdir("/proc")))
 
 
 def kill_session(leader: int) -> None:
@@ -63,7 +78,8 @@ def _still_listed_at_end() -> set[bytes]:
 def _clear_away(listed: set[bytes]) -> None:
     from shutil import rmtree
 
-    leaders = [int(entry) for entry in listed if entry.isdigit()]
+    leaders = {int(entry) for entry in listed if entry.isdigit()}
+    leaders.update(_marked_sessions({entry for entry in listed if entry.startswith(MARK)}))
     for leader in leaders:
         signal_group(leader, signal.SIGTERM)
     deadline = time.monotonic() + GRACE

@@ -151,3 +151,15 @@ def test_a_kill_is_told_from_a_crash_and_a_timeout(line, killed, monkeypatch):
     monkeypatch.setattr("kbest_tui.process.watch.GRACE", 0)
     waits = "sleep" in line or "STOP" in line
     assert shell(line, timeout=0.5 if waits else 60).killed == killed
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a process's variables")
+def test_a_command_ends_even_if_kbest_is_killed_before_it_knows_the_pid():
+    dies_too_early = (
+        "import os, pathlib; from kbest_tui.process import command\n"
+        "def die(pid): print(pid, flush=True); os.kill(os.getpid(), 9)\n"
+        "command.ends_with_kbest = die; command.run('sleep 600', cwd=pathlib.Path(), timeout=None)"
+    )
+    pid = subprocess.run([sys.executable, "-c", dies_too_early], capture_output=True, text=True).stdout
+    assert pid.strip().isdigit()
+    eventually(lambda: is_gone(pid))
