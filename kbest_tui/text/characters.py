@@ -53,7 +53,6 @@ def _folded(character: str) -> str:
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _REGULAR_TABLE = _Table(_regular)
 _FOLDED_TABLE = _Table(_folded)
-_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _SKELETON_TABLE = _Table(lambda old: "".join(new for new in _folded(old) if new.isalpha() or new.isdecimal()))
 
 
@@ -71,6 +70,4 @@ def skeleton(text: str) -> str:
     """Only the folded letters and digits. The skeleton of a text is that of its parts, joined."""
     if text.isascii():
         return text.encode().translate(None, _ASCII_MARKS).lower().decode()
-    if text.isascii():
-        return text.encode().translate(None, _ASCII_MARKS).decode().lower()
     return text.translate(_SKELETON_TABLE)

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache, lru_cache
 from itertools import pairwise
+
+from msgspec import Struct
 
 from kbest_tui.text import numbers
 from kbest_tui.text.characters import COMBINING, SOFT, UNSPACED, folded, regular
@@ -36,8 +37,7 @@ _NO_COMPARISON = re.compile(r"(?:</?[A-Za-z][\w-]*(?: [^<>]*[\"'/])?|[-=>])>$")
 """The end of a tag, or an arrow."""
 
 
-@dataclass(slots=True)
-class Number:
+class Number(Struct):
     """All that a number in a text may mean."""
 
     written: Decimal | None
@@ -51,8 +51,7 @@ class Number:
     comparison: str = ""
 
 
-@dataclass(slots=True)
-class Token:
+class Token(Struct):
     """A word, a number with its sign, or a mark. White space is no token."""
 
     start: int
@@ -73,7 +72,7 @@ def _pattern() -> re.Pattern[str]:
     """Compiled on first use, since its wide classes take long enough to slow every launch."""
     letter = rf"[^\W\d_{UNSPACED}{numbers.SUPERSCRIPTS}{numbers.VULGAR_FRACTIONS}]"
     return re.compile(
-        rf"""(?xs)
+        rf"""(?xs)(?=\S)(?:                                                # no branch is tried at a space
         (?P<plain>[a-z]++(?=[ ,.])(?![ .]{{1,2}}[-−–(\d]))                # most words, quickly
       | (?P<sign>(?<![\w)\]%°€$+/\-−–—]){_SIGN}|(?<=[{UNSPACED}])(?<!\d.){_SIGN}|−)?
         (?:(?P<currency>{numbers.CURRENCY})(?:[ ]?(?P<late>{_SIGN})|[ ])?)?
@@ -81,7 +80,7 @@ def _pattern() -> re.Pattern[str]:
           | {numbers.NUMERAL})
       | (?P<word>{letter}(?:{letter}|[{COMBINING}]|{SOFT}\s*(?={letter}))*+)
       | [<>]= | [^\s{SOFT}][{COMBINING}]*
-        """
+        )"""
     )
 
 
