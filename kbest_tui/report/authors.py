@@ -49,6 +49,8 @@ class Authors(Struct, frozen=True):
     sets: int
     by: dict[str, int]
     """How many of the votes each kind of voter cast, where that is known."""
+    uneven_sets: int = 0
+    """In how many sets one author has more candidates than another."""
 
 
 def rank_authors(

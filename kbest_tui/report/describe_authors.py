@@ -24,7 +24,8 @@ _VOTERS = {
 def author_tables(authors: Authors) -> Iterator[Table]:
     """Yield the ranking, and then the table of pairs."""
     if not authors.ranking:
-        yield Table(title=_TITLE, finding="There is no vote yet between two named authors.")
+        finding = "There is no vote yet between two named authors."
+        yield Table(title=_TITLE, finding=finding, notes=_uneven_notes(authors))
         return
     yield _ranking(authors)
     if authors.pairs:
@@ -58,8 +59,17 @@ def _ranking(authors: Authors) -> Table:
             ("strength", "Bradley-Terry, in log-odds: a gap of 0.4 wins 60% of votes, and 1.1 wins 75%"),
             ("━│━", "the strength, in its 95% interval"),
         ],
-        notes=[f"{basis}: {voters}." if voters else f"{basis}."],
+        notes=[f"{basis}: {voters}." if voters else f"{basis}.", *_uneven_notes(authors)],
     )
+
+
+def _uneven_notes(authors: Authors) -> list[str]:
+    if not authors.uneven_sets:
+        return []
+    return [
+        f"In {counted(authors.uneven_sets, 'set')}, one author has more candidates than another. A vote"
+        " compares only authors with equally many. `kbest review --until-ranked` shows equally many of each."
+    ]
 
 
 def _verdict(authors: Authors) -> str:

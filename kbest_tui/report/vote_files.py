@@ -12,7 +12,7 @@ from kbest_tui.intake import values
 from kbest_tui.intake.files import File
 from kbest_tui.intake.records import records
 from kbest_tui.intake.values import InputError
-from kbest_tui.intake.vocabulary import folded
+from kbest_tui.intake.vocabulary import ROW_NUMBERS, folded
 from kbest_tui.model.errors import KbestError
 from kbest_tui.stats.votes import PairWinner, Vote, VotedSets
 from kbest_tui.text.fields import spell
@@ -20,14 +20,15 @@ from kbest_tui.text.fields import spell
 Row = dict[str, Any]
 
 _SIDES = (("model_a", "model_b"), ("left", "right"))
+_TASK_IDS = (
+    *("set", "set_id", "question_id", "task_id", "prompt_id", "instance_id", "problem_id", "example_id"),
+    *("item_id", "doc_id", "test_id", "case_id", "qid"),
+)
 _SETS = (
-    ("set",),
-    ("question_id",),
+    *((name,) for name in _TASK_IDS),
     ("prompt",),
     ("instruction", "input"),
-    ("instruction",),
-    ("id",),
-    ("idx",),
+    *((name,) for name in ("instruction", "question", "query", "problem", "brief", "input", *ROW_NUMBERS)),
 )
 """The columns that say which set a vote is on, in order of preference."""
 _FLAGS: dict[str, PairWinner] = {

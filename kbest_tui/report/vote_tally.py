@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Self
 
+from msgspec.structs import replace
+
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.tries import timed_tries
 from kbest_tui.report.authors import Authors, rank_authors
 from kbest_tui.review.votes import Ballot, ballots, pooled
 from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.stats.equal_chances import surplus
 
 
 class VoteTally:
@@ -20,12 +23,15 @@ class VoteTally:
         self._ballots: dict[str, list[Ballot]] = {}
         self._tries: dict[str, list[tuple[str, float]]] = {}
         self._entrants: set[str] = set()
+        self._uneven: set[str] = set()
 
     def add(self, snapshot: SetSnapshot) -> None:
         if not self._voters:
             return
         if len(authors := {c.author for c in snapshot.set.candidates if c.author}) > 1:
             self._entrants |= authors
+        if surplus(snapshot.set):
+            self._uneven.add(_identity(snapshot.set))
         if cast := ballots(snapshot, self._voters):
             identity = _identity(snapshot.set)
             self._pool(identity, cast)
@@ -37,6 +43,7 @@ class VoteTally:
             self._pool(identity, cast)
         self._tries |= other._tries
         self._entrants |= other._entrants
+        self._uneven |= other._uneven
         return self
 
     def ranking(self) -> Authors | None:
@@ -46,7 +53,7 @@ class VoteTally:
         voted = Counter(tuple(ballot.vote for ballot in cast) for cast in self._ballots.values())
         by = Counter[str](ballot.voter for cast in self._ballots.values() for ballot in cast)
         tries = (one for tries in self._tries.values() for one in tries)
-        return rank_authors(voted, by, tries, self._entrants)
+        return replace(rank_authors(voted, by, tries, self._entrants), uneven_sets=len(self._uneven))
 
     def _pool(self, identity: str, cast: list[Ballot]) -> None:
         known = self._ballots.get(identity)

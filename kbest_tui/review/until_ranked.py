@@ -14,6 +14,7 @@ from kbest_tui.review.votes import ballots, final_decisions
 from kbest_tui.session.index.queries import Selection, Summary
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
+from kbest_tui.stats.equal_chances import surplus
 from kbest_tui.stats.lead import Lead
 from kbest_tui.stats.next_pair import NextPairs
 from kbest_tui.stats.votes import Meetings, Vote
@@ -81,13 +82,15 @@ class RankingQueue(Queue):
 
     def narrow(self, candidate_set: CandidateSet) -> CandidateSet:
         authors = self._authors.get(candidate_set.id, frozenset())
-        if len(authors) <= MOST_AUTHORS_SHOWN:
+        hidden = surplus(candidate_set)
+        if len(authors) > MOST_AUTHORS_SHOWN:
+            # The choice is kept, so that a set looks the same when it is drawn ahead, shown and reopened.
+            shown = self._shown.setdefault(candidate_set.id, self._next_pairs.among(authors))
+            hidden |= {c.key for c in candidate_set.candidates if c.author not in shown}
+        if not hidden:
             return candidate_set
-        # The choice is kept, so that a set looks the same when it is drawn ahead, shown and reopened.
-        shown = self._shown.setdefault(candidate_set.id, self._next_pairs.among(authors))
-        return replace(
-            candidate_set, candidates=tuple(c for c in candidate_set.candidates if c.author in shown)
-        )
+        kept = tuple(c for c in candidate_set.candidates if c.key not in hidden)
+        return replace(candidate_set, candidates=kept)
 
     def count_waiting(self, left_out: Set[str]) -> int:
         return 0 if self._has_ended else len(self._useful) - len(self._useful & left_out)

@@ -8,6 +8,7 @@ from kbest_tui.model.tries import INTERRUPTED, fault_of
 from kbest_tui.model.voters import DEFAULT_VOTERS, Voter
 from kbest_tui.review.struck import left_standing, struck_by_answers
 from kbest_tui.session.snapshot import SetSnapshot
+from kbest_tui.stats.equal_chances import among_equals
 from kbest_tui.stats.votes import Vote
 
 
@@ -28,17 +29,16 @@ def ballots(snapshot: SetSnapshot, voters: Collection[str] = DEFAULT_VOTERS) -> 
     if "person" in voters:
         for decision in final_decisions(snapshot):
             cast += (
-                Ballot("person", decision.who, decision.id, vote) for vote in _decided(snapshot, decision)
+                Ballot("person", decision.who, decision.id, vote) for vote in _fair_votes(snapshot, decision)
             )
     if "judge" in voters:
         for judgement in snapshot.advice(snapshot.set.compared).values():
-            cast += (
-                Ballot("judge", judgement.who, judgement.id, vote) for vote in _advised(snapshot, judgement)
-            )
+            votes = among_equals(_advised(snapshot, judgement), snapshot.set.candidates)
+            cast += (Ballot("judge", judgement.who, judgement.id, vote) for vote in votes)
     automatic = {_automatic_voter(d): d for d in snapshot.standing.live if d.by == "rule" and d.winner}
     if not cast and (voter := next((voter for voter in automatic if voter in voters), None)):
         pick = automatic[voter]
-        cast += (Ballot(voter, voter, pick.id, vote) for vote in _decided(snapshot, pick))
+        cast += (Ballot(voter, voter, pick.id, vote) for vote in _fair_votes(snapshot, pick))
     return [ballot for ballot in cast if len(ballot.vote.authors) > 1]
 
 
@@ -63,6 +63,12 @@ def _automatic_voter(decision: Decision) -> Voter:
     if picked_by_checks(decision):
         return "rule"
     return "unseen" if isinstance(decision, UnseenPick) else "agree"
+
+
+def _fair_votes(snapshot: SetSnapshot, decision: Decision) -> Iterator[Vote]:
+    """Yield a decision's votes between authors who had equally many candidates on offer."""
+    keys = {key for pane in decision.shown for key in pane.keys}
+    return among_equals(_decided(snapshot, decision), [c for c in snapshot.set.candidates if c.key in keys])
 
 
 def _decided(snapshot: SetSnapshot, decision: Decision) -> Iterator[Vote]:

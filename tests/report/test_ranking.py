@@ -313,3 +313,26 @@ def test_the_report_leaves_out_what_has_nothing_to_say():
         say(session, "q1", "ann", 1)
     assert "People made 2 decisions" in printed()
     assert not [word for word in ("position", "score") if word in printed()]
+
+
+def test_a_vote_compares_only_authors_with_equally_many_candidates():
+    authors = ["many"] * 4 + ["more"] * 4 + ["one"]
+    candidates = [{"id": f"c{n}", "author": name, "text": f"by {n}"} for n, name in enumerate(authors)]
+    with session_of([{"id": f"q{n}", "candidates": candidates} for n in range(3)]) as session:
+        for n, pick in enumerate(["c0", "c1", "c8"]):
+            say(session, f"q{n}", "ann", pick)
+            advise(session, f"q{n}", "j", pick)
+    for voter in ("person", "judge"):
+        authors = ranked("--by", voter)
+        assert results(authors) == {("many", "more"): (2, 0, 0)}
+        assert (authors["unranked"], authors["uneven_sets"]) == (["one"], 3)
+    assert len(votes_exported()) == 2
+    assert "In 3 sets, one author has more candidates" in printed("--authors")
+
+
+@pytest.mark.parametrize("column", ["question", "Task ID", "prompt_id", "query", "input"])
+def test_a_files_votes_on_one_task_are_one_set(column):
+    rows = "".join(f"{n},7,x,y,model_a\n" for n in range(30))
+    Path("votes.csv").write_text(f"id,{column},model_a,model_b,winner\n{rows}")
+    authors = ranked(folder="votes.csv")
+    assert (authors["votes"], authors["sets"], authors["leader"]) == (30, 1, None)

@@ -79,3 +79,13 @@ def test_sets_without_authors_are_refused():
     add_sets([{"id": "q", "candidates": ["a", "b"]}])
     with pytest.raises(KbestError, match="no set here has candidates by two"):
         review()
+
+
+def test_it_shows_equally_many_of_each_author_so_that_every_decision_is_a_vote():
+    candidates = [{"author": "zork1", "text": f"quality 1.{n}"} for n in range(4)]
+    candidates.append({"author": "zork0", "text": "quality 0"})
+    add_sets([{"id": f"q{n}", "candidates": candidates} for n in range(40)], "--optional-rationale")
+    shown, authors = review(), measured("--authors")["authors"]
+    assert {panes for _, panes in shown} == {2}
+    assert (authors["leader"], authors["votes"]) == ("zork0", len(shown))
+    kbest("verify", "s")
