@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from kbest_tui.api.queue import QueueItem, queue_items
-from kbest_tui.check.advice import unquoted_advice
+from kbest_tui.check.advice import awaiting_call_advice, unquoted_advice
 from kbest_tui.check.flags import SettingsFlags, settings_update
 from kbest_tui.check.probe_inputs import join_probe_inputs
 from kbest_tui.check.run import check
@@ -89,7 +89,7 @@ class OpenSession:
         """Add sets, given as dicts, paths or lists of these, all or nothing. No stored command is run."""
         session, added = add(self.path, _incoming_sets(inputs), SettingsUpdate(), skip_known=skip_known)
         with session:
-            _warn_if_unquoted(check(session, may_run=()))
+            _warn_of_checks_not_run(check(session, may_run=()))
         return added
 
     def check(
@@ -152,7 +152,7 @@ class OpenSession:
             join_probe_inputs(session, declared.probe_inputs)
             session.configure(declared.apply)
             checked = check(session, jobs=jobs, cluster=cluster)
-        _warn_if_unquoted(checked)
+        _warn_of_checks_not_run(checked)
         return dict(checked.counts)
 
     def queue(
@@ -236,6 +236,8 @@ def _outcome(snapshot: SetSnapshot) -> SetOutcome:
     return SetOutcome(**{field.name: row[field.name] for field in fields(SetOutcome) if field.name in row})
 
 
-def _warn_if_unquoted(checked: Checked) -> None:
+def _warn_of_checks_not_run(checked: Checked) -> None:
     if checked.unquoted:
         warnings.warn(unquoted_advice(checked.unquoted), stacklevel=3)
+    if checked.awaiting_call:
+        warnings.warn(awaiting_call_advice(checked.awaiting_call), stacklevel=3)

@@ -58,7 +58,7 @@ def _is_unrefuted(snapshot: SetSnapshot, decision: Decision) -> bool:
 
 def due_decision(snapshot: SetSnapshot) -> Decision | None:
     """The rule's decision on a set, or None if a verdict is missing or the rule has nothing to go on."""
-    if any(not check.oracle.advisory for check in snapshot.missing):
+    if snapshot.awaited:
         return None
     on_tie = tie_break(snapshot.set, snapshot.settings.policy)
     agree = agreement_needed(snapshot.set, snapshot.settings.policy)

@@ -32,7 +32,7 @@ def decision_for(snapshot: SetSnapshot, view: BlindSet, judgement: Judgement) ->
         shown=view.shown,
     )
     if judgement.outcome == "pick":
-        return decision if awaits_no_oracle(snapshot) and _may_win(snapshot, judgement.winner) else None
+        return decision if not snapshot.awaited and _may_win(snapshot, judgement.winner) else None
     # A deferral that is there already has a reason of more use to a reviewer.
     if standing.state != "open" or judgement.flipped or judgement.outcome == "error":
         return None
@@ -49,11 +49,6 @@ def withdrawal(snapshot: SetSnapshot) -> Undo | None:
     # Those that were superseded go too, or they would come back to life.
     judged = tuple(earlier.id for earlier in snapshot.decisions if earlier.by == "judge")
     return Undo(who=decision.who, by="judge", set=snapshot.set.id, supersedes=judged)
-
-
-def awaits_no_oracle(snapshot: SetSnapshot) -> bool:
-    """Whether every hard verdict that can still come is in. A missing recorded one never comes."""
-    return all(check.oracle.advisory or check.oracle.kind == "recorded" for check in snapshot.missing)
 
 
 def _may_win(snapshot: SetSnapshot, key: str) -> bool:

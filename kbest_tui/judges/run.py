@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from kbest_tui.blind.view import blind
 from kbest_tui.judges.comparison import JudgeComparison
-from kbest_tui.judges.decisions import awaits_no_oracle, decision_for
+from kbest_tui.judges.decisions import decision_for
 from kbest_tui.judges.methods import BothOrders, Method
 from kbest_tui.judges.shortlist import shortlist
 from kbest_tui.judges.vendors import choose_judge
@@ -133,7 +133,9 @@ class _JudgeRun:
         options, candidates = self._options, snapshot.set.candidates
         if snapshot.standing.is_settled and not options.everything:
             return "already settled (--all includes them)"
-        if not awaits_no_oracle(snapshot):
+        if any(check.oracle.kind == "recorded" for check in snapshot.awaited):
+            return "waiting for the decorated function's next call"
+        if snapshot.awaited:
             return "waiting for `kbest check`"
         chosen, own_vendor = choose_judge(options.judges, {candidate.author for candidate in candidates})
         view = blind(snapshot.set, snapshot.verdicts, snapshot.settings, chosen.name)

@@ -15,7 +15,7 @@ from kbest_tui.model.outputs import table_ids
 from kbest_tui.model.probes import probe_checks
 from kbest_tui.model.questions import OutputTable
 from kbest_tui.model.settings import Settings
-from kbest_tui.model.verdicts import RULE_VERSION, Verdict, Verdicts
+from kbest_tui.model.verdicts import RULE_VERSION, Verdict, Verdicts, overall
 from kbest_tui.rules.answers import answers_by_candidate
 from kbest_tui.session.fold import fold, not_undone
 from kbest_tui.text.reasoning import reasoning_spans
@@ -112,6 +112,16 @@ class SetSnapshot:
     @property
     def missing(self) -> list[Check]:
         return [check for check in self.checks if check.id not in self._found]
+
+    @property
+    def awaited(self) -> list[Check]:
+        """The missing checks that a pick must wait for. None waits for a call to check a failed candidate."""
+        return [
+            check
+            for check in self.missing
+            if not check.oracle.advisory
+            and (check.oracle.kind != "recorded" or overall(self.verdicts[check.candidate.key]) != "fail")
+        ]
 
     @property
     def errored(self) -> list[Check]:

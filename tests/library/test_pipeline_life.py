@@ -10,6 +10,7 @@ import pytest
 
 from kbest_tui import KbestError, NotRecorded, Task, k_best_guess, open_session
 from tests.support.cli import exported, kbest
+from tests.support.judges import FAIR, scripted
 from tests.support.pipeline import nth, person, steady
 
 SOURCE = "Subtotal 100. Tax 8. Total 108. Due 31 March 2026."
@@ -135,7 +136,8 @@ def test_a_correction_added_by_hand_is_put_to_the_check(most, total):
     options = {"check": lambda result: result.total <= most, "resume": True, "returns": Invoice}
     call([Invoice(**SUBTOTAL)], **options)
     person("t", "none")
-    add_by_hand()
+    with pytest.warns(UserWarning, match="has yet to see a new candidate in 1 set"):
+        add_by_hand()
     assert steady()["t"]["state"] == "open"
     result = call([Invoice(**TAX)], **options)
     assert (result.winner.total, len(result.candidates)) == (total, int(total == 8))
@@ -147,6 +149,27 @@ def test_adding_by_hand_says_if_the_candidate_waits_for_the_next_call(options):
     Path("more.jsonl").write_text(json.dumps({"id": "t", "candidates": [{"fields": TOTAL}]}))
     said = kbest("add", "more.jsonl", "-s", "s").output
     assert ("has yet to see a new candidate in 1 set" in said) == bool(options)
+
+
+@pytest.mark.filterwarnings("ignore:A decorated function's check")
+def test_no_judge_or_policy_picks_a_candidate_that_the_check_has_yet_to_see():
+    options = {"check": lambda result: result["total"] <= 100, "resume": True}
+    call([SUBTOTAL], **options)
+    add_by_hand()
+    kbest("check", "s", "--agree", "1", "--on-tie", "simplest")
+    said = kbest("judge", "s", *scripted(FAIR), "--decide").output
+    assert "waiting for the decorated function's next call" in said
+    assert steady()["t"]["state"] == "open"
+    assert call([TAX], **options).winner == SUBTOTAL
+
+
+@pytest.mark.filterwarnings("ignore:A decorated function's check")
+def test_a_candidate_added_by_hand_that_fails_the_source_check_holds_up_no_pick():
+    options = {"check": lambda result: True, "resume": True}
+    call([TOTAL], **options)
+    open_session("s").add({"id": "t", "candidates": [{"fields": TOTAL | {"total": 180}}]})
+    assert steady()["t"]["content"] == TOTAL
+    assert call([TAX], **options).winner == steady()["t"]["content"] == TOTAL
 
 
 def test_equally_good_gives_one_that_did_not_fail():
