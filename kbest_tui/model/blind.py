@@ -57,7 +57,7 @@ class BlindSet(Struct, frozen=True, kw_only=True):
 
 
 def shown_pane(keys: tuple[str, ...], verdicts: tuple[Verdict, ...]) -> ShownPane:
-    return ShownPane(keys, tuple(ShownVerdict(v.oracle, v.status, v.role, v.id) for v in verdicts))
+    return ShownPane(keys, tuple(ShownVerdict(v.oracle, v.status, v.role, v.id, v.outcome) for v in verdicts))
 
 
 def label(position: int) -> str:

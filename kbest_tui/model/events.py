@@ -53,6 +53,8 @@ class ShownVerdict(Struct, frozen=True, omit_defaults=True):
     status: Status
     role: Role = "hard"
     id: str = ""
+    outcome: str = ""
+    """For a patch that passes, a digest of what it did to its checkout."""
 
 
 class ShownPane(Struct, frozen=True, omit_defaults=True):

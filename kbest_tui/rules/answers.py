@@ -4,14 +4,15 @@ Taking two answers for one ships a wrong pick, and taking one for two only costs
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kbest_tui.model.candidates import Candidate, Content
 from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.encoding import digest
+from kbest_tui.model.events import ShownVerdict
 from kbest_tui.model.values import Items, Node, Value, values_of
-from kbest_tui.model.verdicts import Verdicts
+from kbest_tui.model.verdicts import Verdict
 from kbest_tui.text.fields import is_blank, spell
 from kbest_tui.text.patch import FileChange, parse
 from kbest_tui.text.reasoning import answer_text
@@ -40,7 +41,9 @@ def answer_keys(contents: Sequence[Content], declared: Declarations = UNDECLARED
 
 
 def answers_by_candidate(
-    candidates: Sequence[Candidate], verdicts: Verdicts, declared: Declarations
+    candidates: Sequence[Candidate],
+    verdicts: Mapping[str, Sequence[Verdict | ShownVerdict]],
+    declared: Declarations,
 ) -> dict[str, str]:
     """Each candidate's answer key, by its own key. Patches that left a checkout the same are one answer."""
     answers = dict(zip((c.key for c in candidates), answer_keys(candidates, declared), strict=True))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.events import EQUAL, AnyEvent, By, Decision, undone
 from kbest_tui.model.standing import Standing
-from kbest_tui.rules.answers import answer_keys
+from kbest_tui.rules.answers import answers_by_candidate
 
 _RANKS: tuple[By, ...] = ("person", "judge", "rule")
 
@@ -45,7 +45,7 @@ def _among_peers(candidate_set: CandidateSet, peers: list[Decision], live: tuple
     picks = [decision for decision in peers if decision.outcome == "pick"]
     nones = [decision for decision in peers if decision.outcome == "none"]
     winners = [c for c in candidate_set.candidates if any(pick.winner == c.key for pick in picks)]
-    if (winners and nones) or (len(winners) > 1 and _differ(winners, picks, candidate_set)):
+    if (winners and nones) or (len(winners) > 1 and _differ(winners, picks, candidate_set, live)):
         return Standing("disputed", None, live)
     if winners:
         return Standing("picked", _latest([pick for pick in picks if pick.winner == winners[0].key]), live)
@@ -56,10 +56,23 @@ def _among_peers(candidate_set: CandidateSet, peers: list[Decision], live: tuple
     return Standing("deferred", _latest([decision for decision in peers if decision.reason == reason]), live)
 
 
-def _differ(winners: list[Candidate], picks: list[Decision], candidate_set: CandidateSet) -> bool:
-    """Whether the winners are different answers by the declarations of every pick."""
+def _differ(
+    winners: list[Candidate], picks: list[Decision], candidate_set: CandidateSet, live: tuple[Decision, ...]
+) -> bool:
+    """Whether the winners are different answers by the declarations of every pick.
+
+    The verdicts that any live decision shows may prove that two patches do the same.
+    """
+    verdicts = {
+        key: pane.verdicts
+        for decision in live
+        for pane in decision.shown
+        if any(verdict.outcome for verdict in pane.verdicts)
+        for key in pane.keys
+    }
     in_force = {pick.declarations(has_source=bool(candidate_set.source)) for pick in picks}
-    return all(len(set(answer_keys(winners, declared))) > 1 for declared in in_force)
+    answers = (answers_by_candidate(winners, verdicts, declared) for declared in in_force)
+    return all(len(set(keys.values())) > 1 for keys in answers)
 
 
 def _latest(agreeing: list[Decision]) -> Decision:

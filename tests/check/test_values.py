@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from kbest_tui.review.decide import view_of
+from kbest_tui.session.store import Session
 from tests.support.cli import exported, kbest, write_sets
 from tests.support.pipeline import person
 from tests.support.repos import repository
@@ -122,6 +124,24 @@ def test_patches_are_the_same_where_git_places_them_alike_whatever_their_line_nu
         "add", write_sets([{"candidates": patches}]), "-s", "s", "--repo", "repo", "--check", "grep -q yes f"
     )
     assert {row["state"] for row in exported().values()} == expected
+    kbest("verify", "s")
+
+
+@pytest.mark.parametrize("checked", ["before", "after"])
+@pytest.mark.parametrize(("lines", "state"), [((1, 2), "picked"), ((1, 9), "disputed")])
+def test_people_do_not_dispute_over_patches_that_git_places_alike(lines, state, checked):
+    repository("repo", {"f": "a\nno\nb\n" + "\n" * 5 + "a\nno\nb\n"})
+    patches = [f"--- a/f\n+++ b/f\n@@ -{n + 1},3 +{n + 1},3 @@\n a\n-no\n+yes\n b\n" for n in lines]
+    sets = write_sets([{"id": "t", "candidates": [{"patch": patch} for patch in patches]}])
+    check = ("--check", "grep -q yes f")
+    kbest("add", sets, "-s", "s", "--repo", "repo", *(check if checked == "before" else ()))
+    for who in ("ann", "bob"):
+        with Session(Path("s")) as session:
+            snapshot = session.snapshot("t")
+            label = view_of(snapshot, who).label_of(snapshot.set.candidates[who == "bob"].key)
+        kbest("decide", "s", "t", "--pick", label, "--why", "read it", "--reviewer", who)
+    kbest("check", "s", *check)
+    assert exported()["t"]["state"] == state
     kbest("verify", "s")
 
 
