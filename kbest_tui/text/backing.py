@@ -4,6 +4,7 @@ The value is read from the source, with what stands around the quote. So a quote
 of -$500, or the first half of non-malignant, backs no more than the source does.
 """
 
+import re
 from decimal import Decimal
 from functools import cached_property
 from itertools import islice
@@ -18,6 +19,8 @@ _MOST_PLACES = 50
 """A quote that the source repeats more often than this is read in its first places only."""
 _POWERS = range(3, 13)
 """The scales that a source may state for a table, as powers of ten."""
+_LONG_CODE = re.compile(r"(?:[A-Z]{2,4}|\+)\d[A-Z\d]{7,32}")
+"""An IBAN, a tax number or a telephone number, which documents print in groups."""
 
 _passages: WeakKeyDictionary[Haystack, dict[tuple[tuple[str, ...], bool], Passages]] = WeakKeyDictionary()
 """Rivals mostly give the same quotes, so what has been read of a source is kept while the source is."""
@@ -39,7 +42,7 @@ class CandidateBacking:
             passages = self._passages_of(value.quotes, repeats=repeats)
             if span := passages.find(value.given) or passages.part(term_of(value.given), self._terms):
                 return passages.around(span)
-        return self._at_stated_scale(value)
+        return self._at_stated_scale(value) or self._in_groups(value)
 
     def find_in_item(self, value: Value) -> Backed | None:
         """As `find`, but of several quotes it prefers the one that names the value's list item."""
@@ -57,6 +60,18 @@ class CandidateBacking:
         for power in _POWERS:
             span = passages.number(term.scaleb(-power), unscaled=True)
             if span and power in _powers_stated_in(self._source):
+                return passages.around(span)
+        return None
+
+    def _in_groups(self, value: Value) -> Backed | None:
+        """Where "DE 123 456 789" stands for DE123456789. The value must take in the last group."""
+        if not (isinstance(value.given, str) and _LONG_CODE.fullmatch(value.given)):
+            return None
+        spaced = re.compile(r"[^\S\n]?".join(map(re.escape, value.given)) + r"(?![^\S\n]?\d)")
+        passages = self._passages_of(value.quotes, repeats=False)
+        for start, end in self._places(value.quotes, repeats=False):
+            found = spaced.search(self._source.text, start, end + len(" 0"))
+            if found and (span := passages.find(found[0])):
                 return passages.around(span)
         return None
 

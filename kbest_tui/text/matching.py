@@ -16,6 +16,7 @@ _BLOCK = 64
 _ASCII_LENGTHS = bytes(len(skeleton(chr(code))) for code in range(128)).ljust(256, b"\0")
 _MOST_TRIES = 10_000
 """A quote of a letter or two is looked for in no more places than this."""
+_WRAPPING = "\"'“”„‘’«»「」.。… \t\r\n"
 _LEAST_LIKENESS = 60
 # Fuzzy alignment is worse than linear, so it is given only this much of a needle and of a text.
 _ALIGNED_NEEDLE = 500
@@ -46,8 +47,18 @@ class Haystack:
         return self._found[quote]
 
     def places(self, quote: str) -> Iterator[Span]:
-        """Each place of the quote that starts and ends at the edge of a word or a number."""
-        quote = quote.strip()
+        """Each place of the quote that starts and ends at the edge of a word or a number.
+
+        If it has none, the quotation marks, dots and closing full stop around it are taken as the model's.
+        """
+        found = False
+        for span in self._places_as_written(quote.strip()):
+            found = True
+            yield span
+        if not found and (bare := quote.strip(_WRAPPING)) != quote.strip():
+            yield from self._places_as_written(bare)
+
+    def _places_as_written(self, quote: str) -> Iterator[Span]:
         for start, end in islice(self._rough_places(quote), _MOST_TRIES):
             passage, inside = self.text[start:end], _inside_a_word().match
             is_alike = passage == quote or _plain(passage) == _plain(quote)

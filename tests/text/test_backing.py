@@ -81,6 +81,9 @@ READINGS = [
     ("Vitamin B12 450, CD4 350, A320 150.00", ["Vitamin B12", 450, "CD4", 350, "A320", 150], [12450, 12]),
     ("K 5.9H, 38.5C, 10U in FY2025, Nº1042", [5.9, 38.5, 10, 2025, 1042], [5, 38]),
     ("Group AB+, rated AA- and BBB-\nStable", ["AB+", "AA-", "BBB-"], ["AB", "AA", "BBB"]),
+    ("IBAN DE89 3704 0044 0532 0130 00.", ["DE89370400440532013000"], ["DE893704004405320130"]),
+    ("NL91 ABNA 0417 1643 00, ref X-GB 123 4567 89", ["NL91ABNA0417164300"], ["GB123456789"]),
+    ("USt DE 123 456 789, Tel. +49 30 1234567", ["DE123456789", "+49301234567"], ["DE123456798"]),
     ("IŞIK LTD", ["Işık Ltd"], ["Isik Ltd"]),
     ("December 1 to January 31, 2026", ["2025-12-01", "2026-01-31"], ["2026-12-01"]),
     ("1 November to 31 January 2026", ["2025-11-01"], ["2026-11-01"]),
@@ -150,6 +153,12 @@ def test_a_scale_stated_for_a_table_is_a_second_reading(heading, power):
     backed = {n for n in range(10) if backs(source, 4567 * 10**n, "Revenue 4567")}
     assert backed == {0, power}
     assert not any(backs(source, value, "$5 million") for value in (5000, 5 * 10**9))
+
+
+@pytest.mark.parametrize("quote", ['"Total $90"', "Total $90.", "...Total $90…", "« Total $90 »"])
+def test_marks_that_a_model_puts_around_a_quote_do_not_count(quote):
+    assert backs("Sum: Total $90 net", 90, quote)
+    assert not backs("Sum: Total $90.50 net", 90, quote)
 
 
 def test_any_place_of_a_repeated_quote_may_back_the_value():
