@@ -10,6 +10,7 @@ from kbest_tui.intake.chat import as_text
 from kbest_tui.intake.mapping import Row
 from kbest_tui.intake.names import distinct_paths, path_authors
 from kbest_tui.intake.options import CONTENT
+from kbest_tui.intake.values import InputError
 from kbest_tui.model.encoding import digest
 
 _LONGEST_SETTING = 60
@@ -32,6 +33,7 @@ class Authors:
     def __init__(self) -> None:
         self._numbers: dict[tuple[Any, ...], int] = {}
         self._runs: list[Run] = []
+        self._spellings: dict[str, str] = {}
         self.names: list[str] = []
         """Each run's author, by the run's number."""
         self._copies: set[tuple[int, int]] = set()
@@ -40,8 +42,13 @@ class Authors:
     def number(self, author: str, settings: Row | None, file: str) -> int:
         """The number of the run, which candidates hold as their `run`. `file` is a path, or empty."""
         spelt = tuple((name, as_text(value)) for name, value in settings.items()) if settings else ()
+        author = author.strip()
         number = self._numbers.setdefault((author, spelt, file), len(self._runs))
         if number == len(self._runs):
+            if (other := self._spellings.setdefault(author.casefold(), author)) != author:
+                raise InputError(
+                    f"the authors {other!r} and {author!r} differ only in case. Spell each one way."
+                )
             self._runs.append(Run(author, spelt, Path(file) if file else None))
             self.names.append(author)
         return number

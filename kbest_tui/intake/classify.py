@@ -6,7 +6,12 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kbest_tui.intake.contestants import contestants, is_beside_the_contest, looks_like_results
+from kbest_tui.intake.contestants import (
+    contestants,
+    is_beside_the_contest,
+    looks_like_results,
+    names_references,
+)
 from kbest_tui.intake.files import File
 from kbest_tui.intake.folders import GROUPINGS
 from kbest_tui.intake.inputs import Input
@@ -67,6 +72,11 @@ class ClassifiedInputs:
             if not self._take_records(file):
                 (self.found if self._below[file] else self.named).append(file)
         self._settle()
+
+    @property
+    def references(self) -> set[File]:
+        """The files that were found at any depth in a folder such as `reference_answer`."""
+        return {file for file, below in self._below.items() if names_references(below[:-1])}
 
     def _take_tasks(self, file: File) -> None:
         source = self._source(file, _sample(file, _SAMPLE), self._maps, tasks=True)
@@ -173,7 +183,8 @@ class ClassifiedInputs:
     def _settle(self) -> None:
         """Refuse the unknown files that might matter, and leave out those that only accompany the outputs."""
         has_outputs = bool(self.native) or any(source.mapping.content for source in self.sources)
-        for file, unknown in self._unknown.items():
+        # A file that may hold the outputs is the one to ask about, not the metrics beside it.
+        for file, unknown in sorted(self._unknown.items(), key=lambda item: not item[1].may_hold_outputs):
             if self._is_mistake(file, unknown, has_outputs=has_outputs):
                 raise unknown.error
         if not has_outputs:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from kbest_tui.intake.files import File
 from kbest_tui.intake.summary import GIVES_AWAY, ImportSummary
-from kbest_tui.intake.vocabulary import GOLD, folded
+from kbest_tui.intake.vocabulary import GOLD, GOLD_NAME, folded
 from kbest_tui.model.errors import KbestError
 
 if TYPE_CHECKING:
@@ -37,6 +37,11 @@ def is_beside_the_contest(below: Sequence[str]) -> bool:
     return any(GOLD.search(part) or _OPINIONS.search(part) for part in below)
 
 
+def names_references(parts: Sequence[str]) -> bool:
+    """Whether any part of a path is nothing but a name for reference answers."""
+    return any(GOLD_NAME.fullmatch(folded(part)) for part in parts)
+
+
 def contestants(
     sources: Sequence["Source"], below: dict[File, tuple[str, ...]], summary: ImportSummary
 ) -> list["Source"]:
@@ -45,15 +50,13 @@ def contestants(
     reasons = {source: _reason(source, below[source.file], paths) for source in sources}
     rivals = [source for source in sources if source.mapping.content and not reasons[source]]
     if not rivals:
+        if answers := [s for s in sources if s.mapping.content and names_references(below[s.file])]:
+            raise KbestError(
+                f"{answers[0].file.name}: is named like reference answers, and no other file holds rows of"
+                " outputs. If these compete, name the files, not their folder."
+            )
         return [source for source in sources if source.mapping.paths]
     _refuse_data_set(rivals, below)
-    # One model cannot be compared with itself, and a folder of several models' answers is no one reference.
-    answers = [
-        s for s in sources if reasons[s] == GIVES_AWAY and "author" in s.mapping.paths and s.mapping.when
-    ]
-    if len(rivals) == 1 and len({source.file.path.name for source in answers}) > 1:
-        summary.tally("file", "of reference answers taken as rivals to the only model", len(answers))
-        reasons |= dict.fromkeys(answers, "")
     for source in filter(reasons.get, sources):
         summary.left_out(reasons[source], source.file.name)
     return [source for source in sources if not reasons[source]]
@@ -81,7 +84,7 @@ def _reason(source: "Source", below: Sequence[str], paths: set[Any]) -> str:
     cleaned = {path.name.replace(".raw.", "."), f"{path.stem}-sanitized{path.suffix}"} - {path.name}
     if any(path.with_name(name) in paths for name in cleaned):
         return "as raw copies of cleaned outputs"
-    if any(map(GOLD.search, below)):
+    if any(map(GOLD.search, below)) or names_references(below):
         return GIVES_AWAY
     return "as annotations" if not source.mapping.when and is_beside_the_contest(below) else ""
 

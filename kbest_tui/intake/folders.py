@@ -14,6 +14,7 @@ GROUPINGS = ("folder", "file")
 """What --map set= may say of plain files."""
 
 _TASK = re.compile(r"(q|question|task|problem|case|issue|item)[\W_]?\d", re.IGNORECASE)
+_NOTES = re.compile(r"(note|comment|annotation|judge?ment|verdict|score|rating|ranking)s?")
 
 
 def grouped(
@@ -30,7 +31,7 @@ def grouped(
     for file in files:
         by_name.setdefault(file.path.stem, []).append(file)
     if (by or _grouping(names, by_name, has_briefs, len(by_name) < len(files))) == "file":
-        summary.tally("folder", "taken as authors, so that files of one name make a set", len(folders))
+        summary.tally("folder", "read together, so that files of one name make a set", len(folders))
         return by_name
     summary.tally("folder", "taken as sets (for authors, add --map set=file)", len(folders))
     return dict(zip(names, folders.values(), strict=True))
@@ -50,8 +51,8 @@ def _grouping(folders: list[str], stems: Collection[str], has_briefs: bool, stem
     )
 
 
-def without_gold(files: list[File], summary: ImportSummary) -> list[File]:
-    """The files of one set, without a lone answer.txt or the file from a folder named gold."""
+def only_outputs(files: list[File], references: set[File], summary: ImportSummary) -> list[File]:
+    """The files of one set, without the `references`, a lone answer.txt, or notes on the others."""
     stems = [file.path.stem.lower() for file in files]
     in_one_folder = len({file.path.parent for file in files}) == 1
 
@@ -62,7 +63,16 @@ def without_gold(files: list[File], summary: ImportSummary) -> list[File]:
             return False
         return [other for other in stems if stem in other or GIVEAWAY.search(other)] == [stem]
 
-    gold = [file for file, stem in zip(files, stems, strict=True) if is_gold(file, stem)]
-    for file in gold:
-        summary.left_out(GIVES_AWAY, file.name)
-    return [file for file in files if file not in gold]
+    outputs = []
+    for file, stem in zip(files, stems, strict=True):
+        if file in references or is_gold(file, stem):
+            summary.left_out(GIVES_AWAY, file.name)
+        elif (
+            in_one_folder
+            and _NOTES.fullmatch(stem)
+            and sum(stem in other for other in stems) < len(stems) - 1
+        ):
+            summary.left_out("as annotations", file.name)
+        else:
+            outputs.append(file)
+    return outputs

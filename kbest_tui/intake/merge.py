@@ -16,11 +16,10 @@ from kbest_tui.intake.options import TASK_FIELDS, Options
 from kbest_tui.intake.same_task import Part, check_one_task_an_id, check_unread, ids_or_samples, shared_task
 from kbest_tui.intake.source import Source
 from kbest_tui.intake.summary import ImportSummary, listed
-from kbest_tui.intake.vocabulary import folded, names_a_model, role_of
+from kbest_tui.intake.vocabulary import GOLD_NAME, folded, names_a_model, role_of
 from kbest_tui.model.candidates import MAX_CANDIDATES, Message
 from kbest_tui.model.errors import KbestError
 
-_GOLD_AUTHOR = re.compile(r"(gold|golden|ground_?truth|expected|reference)(_(answer|output|response))?")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -64,12 +63,7 @@ class Merger:
         if meta:
             given = made.get("meta", {})
             made["meta"] = meta | given if isinstance(given, dict) else given
-        if not (
-            "brief" in made
-            or "source" in made
-            or self._options.brief
-            or isinstance(candidates[0].get("text"), tuple)
-        ):
+        if not ("brief" in made or "source" in made or self._options.brief or _holds_question(candidates[0])):
             self._summary.tally("set", "with no brief (--tasks FILE or --brief gives one)")
         return parts[0].where, {**made, "id": key, "candidates": candidates}, self._origin(tasks, parts)
 
@@ -116,7 +110,7 @@ class Merger:
         """The runs whose author is a name for the gold answer. A file that the user named is none of them."""
         files = path_authors([source.file.path for source in self._sources if source.mapping.content])
         names = enumerate(self._authors.names)
-        return {run for run, name in names if _GOLD_AUTHOR.fullmatch(folded(name)) and name not in files}
+        return {run for run, name in names if GOLD_NAME.fullmatch(folded(name)) and name not in files}
 
     def _without_gold(self, candidates: list[Row]) -> list[Row]:
         others = [
@@ -181,6 +175,12 @@ class Merger:
         checks, candidate["correct"] = split_labels(labels, self._options.trust)
         if checks:
             candidate["checks"] = [*values.several(candidate.get("checks", [])), *checks]
+
+
+def _holds_question(candidate: Row) -> bool:
+    """Whether the candidate is a whole conversation, whose first turns will become the brief."""
+    turns = candidate.get("text")
+    return isinstance(turns, tuple) and any(turn.role == "user" for turn in turns)
 
 
 def _tell_ids_apart(candidates: list[Row]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kbest_tui.intake.files import File
-from kbest_tui.intake.folders import grouped, without_gold
+from kbest_tui.intake.folders import grouped, only_outputs
 from kbest_tui.intake.lines import refuse_if_parallel
 from kbest_tui.intake.names import distinct_paths
 from kbest_tui.intake.options import Options
@@ -33,9 +33,16 @@ def read_text(file: File) -> str:
 
 
 def plain_sets(
-    named: Sequence[File], found: Sequence[File], options: Options, summary: ImportSummary
+    named: Sequence[File],
+    found: Sequence[File],
+    references: set[File],
+    options: Options,
+    summary: ImportSummary,
 ) -> Iterator[dict[str, Any]]:
-    """The sets in plain files: one of the files that were `named`, and one for each folder."""
+    """The sets in plain files: one of the files that were `named`, and one for each folder.
+
+    `references` help to tell how the files are grouped, and never compete.
+    """
     if named:
         yield _set("", named, {}, options, summary)
     given = {options.brief, options.source} - {""}
@@ -63,7 +70,7 @@ def plain_sets(
                 task[field] = read_text(file)
                 summary.detail(f"Read as a {field}", file.name)
                 files.remove(file)
-        if files := without_gold(files, summary):
+        if files := only_outputs(files, references, summary):
             yield _set(name, files, task, options, summary)
 
 

@@ -15,7 +15,7 @@ from kbest_tui.intake.options import Options
 from kbest_tui.intake.plain import plain_sets
 from kbest_tui.intake.records import records
 from kbest_tui.intake.session_name import session_name
-from kbest_tui.intake.summary import ImportSummary
+from kbest_tui.intake.summary import GIVES_AWAY, ImportSummary
 from kbest_tui.intake.unclear import Maps, Unclear, explained
 from kbest_tui.model.candidates import IncomingSet
 from kbest_tui.model.errors import KbestError
@@ -94,7 +94,11 @@ def _by_content(
     given: list[Input], tasks: list[Input], options: Options, summary: ImportSummary
 ) -> Iterator[IncomingSet]:
     inputs, reader = ClassifiedInputs(given, tasks, options, summary), SetReader(options, summary)
+    references = inputs.references
     for file in inputs.native:
+        if file in references:
+            summary.left_out(GIVES_AWAY, file.name)
+            continue
         summary.read(file.name, "kbest sets")
         for where, value in records(file):
             yield reader.read(where, value)
@@ -103,7 +107,7 @@ def _by_content(
 
         for where, value, origin in joined(inputs.sources, options, summary):
             yield reader.read(where, value, origin)
-    for value in plain_sets(inputs.named, inputs.found, options, summary):
+    for value in plain_sets(inputs.named, inputs.found, references, options, summary):
         arrival = reader.read("The files", value, "files")
         all_json = all(c.id.lower().endswith((".json", ".json.gz")) for c in arrival.set.candidates)
         if all_json and not options.fields:

@@ -9,6 +9,7 @@ from kbest_tui.text.cells import counted
 GIVES_AWAY = "as possible reference answers"
 HINTS_LEFT_OUT = "Keys left out, as they may give the answer away"
 
+_NO_RIVALS = "No two authors share a set, as their tasks differ in id, brief or source"
 _MAX_NAMES = 12
 _MAX_REMEMBERED = 1_000
 
@@ -106,7 +107,10 @@ class ImportSummary:
 
     def _notes(self) -> list[str]:
         tallies = self._tallies + Counter({("output", "cut off"): self._cut_off})
-        return [f"{counted(number, noun)} {remark}" for (noun, remark), number in tallies.items()]
+        notes = [f"{counted(number, noun)} {remark}" for (noun, remark), number in tallies.items()]
+        if len(self._authors) > 1 and self._sizes.keys() == {1}:
+            notes.insert(0, _NO_RIVALS)
+        return notes
 
     def _may_name_author(self, key: str) -> bool:
         key = key.casefold()

@@ -16,7 +16,8 @@ TASK_NAMES = {
     ),
     "brief": (
         *("brief", "prompt", "question", "instruction", "problem_statement", "problem", "issue", "query"),
-        *("task", "input", "user_prompt", "user_input", *CHATS),
+        *("task", "input", "user_prompt", "user_input", "prompt_text", "question_text", "origin_prompt"),
+        *CHATS,
     ),
     "source": ("source", "context", "passage", "document", "input", "article"),
     "criteria": ("criteria",),
@@ -44,15 +45,8 @@ CANDIDATE_NAMES = {
 
 OUTPUTS = (
     *("text", "output", "response", "completion", "generation", "prediction", "candidate", "content"),
-    *(
-        "model_output",
-        "model_response",
-        "model_answer",
-        "generated_text",
-        "reply",
-        "actual_output",
-        "predict",
-    ),
+    *("model_output", "model_response", "model_answer", "generated_text", "reply", "actual_output"),
+    *("predict", "llm_output", "llm_response", "response_text"),
 )
 MAYBE_GOLD = ("answer", "solution")
 """Outputs beside a model's name, and gold answers elsewhere."""
@@ -67,41 +61,14 @@ ASIDES = (
     *("category", "subcategory", "cluster", "subject", "topic", "type", "tags", "split"),
     *("notes", "note", "remarks", "comment", "comments"),
     *("dataset", "difficulty", "level", "date", "time", "timestamp", "title", "url", "metadata"),
-    *(
-        "domain",
-        "lang",
-        "locale",
-        "group",
-        "tag",
-        "task_type",
-        "task_name",
-        "question_type",
-        "datasplit",
-        "#",
-    ),
+    *("domain", "lang", "locale", "group", "tag", "task_type", "task_name", "question_type", "datasplit"),
+    "#",
 )
 """Columns that sort or describe tasks, and are never outputs."""
 SETTINGS = (
-    *(
-        "temperature",
-        "temp",
-        "top_p",
-        "top_k",
-        "max_tokens",
-        "reasoning_effort",
-        "thinking_budget",
-        "provider",
-    ),
-    *(
-        "prompt_version",
-        "prompt_name",
-        "prompt_variant",
-        "variant",
-        "config",
-        "setting",
-        "settings",
-        "strategy",
-    ),
+    *("temperature", "temp", "top_p", "top_k", "max_tokens", "reasoning_effort", "thinking_budget"),
+    *("provider", "prompt_version", "prompt_name", "prompt_variant", "variant", "config", "setting"),
+    *("settings", "strategy"),
     *("method", "solver", "checkpoint", "model_version", "version", "quantization", "shots", "num_fewshot"),
     *("engine", "run_name", "experiment"),
 )
@@ -117,6 +84,11 @@ KNOWN = frozenset(
 GOLD = re.compile(
     r"(^|[\W_])(gold|golden|(ground)?truth|expected|references?|canonical)($|[\W_])", re.IGNORECASE
 )
+GOLD_NAME = re.compile(
+    r"(gold|golden|ground_?truth|expected|reference|ideal|canonical|(ref|correct)(?=s|_))s?"
+    r"(_?(answer|output|response|solution|standard|text)s?)?"
+)
+"""Matches the whole folded name of an author or a folder that stands for the reference answers."""
 GIVEAWAY = re.compile(
     rf"{GOLD.pattern}|(^|[\W_])(correct|labels?|winner|overall|result|passed|resolved|success)($|[\W_])"
     r"|^(answers?|solution|target|ideal|chosen|best|answer.?key)$"

@@ -47,7 +47,7 @@ def add(inputs, intake):
 @pytest.mark.parametrize("folder", COUNTS)
 def test_public_files_load_with_one_command(folder, monkeypatch):
     monkeypatch.chdir(shared("data"))
-    [words] = [words for words in map(shlex.split, EXAMPLES) if words[0] == folder]
+    [words] = [words for words in map(shlex.split, EXAMPLES) if words[0].partition("/")[0] == folder]
     intake = add.main(words, standalone_mode=False)
     incoming_sets = list(intake)
     candidates = [candidate for each in incoming_sets for candidate in each.set.candidates]

@@ -6,6 +6,7 @@ import shlex
 
 import pytest
 
+from kbest_tui.intake.reader import Intake, Options
 from kbest_tui.model.errors import KbestError
 
 MODELS = ("gpt-4o", "claude-3")
@@ -238,3 +239,87 @@ def test_a_multiple_choice_questions_options_are_in_its_brief(write, read):
         write("mc.jsonl", task | {"model": "m1", "output": "A"}, task | {"model": "m2", "output": "B"})
     )
     assert one.set.brief == "Capital of Peru?\nLima\nQuito"
+
+
+def texts_of(arrivals):
+    return [sorted(candidate.text for candidate in arrival.set.candidates) for arrival in arrivals]
+
+
+def test_reference_answers_compete_only_if_they_are_named(write, read):
+    def answer(model, text):
+        return {"question_id": 1, "model_id": model, "answer_id": model, "text": text}
+
+    write("run/question.jsonl", {"question_id": 1, "text": "Why is it so?", "category": "why"})
+    for model in MODELS:
+        write(f"run/reference_answer/{model}.jsonl", answer(model, said(model)))
+    with pytest.raises(KbestError, match="named like reference answers"):
+        read("run")
+    write("run/model_answer/zork.jsonl", answer("zork", "Mine."))
+    assert texts_of(read("run")) == [["Mine."]]
+    assert texts_of(read("run/reference_answer", "run")) == [["Mine.", ONE, TWO]]
+
+
+@pytest.mark.parametrize(
+    "extra",
+    ["q1/reference_answer/a.md", "q1/Gold/v2/a.md", "ground-truth/a.md", "q1/notes.md", "q1/scores.txt"],
+)
+def test_references_and_notes_among_plain_files_are_no_candidates(extra, write, read):
+    for task in ("q1", "q2"):
+        for model in MODELS:
+            write(f"run/{task}/{model}.md", said(model))
+    write(f"run/{extra}", "GOLD")
+    assert texts_of(read("run")) == [[ONE, TWO]] * 2
+
+
+def test_a_task_may_be_about_a_reference(write, read):
+    for task in ("reference-letter", "expected-value"):
+        for model in MODELS:
+            write(f"run/{task}/{model}.md", said(model))
+    assert texts_of(read("run")) == [[ONE, TWO]] * 2
+
+
+@pytest.mark.parametrize("gold", ["gold_standard", "References", "ideal answer", "Correct Answer"])
+def test_an_author_that_names_the_gold_answer_is_left_out(gold, write, read):
+    outputs = {MODELS[0]: ONE, MODELS[1]: TWO, gold: "GOLD"}
+    rows = [{**QUESTION, "model": model, "output": text} for model, text in outputs.items()]
+    assert_read_rightly(read(write("a.jsonl", *rows)))
+
+
+def test_one_author_is_not_split_by_its_spelling(write, read):
+    table = "prompt,model,output\nWhy?,zork,So.\nHow?,{},Thus.\n"
+    arrivals = read(write("a.csv", table.format("zork ")))
+    assert {candidate.author for arrival in arrivals for candidate in arrival.set.candidates} == {"zork"}
+    with pytest.raises(KbestError, match="line 3: the authors 'zork' and 'Zork' differ only in case"):
+        read(write("a.csv", table.format("Zork")))
+
+
+@pytest.mark.parametrize(
+    ("brief", "output"),
+    [("prompt", "LLM_Response"), ("prompt_text", "response_text"), ("query", "llm_output")],
+)
+def test_usual_names_of_a_spreadsheets_columns(brief, output, write, read):
+    rows = [{brief: "Why is it so?", "model": model, output: said(model)} for model in MODELS]
+    assert_read_rightly(read(write("a.jsonl", *rows)))
+
+
+def test_a_refusal_is_about_the_outputs_and_not_the_metrics_beside_them(write, read):
+    for model in MODELS:
+        write(f"run/{model}/metrics.json", {"acc": 0.5})
+        write(f"run/{model}/predictions.jsonl", {**QUESTION, "said": said(model)})
+    assert_read_rightly(read("run", maps=first_suggestion(read, "run")))
+
+
+def summary_of(name):
+    intake = Intake([name], Options())
+    list(intake)
+    return " ".join(intake.summary.short())
+
+
+def test_the_summary_says_when_no_two_authors_meet(write):
+    rows = [{"prompt": f"<{model}>Why?", "model": model, "output": said(model)} for model in MODELS]
+    assert "No two authors share a set" in summary_of(write("a.jsonl", *rows))
+
+
+def test_the_summary_says_when_replies_have_no_brief(write):
+    rows = [{"id": 1, "model": model, "output": [reply(said(model))]} for model in MODELS]
+    assert "1 set with no brief" in summary_of(write("a.jsonl", *rows))

@@ -164,3 +164,28 @@ def test_aliases_in_an_output_are_not_expanded(write, read):
     text = "s: &s " + "x" * 10_000 + "\nl: [" + "*s," * 1_000 + "]\n"
     [got] = read(write("a.jsonl", {"candidates": [text]}), fields=True)
     assert (got.set.candidates[0].text, got.set.candidates[0].fields) == (text, None)
+
+
+def test_narrow_floats_in_parquet_have_no_noise_digits(read):
+    import pyarrow.parquet
+
+    single = pyarrow.float32()
+    columns = {
+        "prompt": ["q"],
+        "output": pyarrow.array([0.1], single),
+        "half": pyarrow.array([0.7]).cast(pyarrow.float16()),
+        "double": [0.10000000149011612],
+        "largest": pyarrow.array([3.4028235e38], single),
+        "nested": pyarrow.array([{"a": [0.3]}], pyarrow.struct({"a": pyarrow.list_(single)})),
+        "keyed": pyarrow.array([[("a", 0.9)]], pyarrow.map_(pyarrow.string(), single)),
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), "a.parquet")
+    [got] = read("a.parquet")
+    assert got.set.candidates[0].text == "0.1"
+    assert got.set.meta == {
+        "half": 0.7,
+        "double": 0.10000000149011612,
+        "largest": 3.4028235e38,
+        "nested": {"a": [0.3]},
+        "keyed": {"a": 0.9},
+    }

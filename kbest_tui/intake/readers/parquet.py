@@ -3,7 +3,9 @@
 import hashlib
 import math
 import os
+import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from kbest_tui.intake.files import File, check_expansion
@@ -11,6 +13,7 @@ from kbest_tui.model.errors import KbestError
 
 _BATCH_ROWS = 64
 _VALUE_BYTES = 8
+_NARROW_FLOATS = {16: "<e", 32: "<f"}
 
 
 def parquet_records(file: File) -> Iterator[tuple[str, Any]]:
@@ -28,13 +31,14 @@ def parquet_records(file: File) -> Iterator[tuple[str, Any]]:
             packed = stream.seek(0, os.SEEK_END)
             table = ParquetFile(stream)
             check_expansion(file.name, packed, _least_size(table.metadata))
+            row_type = pyarrow.struct(table.schema_arrow)
             number = unpacked = 0
             for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
                 unpacked += batch.nbytes
                 check_expansion(file.name, packed, unpacked)
                 for row in batch.to_pylist():
                     number += 1
-                    yield f"{file.name}, row {number}", _as_json(row)
+                    yield f"{file.name}, row {number}", _as_json(row, row_type)
                 if file.on_read:
                     file.on_read(file.size * number // table.metadata.num_rows)
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
@@ -48,21 +52,36 @@ def _least_size(metadata: Any) -> int:
     return sum(column.total_uncompressed_size + _VALUE_BYTES * column.num_values for column in columns)
 
 
-def _as_json(value: Any) -> Any:
-    """The value in JSON's types. NaN is how pandas writes a gap, and bytes such as an image's get a name."""
+def _as_json(value: Any, kind: Any) -> Any:
+    """A value of this Arrow type, in JSON's types.
+
+    NaN is how pandas writes a gap, and bytes such as an image's get a name.
+    """
     if value is None or isinstance(value, str | int):
         return value
+    kind = getattr(kind, "storage_type", kind)
     if isinstance(value, dict):
-        return {name: _as_json(item) for name, item in value.items()}
+        return {name: _as_json(item, kind[name].type) for name, item in value.items()}
     if isinstance(value, list):
-        if value and isinstance(value[0], tuple):  # a Parquet map
-            return {str(name): _as_json(item) for name, item in value}
-        return list(map(_as_json, value))
+        if hasattr(kind, "item_type"):  # a Parquet map
+            return {str(name): _as_json(item, kind.item_type) for name, item in value}
+        return [_as_json(item, kind.value_type) for item in value]
     if isinstance(value, float):
-        return None if math.isnan(value) else value
+        return None if math.isnan(value) else _as_written(value, kind.bit_width)
     if isinstance(value, bytes):
         try:
             return value.decode()
         except UnicodeDecodeError:
             return f"[data {hashlib.sha256(value).hexdigest()[:8]}]"
     return str(value)
+
+
+def _as_written(number: float, bits: int) -> float:
+    """The shortest decimal that is stored as this narrow float: 0.1, not 0.10000000149."""
+    if code := _NARROW_FLOATS.get(bits):
+        for digits in range(1, 10):
+            short = float(f"{number:.{digits}g}")
+            with suppress(OverflowError):
+                if struct.pack(code, short) == struct.pack(code, number):
+                    return short
+    return number
