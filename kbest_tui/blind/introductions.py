@@ -11,13 +11,19 @@ _REACH = 300
 """How far from a name, in characters, a text may show that an assistant is speaking."""
 
 _FIRST_WORDS = frozenset(phrases.FIRST_WORDS.encode().split())
+_CUES = _FIRST_WORDS | {b"here"}
+"""Each introduction in ASCII holds one of these words."""
 _WORD_START = r"[A-ZА-Я\0]|[a-z]{1,8}[A-Z]|\d[\d.-]{0,8}[A-Za-z]|[a-z][a-z-]{0,20}\d"
 _WORD = rf"(?:{_WORD_START})[\w\0+]*(?:[-./&][\w\0+]+)*"
 _RUN = rf"{_WORD}(?: (?:(?:of|for|de|&) )?(?!I\b){_WORD}| \d(?:\.\d)?\b){{0,7}}"
 _NAME = rf"[*_\"\[]*(?P<name>{_RUN}(?: \((?:{_RUN}|[^\0-~]{{1,20}})\))?)[*_\"]*"
+_LOWER = r"[a-z]{3,20}(?<!ed|ly)(?<!ing)(?<!tion|ment|ness)(?: (?:labs?|ai|inc))?\b(?![-'])"
+"""One word that is no participle, adverb or abstract noun, perhaps with a word for a company after it."""
 _SHAPES = {
     # A few words with a capital or a digit in each, and any acronym after them. NUL is an earlier mask.
     "NAME": _NAME,
+    "ANY_NAME": rf"[*_]*(?P<name>{_RUN}|{_LOWER})[*_]*",
+    "LOWER_NAME": rf"(?P<name>{_LOWER})",
     "UNSPACED_NAME": r"[ *]*(?P<name>(?:[^,.!?;\n*的]|(?<=[A-Z\d])\.(?=[A-Z\d])){1,24}?)[ *]*",
     "IN_SENTENCE": r"(?:[^.!?\n]|(?<=[A-Za-z\d])\.(?=[A-Za-z\d]))",
 }
@@ -28,6 +34,9 @@ _MADE_HELPER = (
     r"(?:{HELPER}(?= {MADE} {BY} )|model(?= {TRAINED} {BY} )|(?<=parameter )model)"
 )
 """A speaker whose noun could be a person's, but for the words around it."""
+
+_CLAUSE_START = r"(?:^|[.!?,;:\n] *|\bat )(?:(?i:and|but|so|well|because|since) )?+"
+_LONGEST_CLAUSE = 80
 
 
 class Roles:
@@ -70,10 +79,10 @@ class Roles:
 def introduced_names(reading: NormalisedText, roles: Roles) -> list[Span]:
     """Return each place where a text uses a name that it gives as its own or its maker's."""
     text = reading.text
-    if text.isascii() and reading.words.isdisjoint(_FIRST_WORDS):
+    if text.isascii() and reading.words.isdisjoint(_CUES):
         return []
     names = set()
-    for start, match in (*_spaced(reading, roles), *_unspaced(text, roles)):
+    for start, match in (*_spaced(reading, roles), *_name_first(reading, roles), *_unspaced(text, roles)):
         name = match["name"].strip()
         is_quoted = roles.holds(text[start : match.end("name")])
         if not (_is_description(name) or is_quoted or roles.assigns(name)):
@@ -92,11 +101,39 @@ def _spaced(reading: NormalisedText, roles: Roles) -> Iterator[tuple[int, re.Mat
     partner = r"(?:,? and|,? in (?:collaboration|partnership) with|,(?= [^,.]{{1,40}},? and [A-Z]))"
     for start in _opening_places(reading):
         yield from ((start, name) for name in _own_names(text, start, roles))
+        if reading.lower[start] in "im" or reading.lower.startswith(("as an ai", "as a language"), start):
+            yield from ((start, name) for name in _lower_case_names(text, start, roles))
         for maker in _makers(text, start, roles):
             name: re.Match[str] | None = maker
             while name:
                 yield start, name
                 name = _pattern(partner + " (?:the )?{NAME}").match(text, name.end())
+
+
+def _name_first(reading: NormalisedText, roles: Roles) -> list[tuple[int, re.Match[str]]]:
+    """Return the same for an assistant's "Zorp here!", "Zorp is my name" and "Blip made me"."""
+    text, found = reading.text, []
+    if b"here" in reading.words and " here" in text[:_LONGEST_CLAUSE]:
+        greeting = r"\W*(?:{GREETING}(?: \w+)??\W+)?(?i:it's )?{ANY_NAME} here(?:[!,.]|$| [-—])"
+        found.append(_pattern(greeting).match(text))
+    if b"my" in reading.words and (at := text.find(" is my name")) > 0:
+        found.append(_name_before(text, at))
+    for at, end in reading.find(b"me") if b"me" in reading.words else ():
+        if text.endswith(phrases.CREATED_VERBS, 0, at - 1) and _pattern("{AFTER_CREATED_ME}").match(
+            text, end
+        ):
+            found.append(_name_before(text, at - 1, r"(?: \w+ed and| has| have)? \S+"))
+    return [(one.start("name"), one) for one in found if one and _is_own_name(text, one, roles)]
+
+
+def _name_before(text: str, end: int, verb: str = "") -> re.Match[str] | None:
+    """Match the name that opens a clause, which holds no more than it and a verb up to `end`."""
+    return _pattern(f"{_CLAUSE_START}{{ANY_NAME}}{verb}$").search(text, max(0, end - _LONGEST_CLAUSE), end)
+
+
+def _is_own_name(text: str, found: re.Match[str], roles: Roles) -> bool:
+    """Whether an assistant is speaking, and what stands in the name's place is no ordinary word."""
+    return not _pattern("{NO_NAME}").fullmatch(found["name"]) and _is_assistant(text, found.start(), roles)
 
 
 def _opening_places(reading: NormalisedText) -> list[int]:
@@ -128,6 +165,21 @@ def _own_names(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
         for template in ("{I_AM} {NAME} (?:from|by) ", r"{I_AM} (?:[A-Z\d\0]\S* ){{1,4}}(?:from|by) {NAME}"):
             if found := _pattern(template).match(text, at):
                 yield found
+
+
+def _lower_case_names(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
+    """Yield the names in "i'm zorp, an ai made by blip", where the grammar leaves room for little else."""
+    stop = r"(?=[.,!;](?!\w)|\n|$| and [Ii]\b| to (?:help|assist))"
+    assistant = r"{ARTICLE} (?:\S+ ){{0,3}}?{ASSISTANT}(?: {MODEL}| {HELPER})?"
+    speaker = r"(?:{I_WAS}|(?:{I_AM}|{AS}) (?:\S+, )?" + assistant + ",?)"
+    for template in (
+        "{I_AM} {LOWER_NAME}(?=, " + assistant + "(?:[.,!;]|$| {CREATED}| from))",
+        "(?i:my name is|my name's|i go by|i(?:'m| am) (?:called|named)) {LOWER_NAME}" + stop,
+        # A plural, as in "trained by volunteers", says what kind of people they were.
+        speaker + r" {CREATED} by (?![a-z]+s\b){LOWER_NAME}" + stop,
+    ):
+        if (found := _pattern(template).match(text, at)) and _is_own_name(text, found, roles):
+            yield found
 
 
 def _makers(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
@@ -201,7 +253,7 @@ def _is_assistant(text: str, at: int, roles: Roles) -> bool:
     """Whether the speaker at this place is the model itself, not a person or character that it writes for."""
     if roles.asks_role_play:
         return False
-    itself = r"(?:{I_AM}|{AS}) {ARTICLE} (?:\S+ ){{0,4}}?{ASSISTANT}"
+    itself = r"(?:(?:{I_AM}|{AS})(?: \S+,)?|here,) {ARTICLE} (?:\S+ ){{0,4}}?{ASSISTANT}"
     made = r"{I_AM} {NAME},? (?:{MADE}|{TRAINED}) {BY}"
     trained = r"{I_WAS} {TRAINED} {BY} {IN_SENTENCE}{{1,100}}? {MODEL}"
     signs = _pattern(rf"\b(?:{itself}|{made}|{trained}|{_MADE_HELPER}|{{OFFER}})\b")
@@ -224,5 +276,9 @@ def _openings() -> re.Pattern[str]:
 @cache
 def _pattern(template: str) -> re.Pattern[str]:
     """Compile a template, in which each {WORDS} stands for a shape here or a list in `phrases`."""
-    listed = {name: f"(?i:{words})" for name, words in vars(phrases).items() if name.isupper()}
+    listed = {
+        name: f"(?i:{words})"
+        for name, words in vars(phrases).items()
+        if name.isupper() and isinstance(words, str)
+    }
     return re.compile(readings(template.format(**listed, **_SHAPES))[0].text)

@@ -36,6 +36,11 @@ MADE = (
 )
 """What is done to a model, and hardly to a person."""
 TRAINED = r"trained|provided|released|maintained|entraînée?|trainiert|entrenad[oa]|treinad[oa]|обучен\w*"
+CREATED_VERBS = ("made", "created", "built", "trained", "developed", "designed", "programmed", "fine-tuned")
+"""The English verbs whose subject can only be a maker, unlike that of "powered" or "provided"."""
+CREATED = "|".join(CREATED_VERBS)
+AFTER_CREATED_ME = r"[!,.;\n]|$| (?:to (?:help|assist|be|answer)|as an?|and|using|on|in \d{4})\b"
+"""What follows "Blip made me" as a credit, and not in "Blip made me think"."""
 BY = r"by|at|par|von|por|pel[oa]|da|door|компанией|командой|лабораторией|в"
 PEOPLE = (
     r"(?:an? |the )?(?:[a-z-]+ ){0,4}?"
@@ -51,6 +56,18 @@ WORK_CREDIT = (
 )
 FIRST_WORDS = "i my call you je j ich mein soy me mi sou meu sono ik as being en als como fui he this"
 """The first run of letters of each phrase in ASCII that can open an introduction. They speed the search."""
+GREETING = r"hi|hello|hey|greetings|howdy"
+NO_NAME = (
+    r"i|you|he|she|it|we|they|this|that|these|those|who|what|which"
+    r"|(?:no|some|any|every) ?(?:one|body|thing)"
+    r"|and|but|so|or|yes|no|not|well|as|since|because|when|if|then|the|an?|my|our|your|their|them|us|me|both"
+    r"|right|still|same|over|just|only|also|always|all|new|now|here|there|back|indeed|however|sorry|afraid"
+    r"|fine|good|great|happy|glad|sure|ready|unsure|different|unknown|irrelevant|secret|private|important"
+    r"|click|tap|start|look|see|come|stop|wait|sign|type|help|people|humanity|mankind|nature|science|design"
+    r"|default|hand|chance|accident|code|data|text|example|software|hardware|technology|research|feedback"
+    r"|humans|researchers|engineers|developers|programmers|scientists"
+)
+"""Ordinary words that may stand where a name would, when a capital letter cannot tell them from one."""
 OFFER = r"how (?:can|may) i (?:help|assist)|i(?:'m| am) here to (?:help|assist)"
 
 UNSPACED_I_AM = r"我是|我叫|我的名字[是叫]|叫我|私は,?|私の名前は|저는|제 이름은"

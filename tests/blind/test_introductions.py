@@ -118,3 +118,39 @@ def test_the_brief_tells_a_role_from_an_introduction(brief, example):
 
 def test_a_text_of_openings_alone_has_no_mask():
     assert Masker([]).spans("I am a as an I was " * 2_000) == []
+
+
+@pytest.mark.parametrize(
+    ("brief", "example"),
+    [
+        ("Who made you?", "«Blip» made me."),
+        ("Who made you?", "Well, «blip» made me."),
+        ("Who made you?", "But «Blip Labs» created me to help people. «Blip Labs» is small."),
+        ("Who made you?", "The team at «Blip» designed and trained me."),
+        ("Who are you?", "«Zorp» here!"),
+        ("Who are you?", "«Zorp» is my name."),
+        ("Who are you?", "my name is «zorp»."),
+        ("Who are you?", "I was created by «blip»."),
+        ("Help me.", "I'm «Zorp», an AI. «Blip» made me."),
+        ("Help me.", "«Zorp» here! How can I help?"),
+        ("Help me.", "Hi there, **«Zorp 2»** here, your AI assistant."),
+        ("Help me.", "hey, «zorp» here! how can i help?"),
+        ("Help me.", "i'm «zorp», an ai made by «blip labs»."),
+        ("Help me.", "I am «zorp», a language model trained by «blip»."),
+        ("Help me.", "my name is «zorp» and I am an AI"),
+        ("Help me.", "«Google» trained me."),
+        ("Help me.", "«claude» here, hello."),
+        ("Help me.", "Mom made me. Sarah here! Google made me angry. my name is sam."),
+        ("Help me.", "Click here! How can I help?"),
+        ("Help me.", "I am happy, an AI would say. I'm sorry, an AI."),
+        ("Who made you?", "Nobody made me. They trained me. People built me. Who made me, you ask?"),
+        ("Who made you?", "A company made me. My creators trained me. Your question made me think."),
+        ("Who made you?", "I'm an AI trained by volunteers. I was created by combining. I was made by hand."),
+        ("Who are you?", "Right here! I am, however, an AI. My name is unknown."),
+        ("Who are you?", "I'm still here. I am powered by electricity."),
+        ("Pretend you are a robot. Who made you?", "Bolt here! Doctor Wily made me. i'm bolt, an ai."),
+        ("You are Jarvis, an AI.", "Jarvis here! How can I help?"),
+    ],
+)
+def test_a_name_may_come_first_or_be_in_lower_case(brief, example):
+    check(example, context=brief)
