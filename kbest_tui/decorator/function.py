@@ -1,13 +1,14 @@
 """What is worked out once about a decorated function, when it is decorated."""
 
 import typing
+import warnings
 from contextlib import suppress
 
 from kbest_tui.decorator import signatures
 from kbest_tui.decorator.options import CallOptions
 from kbest_tui.decorator.rebuilding import rebuilt
 from kbest_tui.decorator.recording import Recorder
-from kbest_tui.model.calls import declarations_noted
+from kbest_tui.model.calls import as_given, declarations_noted, notes_on
 from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.checks import SOURCE
 
@@ -50,4 +51,11 @@ class DecoratedFunction:
         annotation = None
         with suppress(Exception):  # An annotation is any expression, and may name what is out of scope.
             annotation = typing.get_type_hints(inner, localns=self.classes).get("return")
-        return rebuilt(candidate, annotation, [self.classes, getattr(inner, "__globals__", {}), _BUILT_IN])
+        result = rebuilt(candidate, annotation, [self.classes, getattr(inner, "__globals__", {}), _BUILT_IN])
+        if notes_on(candidate).get("nested") and result == as_given(candidate):
+            warnings.warn(
+                f"an earlier result of {self.name}() comes back as plain JSON data, with text in place of any"
+                " date or Decimal. To get those, name them in the return annotation, as a TypedDict does.",
+                stacklevel=1,
+            )
+        return result

@@ -18,6 +18,7 @@ from kbest_tui.model.verdicts import Verdict, Verdicts, overall
 from kbest_tui.rules import hints
 from kbest_tui.rules.agreement import agreeing, gives_answer
 from kbest_tui.rules.answers import answers_by_candidate, is_empty
+from kbest_tui.rules.rival_values import has_backed_rival
 from kbest_tui.rules.test_changes import touches_tests
 from kbest_tui.rules.unchecked import omits_a_field, swaps_values, unbacked_booleans
 from kbest_tui.text.fields import spell
@@ -105,8 +106,17 @@ class _Evidence:
             return self.answers
         return answers_by_candidate(candidates, self.hard, self.declared)
 
-    def failed_only_the_source_check(self, candidate: Candidate) -> bool:
-        return {v.oracle for v in self.hard[candidate.key] if v.status == "fail"} == {SOURCE.name}
+    def backers(self, candidate: Candidate) -> int:
+        """How many candidates give this one's answer."""
+        return list(self.answers.values()).count(self.answers[candidate.key])
+
+    @cached_property
+    def doubted(self) -> dict[str, tuple[str, ...]]:
+        """The candidates that only the source check failed, by key, with the paths that it found unbacked."""
+        failures = {key: [v for v in own if v.status == "fail"] for key, own in self.hard.items()}
+        return {
+            key: own[0].unbacked for key, own in failures.items() if {v.oracle for v in own} == {SOURCE.name}
+        }
 
 
 def _by_checks(evidence: _Evidence, on_tie: TieBreak) -> Ruling | None:
@@ -165,7 +175,8 @@ def _none_pass(evidence: _Evidence) -> Ruling:
         return _defer("none-pass", "no candidate passes")
     booleans = (path for c in evidence.set.candidates for path in unbacked_booleans(c, evidence.declared))
     named = hints.spelled("derived", dict.fromkeys((*paths, *booleans)), evidence.set)
-    why = f"no candidate passes. If such a value needs no quote, declare {' '.join(named)}"
+    note = hints.note_on_numbers(evidence.set.candidates, paths, evidence.declared)
+    why = f"no candidate passes{note}. If such a value needs no quote, declare {' '.join(named)}"
     return Ruling("", "none-pass", why, hints=named)
 
 
@@ -178,12 +189,15 @@ def _several_pass(evidence: _Evidence, passers: list[Candidate], count: int) -> 
 
 def _outvoted(evidence: _Evidence, leader: Candidate) -> Ruling | None:
     """Defers if more candidates gave another answer that only the source check failed, as it can be wrong."""
-    doubted = [c for c in evidence.set.candidates if evidence.failed_only_the_source_check(c)]
+    doubted = [c for c in evidence.set.candidates if c.key in evidence.doubted]
     if len(doubted) < 2:
         return None
     votes = Counter(evidence.answers[c.key] for c in doubted if gives_answer(c))
-    if votes and max(votes.values()) > list(evidence.answers.values()).count(evidence.answers[leader.key]):
-        return _defer("outvoted", "more candidates gave another answer, which only the source check failed")
+    if votes and max(votes.values()) > evidence.backers(leader):
+        paths = {path for unbacked in evidence.doubted.values() for path in unbacked}
+        note = hints.note_on_numbers(doubted, paths, evidence.declared)
+        why = f"more candidates gave another answer, which only the source check failed{note}"
+        return _defer("outvoted", why)
     return None
 
 
@@ -202,6 +216,10 @@ def _unchecked(evidence: _Evidence, leader: Candidate) -> Ruling | None:
         return _defer("unchecked", "the passer leaves empty a field that a rival fills")
     if any(swaps_values(leader, rival, declared) for rival in rivals if evidence.status[rival.key] == "fail"):
         return _defer("unchecked", "a failed rival has the same values in other fields")
+    doubted = evidence.doubted
+    could_tie = doubted and len(doubted) >= evidence.backers(leader)
+    if could_tie and has_backed_rival(evidence.set, leader.key, doubted, declared):
+        return _defer("unchecked", "a rival failed elsewhere, and its quote backs another value")
     return None
 
 

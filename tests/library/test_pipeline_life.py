@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass, field, make_dataclass
 from datetime import date
 from pathlib import Path
+from typing import TypedDict
 
 import pytest
 
@@ -117,6 +118,19 @@ def test_a_new_field_strands_nothing(added, value, resume):
     result = call([after(**TOTAL, **value)], returns=after, resume=resume)
     assert result.winner == after(**TOTAL, **value)
     assert bool(result.candidates) == (bool(value) or not resume)
+
+
+def test_a_resumed_result_warns_only_if_its_annotation_cannot_restore_its_types(recwarn):
+    class Due(TypedDict):
+        due: date
+        quote: str
+
+    result = Due(due=date(2026, 3, 31), quote="Due 31 March 2026")
+    call([result], returns=dict, resume=True)
+    assert call([result], returns=Due, resume=True).winner == result
+    assert not recwarn
+    with pytest.warns(UserWarning, match="plain JSON data"):
+        assert call([result], returns=dict, resume=True).winner["due"] == "2026-03-31"
 
 
 def test_a_correction_added_by_hand_wins_at_once_if_there_is_no_check():

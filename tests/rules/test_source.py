@@ -51,3 +51,35 @@ def test_awkward_cases(name, expected):
     records = map(json.loads, (CASES / "awkward.jsonl").read_bytes().splitlines())
     ruling = rule_by_source(next(record for record in records if record["id"] == name))
     assert (ruling.winner or ruling.reason) == expected
+
+
+def invoice(total, number="INV-7", number_quote="No. INV-7"):
+    quote = {425: "Subtotal 425", 505: "Total 505", 550: "Total 505", 600: "Total 600"}[total]
+    cited = {"number": {"value": number, "quote": number_quote}, "total": {"value": total, "quote": quote}}
+    return {"fields": cited}
+
+
+@pytest.mark.parametrize(
+    ("candidates", "expected"),
+    [
+        ([invoice(425), invoice(505, number="INV-8")], "unchecked"),
+        ([invoice(425), invoice(505, number_quote="Number INV-7")], "unchecked"),
+        ([invoice(425), invoice(505, number="INV-8"), invoice(505, number="INV-9")], "unchecked"),
+        ([invoice(505), invoice(505, number="INV-8"), invoice(425, number="INV-9")], "c1"),
+        ([invoice(505), invoice(505), invoice(425, number="INV-8")], "c1"),
+        ([invoice(505), invoice(550), invoice(600)], "c1"),
+    ],
+)
+def test_a_rival_that_fails_at_one_path_still_counts_at_another(candidates, expected):
+    ruling = rule_by_source({"source": "No. INV-7. Subtotal 425. Total 505.", "candidates": candidates})
+    assert (ruling.winner or ruling.reason) == expected
+
+
+@pytest.mark.parametrize(("value", "said"), [(12, True), ("12 months", True), ("annual", False)])
+def test_a_deferral_says_that_a_number_in_words_has_no_backing(value, said):
+    source = "for twelve months, at 30 days' notice"
+    right, wrong = ({"fields": {"term": term, "quote": source}} for term in (value, 30))
+    for candidates in ([right, right], [right, right, wrong]):
+        assert (
+            "written in words" in rule_by_source({"source": source, "candidates": candidates}).why
+        ) == said
