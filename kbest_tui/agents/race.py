@@ -13,10 +13,11 @@ from kbest_tui.agents.attempt import Cancelled, FalseStart, Try, attempt
 from kbest_tui.agents.plan import RacePlan
 from kbest_tui.agents.schedule import has_winning_pass, out_of_patience, still_owed
 from kbest_tui.agents.start import require_like_tree, unseen_paths
-from kbest_tui.check.run import check
+from kbest_tui.check.run import provisional_verdicts
 from kbest_tui.model.candidates import Candidate, CandidateSet, IncomingSet
 from kbest_tui.model.errors import KbestError, Misuse
-from kbest_tui.model.tries import INTERRUPTED, fault_of
+from kbest_tui.model.tries import fault_of
+from kbest_tui.model.verdicts import Verdict
 from kbest_tui.process.pool import Pool
 from kbest_tui.rules.answers import is_empty
 from kbest_tui.session.store import Session
@@ -72,7 +73,7 @@ class AgentRun:
             self._set = replace(plan.set, base=known.base)  # The repository may have moved.
         self._owed = still_owed(plan.rounds, known.candidates if known else ())
         self.tally = RaceProgress(len(self._owed))
-        self._is_won = False
+        self._provisional: list[Verdict] = []
 
     def known(self) -> CandidateSet | None:
         """The set as the session has it, once there is a candidate."""
@@ -130,8 +131,6 @@ class AgentRun:
             return None
         except FalseStart as fault:
             return fault
-        if self._is_won and fault_of(candidate) == INTERRUPTED:
-            return None
         # Stored from the worker, which ctrl+c waits for.
         self._session.add([IncomingSet(replace(self._set, candidates=(candidate,)))])
         return candidate
@@ -153,13 +152,19 @@ class AgentRun:
         rule, tally = self._rule, self.tally
         if tally.stopped or tally.finished == tally.owed or not (known := self.known()):
             return
-        if rule.first_pass:
-            check(self._session, [known.id], repo=self.repo, cross_tests=False)
-            snapshot = self._session.snapshot(known.id)
-            if has_winning_pass(snapshot.set, snapshot.verdicts, snapshot.settings.policy.on_tie):
-                tally.stopped, self._is_won = "a candidate passed", True
-                pool.cancel.set()
-                return
-        # The tries under way are paid for, and one of them may yet be new, so they run to their end.
-        if out_of_patience(rule, known.candidates):
+        if rule.first_pass and self._has_winning_pass():
+            tally.stopped = "a candidate passed"
+            pool.cancel.set()
+        elif out_of_patience(rule, known.candidates):
+            # The tries under way are paid for, and one of them may yet be new, so they run to their end.
             tally.stopped = f"nothing new came of {rule.patience} in a row"
+
+    def _has_winning_pass(self) -> bool:
+        """Check the new candidates, and say whether one could win.
+
+        The verdicts are not stored, as an agent at work may be using the check's build folder or port.
+        """
+        snapshot = self._session.snapshot(self._set.id).with_verdicts(self._provisional)
+        self._provisional += provisional_verdicts(self._session, self._plan.set, snapshot.missing)
+        verdicts = snapshot.with_verdicts(self._provisional).verdicts
+        return has_winning_pass(snapshot.set, verdicts, snapshot.settings.policy.on_tie)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -42,7 +42,8 @@ def check(
 
     `may_run` names the oracles that may run code, and None lets all. `earlier_races` also looks for edits
     to the checks that those races keep. `cluster` is the address of a Dask scheduler.
-    `progress` counts sets.
+    `progress` counts sets. Unless there are `jobs` or a cluster, checks in checkouts run one at a time: a
+    project's tests may share a build folder, a port or a database, and nothing tells whether they do.
     """
     edited = survey(session, repo, earlier_races=earlier_races)
     ended = _withdraw_stale_picks(session) if edited or set_ids is None else []
@@ -73,14 +74,19 @@ def check(
                     tracker.enter(owed, runner.at_once(owed))
 
     try:
-        with Runner(session.path, jobs, cluster, tracker.show_progress) as runner:
+        with (
+            Runner(session.path, jobs, cluster, tracker.show_progress) as runner,
+            Runner(session.path, 1, None, tracker.show_progress) as one_at_a_time,
+        ):
+            for_checkouts = runner if jobs or cluster else one_at_a_time
             if whole_session:
                 check_new_sets(session, _unchecked(session), runner, tracker, _stamp(session.settings))
-            for done, verdict in runner.in_parallel(slow_checks(runner)):
-                tracker.enter(done, verdict)
+            for in_checkout, checks in groupby(slow_checks(runner), lambda owed: bool(owed.set.base)):
+                for done, verdict in (for_checkouts if in_checkout else runner).in_parallel(checks):
+                    tracker.enter(done, verdict)
             tracker.save()
             if cross_tests:
-                make_grids(session, runner, tracker.checked.to_cross_test, found, progress)
+                make_grids(session, for_checkouts, tracker.checked.to_cross_test, found, progress)
     finally:
         tracker.save()
     checked = tracker.checked
@@ -96,17 +102,27 @@ def _is_renewed(session: Session, pick: Decision) -> bool:
     return bool(ruling and ruling.winner == pick.winner)
 
 
-def check_base(session: Session, task: CandidateSet, *, jobs: int | None = None) -> list[Verdict]:
+def check_base(session: Session, task: CandidateSet) -> list[Verdict]:
     """Returns what each oracle that runs code says of the untouched base. The task needs no candidate."""
     if survey(session, coming=task.base):
         _withdraw_stale_picks(session)
     checks = [owed for oracle in session.settings.oracle if (owed := base_check(oracle, task))]
     known = {v.id: v for v in session.verdicts([owed.id for owed in checks]) if is_usable_base(v)}
-    with Runner(session.path, jobs) as runner:
+    with Runner(session.path, 1) as runner:
         for _, verdict in runner.in_parallel([owed for owed in checks if owed.id not in known]):
             known[verdict.id] = against_base(verdict, verdict)
             session.record_verdicts([known[verdict.id]])
     return [known[owed.id] for owed in checks]
+
+
+def provisional_verdicts(session: Session, task: CandidateSet, checks: Iterable[Check]) -> list[Verdict]:
+    """Runs some checks of the task's candidates, and stores no verdict on them."""
+    on_base = {verdict.oracle: verdict for verdict in check_base(session, task)}
+    located = [replace(owed, set=replace(owed.set, base=task.base)) for owed in checks]
+    with Runner(session.path, 1) as runner:
+        found = [runner.at_once(owed) for owed in located if not owed.oracle.runs_code]
+        found += [verdict for _, verdict in runner.in_parallel(c for c in located if c.oracle.runs_code)]
+    return [against_base(v, on_base[v.oracle]) if v.oracle in on_base else v for v in found]
 
 
 def _withdraw_stale_picks(session: Session) -> list[Decision]:

@@ -93,7 +93,10 @@ _FLAGS = (
     ),
 )
 _JOBS = click.option(
-    "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Checks at a time.  [default: one a core]"
+    "--jobs",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Checks at a time.  [default: one a core; 1 in checkouts]",
 )
 
 

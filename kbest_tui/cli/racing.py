@@ -12,6 +12,7 @@ from kbest_tui.cli.outcome import address, changes_in, no_winner
 from kbest_tui.cli.output import say, shell_path
 from kbest_tui.git.repository import describe
 from kbest_tui.model.candidates import Base, CandidateSet
+from kbest_tui.model.tries import INTERRUPTED
 from kbest_tui.oracles.checkouts.lacking import listed
 from kbest_tui.rules.answers import is_empty
 from kbest_tui.session.store import Session
@@ -112,13 +113,16 @@ def _starting_point(base: Base) -> str:
 
 def _account(tally: RaceProgress) -> str:
     lines = [*dict.fromkeys(tally.false_starts)]
-    losses = "".join(f", {count} {loss}" for loss, count in sorted(tally.losses.items()))
+    losses = "".join(
+        f", {count} {loss if count == 1 else loss.replace('was ', 'were ')}"
+        for loss, count in sorted(tally.losses.items())
+    )
     lines.append(
         f"{_tries(tally.finished)} ended: {tally.finished - tally.losses.total()} left work{losses}."
     )
     if tally.unfinished:
         lines.append(f"The unfinished work of {_tries(tally.unfinished)} is kept, and only you can pick it.")
-    if tally.stopped and tally.finished < tally.owed:
+    if tally.stopped and (tally.finished < tally.owed or tally.losses[INTERRUPTED]):
         lines.append(f"Stopped early, as {tally.stopped}.")
     return "\n".join(lines)
 

@@ -106,20 +106,49 @@ def test_many_lacking_files_of_a_kind_are_named_by_one_glob_that_carries_them():
     assert outcome() == "right"
 
 
-@pytest.mark.parametrize(
-    ("start", "code"),
-    [
-        ("CARGO_TARGET_DIR=/tmp/t", 1),
-        ('export CARGO_TARGET_DIR="$HOME/.cache/t";', 1),
-        (": --target-dir ~/t;", 1),
-        ("CARGO_TARGET_DIR=$TMPDIR/t", 0),
-        (": --target-dir=out;", 0),
-    ],
-)
-def test_a_check_that_names_a_shared_build_folder_is_refused(start, code):
+def makefile_that_builds_in(folder):
+    """Its test waits a moment, in which a rival's check could replace the build."""
+    build = f"{folder}/built: calc.py\n\tcp calc.py $@\n"
+    return f"test: {folder}/built\n\tsleep 0.5; grep -q 'a + b' $<\n{build}"
+
+
+@needs("make")
+def test_a_build_folder_that_a_makefile_names_gives_no_patch_anothers_verdict(tmp_path):
+    repository("repo", {"calc.py": BROKEN, "Makefile": makefile_that_builds_in(tmp_path)})
+    agents = {"right": FIX, "lazy": IDLE, "wrong": replacing("a - b", "a * b")}
+    race("--check", "make test", "--allow-write", tmp_path, **agents)
+    assert [verdict(author).status for author in agents] == ["pass", "fail", "fail"]
+
+
+def test_patches_are_checked_at_once_only_when_asked(tmp_path):
     repository("repo", {"calc.py": BROKEN})
-    said = race("--check", f"{start} {IS_FIXED}", right=FIX, code=code)
-    assert ("builds every patch in one folder" in said) == (code == 1)
+    (met := tmp_path / "met").mkdir()
+    meet = f"mktemp {met}/XXXXXX; until test $(ls {met} | wc -l) = 2; do sleep 0.05; done"
+    flags = ("--check", f"grep -q todo calc.py && {{ {meet}; }}", "--allow-write", met, "--check-jobs", 2)
+    race(*flags, "--timeout", 30, one=IDLE, two=f"{IDLE}; {FIX}", code=3)
+    assert outcome() == "several-pass"
+
+
+def test_a_pass_that_came_of_a_working_agents_build_makes_no_winner(tmp_path):
+    repository("repo", {"calc.py": BROKEN})
+    check = f"cp calc.py {tmp_path}/built; sleep 0.5; grep -q 'a + b' {tmp_path}/built"
+    builds = (
+        f"{FIX}; while :; do cp calc.py {tmp_path}/new; mv {tmp_path}/new {tmp_path}/built; sleep 0.05; done"
+    )
+    flags = ("--check", check, "--allow-write", tmp_path, "--first-pass")
+    race(*flags, lazy=f"sleep 0.5; {IDLE}", busy=builds, code=3)
+    assert (verdict("lazy").status, outcome()) == ("fail", "unfinished")
+
+
+def test_the_first_pass_keeps_what_the_ended_agents_had_written(tmp_path):
+    repository("repo", {"calc.py": BROKEN})
+    slow = f"{FIX}; echo half > notes; touch {tmp_path}/written; sleep 600"
+    quick = f"until test -e {tmp_path}/written; do sleep 0.05; done; {FIX}"
+    said = race("--check", IS_FIXED, "--first-pass", quick=quick, slow=slow)
+    assert all(words in said for words in ("Stopped early", "unfinished work of 1 try", "2 passed"))
+    assert (outcome(), "+half" in candidate("slow").patch) == ("quick", True)
+    race("--check", IS_FIXED, "--first-pass", quick=quick, slow=slow)
+    assert len(snapshot().set.candidates) == 2
 
 
 def test_a_lacking_file_is_an_error_for_patches_that_exist_already_until_it_is_included():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 
 from kbest_tui.cli.declare_options import declare_options
 from kbest_tui.cli.git_options import base_option, carry_option, exclude_option, repo_option
@@ -71,6 +72,7 @@ def _agents(
 @click.option("--first-pass", is_flag=True, help="Stop at a pass that can win.")
 @click.option("--patience", type=_COUNT, metavar="M", help="Stop when M tries in a row bring nothing new.")
 @click.option("--jobs", type=_COUNT, metavar="N", help="Agents at work at once.")
+@click.option("--check-jobs", type=_COUNT, metavar="N", help="Checks at a time.  [default: 1 in checkouts]")
 @click.option(
     "--agent-timeout",
     type=click.FloatRange(0, min_open=True),
@@ -99,6 +101,7 @@ def command(
     words: tuple[str, ...],
     brief: str | None,
     earlier_folder: Path | None,
+    check_jobs: int | None,
     who: str,
     declared: SettingsUpdate,
     **flags: Any,
@@ -134,5 +137,5 @@ def command(
         say(f"Starting from {earlier.origin}.")
     race.run(racing.RacePrinter(session, plan))
     racing.point_to_output(session, plan.set.id)
-    check_declared(session, declared, race.repo, stored_too=True)
+    check_declared(session, replace(declared, jobs=check_jobs), race.repo, stored_too=True)
     sys.exit(racing.conclude(session, plan.set.id, who))

@@ -10,7 +10,6 @@ from kbest_tui.model.verdicts import EditedTests, Verdict
 from kbest_tui.oracles.checkouts.lacking import absent_ignored_files, ask_unless_lacking
 from kbest_tui.oracles.checkouts.outcome import outcome_of
 from kbest_tui.oracles.checkouts.protect_tests import ChangedPaths, adds_an_exit
-from kbest_tui.oracles.checkouts.shared_builds import require_private_builds
 from kbest_tui.oracles.checkouts.workspace import changed_paths, checkout_for, prepare
 from kbest_tui.oracles.executor import Executor
 
@@ -19,8 +18,6 @@ _LINES_OF_EDITS = 10
 
 def check_patch(check: Check, executor: Executor) -> Verdict:
     """The oracle's verdict on a patch, or on the base, before the two are compared."""
-    for line in (check.oracle.setup, check.oracle.target):
-        require_private_builds(line)
     is_base = bool(check.set.base and check.candidate.patch == check.set.base.start)
     try:
         with checkout_for(check) as place:

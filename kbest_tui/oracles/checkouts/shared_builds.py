@@ -7,15 +7,9 @@ import os
 import re
 from pathlib import Path
 
-from kbest_tui.model.errors import KbestError
-
 _SHARED = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "UV_PROJECT_ENVIRONMENT")
 _OUTSIDE = re.compile(r"""^\s*(?:build\.)?(target|build)-dir\s*=\s*["'](?:/|\.\.|\{)""", re.MULTILINE)
 _ANYWHERE = re.compile(r"^\s*(?:build\.)?(target|build)-dir\s*=", re.MULTILINE)
-
-_NAMED_IN_COMMAND = re.compile(
-    rf"""(?:\b(?:{"|".join(_SHARED)})=|--target-dir[= ]+)["']?(?:[/~]|\$\{{?(?:HOME|KBEST_REPO)\b)[^\s;&|]*"""
-)
 
 
 def private_build_folders(cwd: Path, scratch: Path) -> dict[str, str | None]:
@@ -29,12 +23,3 @@ def private_build_folders(cwd: Path, scratch: Path) -> dict[str, str | None]:
                 name = f"CARGO_BUILD_{kind.upper()}_DIR"
                 variables[name] = str(scratch / name)
     return variables
-
-
-def require_private_builds(line: str) -> None:
-    """Refuse a command that itself names one build folder for all checkouts, as nothing can override that."""
-    if found := _NAMED_IN_COMMAND.search(line):
-        raise KbestError(
-            f"`{line}` builds every patch in one folder, so one could be tested with another's build."
-            f" Leave out `{found[0]}`. `--carry target` saves rebuilding Cargo's dependencies."
-        )
