@@ -8,6 +8,7 @@ import shlex
 import shutil
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -120,6 +121,19 @@ class CopyPlan:
         if (folder := os.path.dirname(name)) and folder not in self._entries:
             self._add(folder, _Entry("folder"))
         self._entries[name] = entry
+
+
+def signatures(root: Path) -> dict[str, Signature]:
+    """Returns the signature of everything under `root`, by path. What cannot be read is left out."""
+    found: dict[str, Signature] = {}
+    folders = [str(root)]
+    for folder in folders:
+        with suppress(OSError):
+            for entry in list(os.scandir(folder)):
+                found[entry.path] = _signature(entry.stat(follow_symlinks=False))
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+    return found
 
 
 def _signature(status: os.stat_result) -> Signature:

@@ -14,7 +14,7 @@ from kbest_tui.oracles.command import Finding, check_command, set_up
 from kbest_tui.oracles.function import Function
 from kbest_tui.oracles.job import Job, Result
 from kbest_tui.oracles.machine_faults import require_room, shortage_behind
-from kbest_tui.oracles.workspace import Workspace, Workspaces, folder_for
+from kbest_tui.oracles.workspace import Workspace, Workspaces
 
 
 class Executor:
@@ -74,6 +74,5 @@ class Executor:
         key = threading.get_ident(), oracle
         with self._lock:
             if key not in self._functions:
-                function = Function(oracle, self._stack.enter_context(folder_for(oracle)), self.cancel)
-                self._functions[key] = self._stack.enter_context(closing(function))
+                self._functions[key] = self._stack.enter_context(closing(Function(oracle, self.cancel)))
             return self._functions[key]

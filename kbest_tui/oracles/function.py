@@ -18,9 +18,10 @@ from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError, NothingLearnt
 from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import Verdict
+from kbest_tui.oracles.copies import Signature, signatures
 from kbest_tui.oracles.invocation import KEEP, REMEDIES, confinement_of, output_of, task_of, timeout_of
 from kbest_tui.oracles.machine_faults import require_own_end
-from kbest_tui.oracles.workspace import Workspace
+from kbest_tui.oracles.workspace import Workspace, folder_for
 from kbest_tui.process.cleanup import ends_with_kbest, temporary_root
 from kbest_tui.process.command import start
 from kbest_tui.process.confinement import why_unavailable
@@ -35,11 +36,15 @@ _SLACK_SECONDS = 10
 class Function:
     """One thread's link to a process that has imported a python oracle.
 
-    `source` has the copy of the oracle's files that it is imported from, which no other thread uses.
+    It is imported from a copy of the oracle's files. After a call that changes the copy, the next call gets
+    a new copy and a new process, as the old process may hold the changed files open.
     """
 
-    def __init__(self, oracle: Oracle, source: Workspace, cancel: threading.Event) -> None:
-        self._oracle, self._source, self._cancel = oracle, source, cancel
+    _source: Workspace
+
+    def __init__(self, oracle: Oracle, cancel: threading.Event) -> None:
+        self._oracle, self._cancel = oracle, cancel
+        self._as_imported: dict[str, Signature] = {}
         self._file, _, self._name = oracle.target.rpartition(":")
         self._forker: subprocess.Popen[bytes] | None = None
         self._stack = ExitStack()
@@ -63,6 +68,8 @@ class Function:
         if finished is None:
             self.close()
             raise NothingLearnt("the process that runs the check was stopped from outside")
+        if signatures(self._source.root) != self._as_imported:
+            self.close()
         require_own_end(finished)
         verdict = Verdict("fail", finished.ending(timeout_of(check)))
         if not finished.timed_out and not finished.code:
@@ -79,14 +86,15 @@ class Function:
 
     def close(self) -> None:
         forker, self._forker = self._forker, None
-        if forker:
-            with self._stack:
+        with self._stack:
+            if forker:
                 with suppress(subprocess.TimeoutExpired):
                     forker.communicate(timeout=2)  # Closing its stdin has it end the check in hand.
                 kill_session(forker.pid)
                 forker.wait()
 
     def _start(self, check: Check) -> None:
+        self._source = self._stack.enter_context(folder_for(self._oracle))
         # It must reach every check's folder. Each of its children gives up all but its own.
         confinement = confinement_of(check, Path(temporary_root()))
         file = os.path.normpath(self._source.cwd / self._file)
@@ -95,6 +103,7 @@ class Function:
         self._forker = forker = start(words, cwd=self._source.cwd, env=env, confinement=confinement)
         self._stack.enter_context(ends_with_kbest(forker.pid))
         if (fault := self._ask(None, _IMPORT_SECONDS)) == "":
+            self._as_imported = signatures(self._source.root)
             return
         self.close()
         if fault is None:

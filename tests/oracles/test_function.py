@@ -42,6 +42,25 @@ def test_whatever_a_candidate_does_it_fails_alone():
     assert "my_oracle" not in sys.modules
 
 
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "(HERE / 'data.txt').write_text('bad!')",
+        "(HERE / 'data.txt').unlink()",
+        "(HERE / 'extra').mkdir()",
+        "DB.execute('insert into t values (1)'); DB.commit()",
+    ],
+)
+def test_no_call_sees_what_another_did_to_the_functions_files(harm):
+    Path("data.txt").write_text("good")
+    text = "import pathlib, sqlite3\nHERE = pathlib.Path(__file__).parent\n"
+    text += "DB = sqlite3.connect(HERE / 'made.db'); DB.execute('create table t (a)')\ndef f(c, t):\n"
+    text += "    assert (HERE / 'data.txt').read_text() == 'good' and not (HERE / 'extra').exists()\n"
+    text += "    assert not DB.execute('select * from t').fetchall()\n    exec(c.text)\n    return True\n"
+    checked([f"{harm}  # {n}" for n in range(3)], *oracle(text), "--jobs", 1)
+    assert statuses() == ["pass"] * 3
+
+
 def test_it_is_imported_once_and_each_candidate_starts_afresh():
     text = f"open('{Path.cwd()}/imports', 'a').write('x')\nimport os\nseen = []\ndef f(c, t):\n"
     text += "    seen.append(c)\n    open('mark', 'x')\n    return len(seen) == 1"
