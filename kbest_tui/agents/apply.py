@@ -4,10 +4,9 @@ import textwrap
 from contextlib import suppress
 from pathlib import Path
 
-from kbest_tui.agents.remainder import still_to_land
+from kbest_tui.agents.remainder import presence_of, still_to_land
 from kbest_tui.check.survey import edited_oracles
 from kbest_tui.git.landing import landing
-from kbest_tui.git.merging import presence
 from kbest_tui.git.patching import DoesNotApply
 from kbest_tui.git.repository import base_at
 from kbest_tui.model.candidates import Base, Candidate
@@ -54,8 +53,11 @@ def commit_message(brief: str) -> str:
 
 def apply(
     session: Session, snapshot: SetSnapshot, key: str, base: Base, message: str | None, who: str
-) -> None:
-    """Applies the candidate with that key, and commits it if there is a message."""
+) -> str:
+    """Applies the candidate with that key, and commits it if there is a message.
+
+    Returns the patch that landed, which leaves out an earlier round that the tree had already.
+    """
     winner, repo = snapshot.set.candidate(key), Path(base.repo)
     if not winner.patch or is_empty(winner):
         raise KbestError("the winner changes nothing, so there is nothing to apply.")
@@ -71,7 +73,8 @@ def apply(
         # On record first, so that no failure can leave a patch in the tree unrecorded.
         [event] = session.record(Apply(who=who, by="person", set=snapshot.set.id, winner=key))
         try:
-            tree.land(*still_to_land(base, winner.patch), message)
+            start, patch = still_to_land(base, winner.patch)
+            tree.land(start, patch, message)
         except DoesNotApply as error:
             raise KbestError(f"the winner no longer fits {repo}, so nothing was changed:\n{error}") from error
         except OSError as error:
@@ -81,6 +84,7 @@ def apply(
             if not tree.landed:
                 with suppress(KbestError):  # The next apply goes by the tree, whatever the log says.
                     undo(session, event)
+    return patch
 
 
 def _require_no_candidate_in(base: Base, snapshot: SetSnapshot, winner: Candidate) -> None:
@@ -90,12 +94,12 @@ def _require_no_candidate_in(base: Base, snapshot: SetSnapshot, winner: Candidat
     """
     repo, taken_back = Path(base.repo), undone(snapshot.events)
     applied = {e.winner for e in snapshot.events if isinstance(e, Apply) and e.id not in taken_back}
-    if presence(base, winner.patch or "") == "present":
+    if presence_of(base, winner.patch or "") == "present":
         raise KbestError(f"the winner is in {repo} already.")
     for rival in snapshot.set.candidates:
         if not rival.patch or is_empty(rival) or snapshot.answers[rival.key] == snapshot.answers[winner.key]:
             continue
-        found = presence(base, rival.patch)
+        found = presence_of(base, rival.patch)
         if found == "present" or (found == "unclear" and rival.key in applied):
             raise KbestError(
                 f"another candidate of this set is in {repo} already, and kbest never applies two."

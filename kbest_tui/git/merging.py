@@ -58,9 +58,9 @@ def presence(base: Base, patch: str) -> Presence:
         if not merger.merge():
             return "present"
         return "absent" if merger.merged_whole() else "unclear"
-    if _applies(repo, patch):
+    if applies(repo, patch):
         return "absent"
-    return "present" if _applies(repo, patch, "--reverse") else "unclear"
+    return "present" if applies(repo, patch, "--reverse") else "unclear"
 
 
 def paths_of(patch: str) -> list[str]:
@@ -82,7 +82,8 @@ def is_file(path: Path) -> bool:
     return (path.is_symlink() or path.is_file()) and path.parent.resolve() == path.parent
 
 
-def _applies(repo: Path, patch: str, *flags: str) -> bool:
+def applies(repo: Path, patch: str, *flags: str) -> bool:
+    """Whether `git apply` would take the patch in that working tree."""
     try:
         apply_patch(repo, patch, "--check", *flags, env={})
     except DoesNotApply:

@@ -58,6 +58,40 @@ def test_a_round_after_the_winner_lands_on_it_and_owes_its_pass_to_nobody(applie
     assert Path("repo/calc.py").read_text() == BROKEN.replace("a - b", "a + b + 0")
 
 
+def two_rounds(**agents):
+    """Land a fix with notes, then pick the next round's agent `two`."""
+    race("--check", IS_FIXED, one=f"{FIX}; echo one > notes")
+    kbest("apply", "s")
+    next_round(**agents, code=3)
+    decide("--pick", label("two", "s2"), "--why", "as asked", session="s2")
+
+
+@pytest.mark.parametrize(
+    ("agents", "listed"),
+    [
+        ({"two": "rm notes; echo two > more"}, [["added", "more"], ["deleted", "notes"]]),
+        ({"two": "rm notes"}, [["deleted", "notes"]]),
+        ({"two": "echo two > more", "rival": "rm notes"}, [["added", "more"]]),
+    ],
+    ids=["it adds and takes back", "it only takes back", "a rival only takes back"],
+)
+def test_a_later_round_lands_once_and_lists_what_it_changed_in_the_tree(agents, listed):
+    two_rounds(**agents)
+    heading, *lines = kbest("apply", "s2").stderr.splitlines()
+    assert "on top of the earlier round" in heading
+    assert [line.split()[:2] for line in lines] == listed
+    assert Path("repo/notes").exists() == (["deleted", "notes"] not in listed)
+    assert "already" in kbest("apply", "s2", code=1).stderr
+
+
+@pytest.mark.parametrize(("two", "code"), [("rm notes; echo two > more", 1), ("echo two > more", 0)])
+def test_on_part_of_the_earlier_round_a_winner_lands_only_if_it_took_none_of_that_back(two, code):
+    two_rounds(two=two)
+    git("repo", "restore", "calc.py")
+    kbest("apply", "s2", code=code)
+    assert Path("repo/more").exists() == ("a + b" in Path("repo/calc.py").read_text()) == (code == 0)
+
+
 @pytest.mark.parametrize(
     ("assertion", "edit", "code", "expected"),
     [

@@ -34,5 +34,7 @@ def command(
     if commit and message is None:
         message = commit_message(snapshot.set.brief)
     base = base_here(session, snapshot, repo, hooks=message is not None)
-    apply(session, snapshot, key, base, message, who)
-    say(f"{'Applied' if message is None else 'Committed'} the winner in {base.repo}:\n{changes_in(patch)}")
+    landed = apply(session, snapshot, key, base, message, who)
+    verb = "Applied" if message is None else "Committed"
+    beyond = "" if landed == patch else ", on top of the earlier round"
+    say(f"{verb} the winner in {base.repo}{beyond}:\n{changes_in(landed)}")
