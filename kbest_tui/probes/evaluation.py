@@ -9,10 +9,10 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
-from types import CodeType, ModuleType
+from types import AsyncGeneratorType, CodeType, CoroutineType, ModuleType
 from typing import Any, NamedTuple
 
-from kbest_tui.probes.outputs import NoValue, spelled, with_effects
+from kbest_tui.probes.outputs import MOST_YIELDED, NoValue, spelled, with_effects
 from kbest_tui.probes.programs import parse
 
 _SLOW_LOAD_SECONDS = 0.005
@@ -40,7 +40,8 @@ def compiled(text: str) -> Call:
                 arguments = [spelled(ast.literal_eval(argument)) for argument in call.args]
                 kept = ast.NamedExpr(ast.Name(_ARGUMENTS, ast.Store()), ast.Tuple(call.args, ast.Load()))
                 call.args = [ast.Starred(kept, ast.Load())]
-        return Call(compile(ast.fix_missing_locations(tree), "input", "eval"), arguments)
+        code = compile(ast.fix_missing_locations(tree), "input", "eval", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        return Call(code, arguments)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return Call(compile("raise SyntaxError", "input", "exec"))
 
@@ -69,7 +70,12 @@ class LoadedProgram:
         try:
             names = self._kept_names or self._load()
             self._printed.truncate(self._printed.seek(0))
-            if (value := eval(call.code, names)) is not None:
+            value = eval(call.code, names)
+            if isinstance(value, CoroutineType | AsyncGeneratorType):
+                import asyncio
+
+                value = asyncio.run(_awaited(value))
+            if value is not None:
                 return spelled(value)
             after = map(spelled, names[_ARGUMENTS]) if call.arguments else ()
             changed = [now for now, before in zip(after, call.arguments, strict=True) if now != before]
@@ -93,6 +99,18 @@ class _Printed(io.BytesIO):
 
     def close(self) -> None:
         """Stay open for the next call."""
+
+
+async def _awaited(value: Any) -> object:
+    """The result of a coroutine, or an iterator over the start of what an async generator yields."""
+    if isinstance(value, CoroutineType):
+        return await value
+    items = []
+    async for item in value:
+        items.append(item)
+        if len(items) == MOST_YIELDED:
+            break
+    return iter(items)
 
 
 def _new_module() -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from kbest_tui.probes.programs import DEFINITIONS, Program
+from kbest_tui.probes.programs import DEFINITIONS, FunctionNode, Program
 
 _MOST_FUNCTIONS = 4
 
@@ -16,7 +16,7 @@ class Function(NamedTuple):
 
     callee: str
     """What a call of it starts with: `area`, or for a method, `Solution().area`."""
-    node: ast.FunctionDef
+    node: FunctionNode
 
     @property
     def parameters(self) -> list[ast.arg]:
@@ -29,10 +29,10 @@ class Function(NamedTuple):
 def functions_of(program: Program) -> Iterator[Function]:
     """The top-level functions, and the public methods of classes that take no arguments."""
     for statement in program.tree.body:
-        if isinstance(statement, ast.FunctionDef):
+        if isinstance(statement, FunctionNode):
             yield Function(statement.name, statement)
         elif isinstance(statement, ast.ClassDef) and not statement.bases:
-            methods = [node for node in statement.body if isinstance(node, ast.FunctionDef)]
+            methods = [node for node in statement.body if isinstance(node, FunctionNode)]
             if not any(method.name == "__init__" and method.args.args[1:] for method in methods):
                 public = (method for method in methods if not method.name.startswith("_"))
                 yield from (Function(f"{statement.name}().{method.name}", method) for method in public)
@@ -99,7 +99,7 @@ def _is_trial(statement: ast.stmt, name: str) -> bool:
         return False
     names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
     rebinds = any(node.id == name and isinstance(node.ctx, ast.Store) for node in names)
-    defines = any(isinstance(node, ast.FunctionDef) and node.name == name for node in ast.walk(statement))
+    defines = any(isinstance(node, FunctionNode) and node.name == name for node in ast.walk(statement))
     return isinstance(statement, ast.Assert) or (name in _names_in(statement) and not (rebinds or defines))
 
 

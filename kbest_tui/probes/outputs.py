@@ -9,8 +9,8 @@ from zlib import crc32
 
 LONGEST = 4_000
 """How many characters of an output are kept."""
+MOST_YIELDED = 1_000
 
-_MOST_YIELDED = 1_000
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}(?=[>,;])")
 
 
@@ -72,7 +72,7 @@ def _spelled_out(value: object) -> str:
         items = ", ".join(f"{_spelled_out(key)}: {_spelled_out(item)}" for key, item in value.items())
         return f"{{{items}}}" if type(value) is dict else f"{type(value).__name__}({{{items}}})"
     if isinstance(value, Iterator):
-        return f"iter({_spelled_out(list(islice(value, _MOST_YIELDED)))})"
+        return f"iter({_spelled_out(list(islice(value, MOST_YIELDED)))})"
     if type(value).__repr__ is object.__repr__ and hasattr(value, "__dict__"):
         attributes = ", ".join(f"{name}={_spelled_out(item)}" for name, item in sorted(vars(value).items()))
         return f"{type(value).__name__}({attributes})"

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 _FENCED = re.compile(r"^[ \t]*(```|~~~)[`~]*[ \t]*(\w*)[^\n`]*\n(.*?)(?:\1[`~]*[ \t]*$|\Z)", re.M | re.S)
 _PYTHON_TAGS = ("", "py", "py3", "python", "python3")
-_DEFINITION = re.compile(r"^[ \t]*(?:def|class) \w", re.M)
-_CODE_START = re.compile(r"^[ \t]*(?:def \w|class \w|import \w|from [\w.]+ import |@\w)", re.M)
+_DEFINITION = re.compile(r"^[ \t]*(?:(?:async )?def|class) \w", re.M)
+_CODE_START = re.compile(r"^[ \t]*(?:(?:async )?def \w|class \w|import \w|from [\w.]+ import |@\w)", re.M)
 _TOP_LEVEL = re.compile(r"[^\s)\]}]")
 _MOST_CUTS = 20
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
@@ -83,7 +84,11 @@ def _python_blocks(text: str) -> list[str]:
 
 def _read_code(code: str, brief: Program | None) -> Program | None:
     if brief and code.strip():
-        joint = "\n" if code.startswith(("def ", "  ", "\t")) and not brief.source.endswith("\n") else ""
+        joint = (
+            "\n"
+            if code.startswith(("def ", "async ", "  ", "\t")) and not brief.source.endswith("\n")
+            else ""
+        )
         start = brief.source + joint
         if program := _longest_program(start + code, len(start) + len(code) - len(code.lstrip())):
             return program
@@ -92,7 +97,7 @@ def _read_code(code: str, brief: Program | None) -> Program | None:
 
 
 def _defines_something(program: Program) -> bool:
-    return any(isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Assign) for node in program.tree.body)
+    return any(isinstance(node, FunctionNode | ast.ClassDef | ast.Assign) for node in program.tree.body)
 
 
 def _with_plain_line_ends(code: str) -> str:

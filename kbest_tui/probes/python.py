@@ -36,6 +36,8 @@ def probe(
     sources = {text: runnable(program, functions, brief) if program else "" for text, program in read.items()}
     clues = clues_in(programs)
     runners = {source: ProgramRunner(source) for source in sources.values()}
+    if any("async" in source for source in runners):
+        import_module("asyncio")  # It takes longer to import than a call may run.
     gc.freeze()  # A collection in a fork would otherwise copy every page.
 
     origins: dict[str, InputOrigin] = {}

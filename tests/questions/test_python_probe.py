@@ -39,6 +39,28 @@ def test_with_no_inputs_given_a_reviewer_reaches_the_right_program():
     kbest("verify", "s")
 
 
+@confined
+@pytest.mark.parametrize(
+    ("given", "bodies", "shown"),
+    [
+        (
+            "f(3)",
+            ["return n * 2", "await asyncio.sleep(0.001); return n**2", "1 / 0"],
+            ["6", "9", NoValue.RAISES],
+        ),
+        ("[await f(1), await f(3)]", ["return n * 2", "return n**2"], ["[2, 6]", "[1, 9]"]),
+        ("f(2)", ["yield n", "for i in range(n): yield i"], ["iter([2])", "iter([0, 1])"]),
+    ],
+)
+def test_an_async_function_is_awaited_and_gets_made_up_inputs(given, bodies, shown):
+    replies = [f"Try:\n```python\nimport asyncio\nasync def f(n: int):\n    {body}\n```" for body in bodies]
+    add_sets(
+        [{"id": "x", "candidates": replies, "probe_inputs": [given]}, {"id": "y", "candidates": replies}]
+    )
+    assert "nothing to ask" not in kbest("check", "s", "--probe-python").stderr
+    assert outputs("x", given) == shown
+
+
 @pytest.mark.usefixtures("given_inputs_only")
 @pytest.mark.parametrize(
     ("fault", "shown"),
