@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from kbest_tui.check.grids import Obstacle
 from kbest_tui.model.settings import Oracle
 from kbest_tui.oracles.files import home_of
 from kbest_tui.oracles.used_files import used_files
@@ -14,6 +15,17 @@ from kbest_tui.text.cells import counted, one_line
 
 _MOST_SETS_READ = 200
 _MOST_NAMED = 5
+
+CROSS_TEST_ADVICE: dict[Obstacle, str] = {
+    "no-report": (
+        "The patches' own tests were not run on their rivals, as a check does not report each test's result."
+        " Have it write a JUnit report to $KBEST_JUNIT. `cargo test` cannot, but `cargo nextest` can."
+        " `kbest help patches` has the command for each runner."
+    ),
+    "inline-rust": (
+        "Tests inside Rust source files are not run on rivals. Ask in the brief for tests under tests/."
+    ),
+}
 
 
 def declaration_advice(session: Session) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """Decides which sets are owed a grid of their patches' tests, and has the grids made."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -11,17 +13,19 @@ from kbest_tui.oracles.runner import Runner
 from kbest_tui.rules.test_changes import is_test_path
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
-from kbest_tui.text.patch import parse
+from kbest_tui.text.patch import FileChange, parse
+
+Obstacle = Literal["no-report", "inline-rust"]
+"""Why a patch's tests could not be run on its rivals."""
+
+_RUST_TEST = re.compile(r"\+\s*#\[(?:\w+::)?test\b")
 
 
 def owed_grids(snapshot: SetSnapshot, session: Session) -> list[Oracle]:
     """The commands that have not run the present patches' tests on each other, if any patch brings tests."""
     if not snapshot.set.base:
         return []
-    changes = (
-        change for candidate in snapshot.set.candidates for change in parse(candidate.patch or "") or ()
-    )
-    if not any(is_test_path(change.path) for change in changes):
+    if not any(is_test_path(change.path) or _adds_inline_test(change) for change in _changes(snapshot)):
         return []
     commands = (oracle for oracle in snapshot.settings.oracle if oracle.kind == "command")
     return [oracle for oracle in commands if not session.verdicts([table_id(oracle, snapshot.set)])]
@@ -33,8 +37,9 @@ def make_grids(
     owed: Sequence[tuple[str, Oracle]],
     locate: Callable[[Base], Base],
     progress: Callable[[float, int], None],
-) -> None:
-    """Make the grid of each set and oracle, where the oracle gave a test report."""
+) -> set[Obstacle]:
+    """Make the grid of each set and oracle, and return what kept any tests out of one."""
+    obstacles: set[Obstacle] = set()
     for done, (set_id, oracle) in enumerate(owed):
         from kbest_tui.check.cross_tests import cross_test
 
@@ -44,3 +49,18 @@ def make_grids(
             patches = replace(snapshot.set, base=locate(snapshot.set.base))
             for share in cross_test(session, runner, oracle, patches):
                 progress(done + share, len(owed))
+        elif not oracle.advisory and any(verdict.status == "pass" for verdict in verdicts):
+            obstacles.add("no-report")
+        if any(map(_adds_inline_test, _changes(snapshot))):
+            obstacles.add("inline-rust")
+    return obstacles
+
+
+def _changes(snapshot: SetSnapshot) -> Iterator[FileChange]:
+    return (change for candidate in snapshot.set.candidates for change in parse(candidate.patch or "") or ())
+
+
+def _adds_inline_test(change: FileChange) -> bool:
+    """Whether the change puts a test among Rust code, from which it cannot be copied to a rival."""
+    lines = (line for hunk in change.hunks for line in hunk.lines)
+    return change.path.endswith(".rs") and not is_test_path(change.path) and any(map(_RUST_TEST.match, lines))

@@ -86,7 +86,8 @@ def check(
                     tracker.enter(done, verdict)
             tracker.save()
             if cross_tests:
-                make_grids(session, for_checkouts, tracker.checked.to_cross_test, found, progress)
+                owed_grids = tracker.checked.to_cross_test
+                tracker.checked.obstacles = make_grids(session, for_checkouts, owed_grids, found, progress)
     finally:
         tracker.save()
     checked = tracker.checked

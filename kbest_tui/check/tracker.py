@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
-from kbest_tui.check.grids import owed_grids
+from kbest_tui.check.grids import Obstacle, owed_grids
 from kbest_tui.check.ruling import sync_rule_decisions
 from kbest_tui.model.checks import Check, base_check, is_quoted
 from kbest_tui.model.events import Decision
@@ -30,6 +30,8 @@ class Checked:
     """How many sets wait for each oracle that was not allowed to run."""
     to_cross_test: list[tuple[str, Oracle]] = field(default_factory=list)
     """Each set whose patches bring tests that an oracle has yet to run on their rivals."""
+    obstacles: set[Obstacle] = field(default_factory=set)
+    """What kept some of those tests from running."""
     unquoted: int = 0
     """How many sets have a source that no candidate quotes, so that the source check did not run."""
     awaiting_call: int = 0

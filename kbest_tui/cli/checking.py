@@ -64,6 +64,8 @@ def check_declared(
         if checked.counts[oracle.name] and any(new.name == oracle.name for new in declared.oracles):
             for line in advice.copies_advice(oracle, session.path):
                 say(f"  {line}")
+    for obstacle in sorted(checked.obstacles, reverse=True):
+        say(advice.CROSS_TEST_ADVICE[obstacle])
     if checked.earlier_picks:
         say(advice.withdrawal_advice([pick.set for pick in checked.earlier_picks]))
     if checked.awaiting_call:
@@ -128,9 +130,10 @@ def _probe_account(probe: Oracle, probed: int, failed: int, undivided: int) -> I
 
 
 def _weak(oracle: Oracle, on_base: Verdict) -> str:
+    said = on_base.detail if on_base.tests else _quoted(on_base)
     return (
         f"Warning: {_titled(oracle)} passes on the untouched base, so it cannot pick a patch by itself."
-        f" --tests PATH adds a test that fails until the work is done. There it said: {_quoted(on_base)}"
+        f" --tests PATH adds a test that fails until the work is done. There it said: {said}"
     )
 
 

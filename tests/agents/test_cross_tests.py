@@ -1,6 +1,8 @@
 import shlex
 from pathlib import Path
 
+import pytest
+
 from kbest_tui import open_session
 from kbest_tui.model.questions import UNKNOWN
 from tests.support.cli import kbest
@@ -114,3 +116,18 @@ def test_a_test_of_a_private_javascript_constant_applies_only_to_patches_that_ha
     }
     race("--check", NODE, brief="Fix add, and export ZERO", **agents, code=3)
     assert grid(*agents) == {"private": ".+-.", "asked for": "-+--", "public": "-+-+"}
+
+
+@pytest.mark.parametrize(
+    ("path", "flags", "told"),
+    [
+        ("tests/more.rs", [], ["cargo nextest"]),
+        ("src/lib.rs", [], ["cargo nextest", "under tests/"]),
+        ("notes.md", [], []),
+        ("tests/more.rs", ["--no-cross-tests"], []),
+    ],
+)
+def test_the_user_is_told_why_a_patchs_tests_were_not_run_on_its_rivals(path, flags, told):
+    repository("repo", {"src/lib.rs": "", "tests/old.rs": ""})
+    said = race("--check", "true", *flags, one=appending(path, "#[test] fn t() {}"), two="touch a", code=3)
+    assert [words for words in ("cargo nextest", "under tests/") if words in said] == told
