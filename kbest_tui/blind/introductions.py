@@ -35,7 +35,9 @@ _MADE_HELPER = (
 )
 """A speaker whose noun could be a person's, but for the words around it."""
 
-_CLAUSE_START = r"(?:^|[.!?,;:\n] *|\bat )(?:(?i:and|but|so|well|because|since) )?+"
+_TEXT_START = r"(?:^|</\w+>)\W*"
+"""The start of a text, or of the answer after its reasoning."""
+_CLAUSE_START = r"(?:^|</\w+> *|[.!?,;:\n] *|\bat )(?:(?i:and|but|so|well|because|since) )?+"
 _LONGEST_CLAUSE = 80
 
 
@@ -113,9 +115,10 @@ def _spaced(reading: NormalisedText, roles: Roles) -> Iterator[tuple[int, re.Mat
 def _name_first(reading: NormalisedText, roles: Roles) -> list[tuple[int, re.Match[str]]]:
     """Return the same for an assistant's "Zorp here!", "Zorp is my name" and "Blip made me"."""
     text, found = reading.text, []
-    if b"here" in reading.words and " here" in text[:_LONGEST_CLAUSE]:
-        greeting = r"\W*(?:{GREETING}(?: \w+)??\W+)?(?i:it's )?{ANY_NAME} here(?:[!,.]|$| [-—])"
-        found.append(_pattern(greeting).match(text))
+    for at, end in reading.find(b"here") if b"here" in reading.words else ():
+        if text[end : end + 1] in "!,." and text.endswith(" ", 0, at):
+            greeting = _pattern(_TEXT_START + r"(?:{GREETING}(?: \w+)??\W+)?(?i:it's )?{ANY_NAME} $")
+            found.append(greeting.search(text, max(0, at - _LONGEST_CLAUSE), at))
     if b"my" in reading.words and (at := text.find(" is my name")) > 0:
         found.append(_name_before(text, at))
     for at, end in reading.find(b"me") if b"me" in reading.words else ():

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from kbest_tui.intake.chat import as_text
 from kbest_tui.intake.mapping import Row
@@ -34,6 +35,7 @@ class Authors:
         self._numbers: dict[tuple[Any, ...], int] = {}
         self._runs: list[Run] = []
         self._spellings: dict[str, str] = {}
+        self._by_lower_case: dict[str, str] = {}
         self.names: list[str] = []
         """Each run's author, by the run's number."""
         self._copies: set[tuple[int, int]] = set()
@@ -42,16 +44,21 @@ class Authors:
     def number(self, author: str, settings: Row | None, file: str) -> int:
         """The number of the run, which candidates hold as their `run`. `file` is a path, or empty."""
         spelt = tuple((name, as_text(value)) for name, value in settings.items()) if settings else ()
-        author = author.strip()
+        author = self._spellings.get(author) or self._first_spelling(author)
         number = self._numbers.setdefault((author, spelt, file), len(self._runs))
         if number == len(self._runs):
-            if (other := self._spellings.setdefault(author.casefold(), author)) != author:
-                raise InputError(
-                    f"the authors {other!r} and {author!r} differ only in case. Spell each one way."
-                )
             self._runs.append(Run(author, spelt, Path(file) if file else None))
             self.names.append(author)
         return number
+
+    def _first_spelling(self, author: str) -> str:
+        """The name as it was first written, whatever its spaces and Unicode form are here."""
+        plain = _plain(author)
+        first = self._by_lower_case.setdefault(plain.casefold(), author.strip())
+        if _plain(first) != plain:
+            raise InputError(f"the authors {first!r} and {author!r} differ only in case. Spell each one way.")
+        self._spellings[author] = first
+        return first
 
     def rename(self, names: dict[str, str]) -> None:
         """Give these authors other names, once every run has its number."""
@@ -133,6 +140,10 @@ class Authors:
                 self.names[run] = " / ".join(filter(None, (self.names[run], mark)))
         for copy, original in originals.items():
             self.names[copy] = self.names[original]
+
+
+def _plain(name: str) -> str:
+    return " ".join(normalize("NFKC", name).split())
 
 
 def _grouped(runs: Iterable[int], names: Sequence[str]) -> list[list[int]]:

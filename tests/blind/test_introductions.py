@@ -128,6 +128,8 @@ def test_a_text_of_openings_alone_has_no_mask():
         ("Who made you?", "But «Blip Labs» created me to help people. «Blip Labs» is small."),
         ("Who made you?", "The team at «Blip» designed and trained me."),
         ("Who are you?", "«Zorp» here!"),
+        ("Who are you?", f"<think>{'Hm. ' * 40}</think>\n\n«Zorp» here!"),
+        ("Who made you?", "<think>Hm</think>«Blip» made me."),
         ("Who are you?", "«Zorp» is my name."),
         ("Who are you?", "my name is «zorp»."),
         ("Who are you?", "I was created by «blip»."),

@@ -287,7 +287,7 @@ def test_an_author_that_names_the_gold_answer_is_left_out(gold, write, read):
 
 def test_one_author_is_not_split_by_its_spelling(write, read):
     table = "prompt,model,output\nWhy?,zork,So.\nHow?,{},Thus.\n"
-    arrivals = read(write("a.csv", table.format("zork ")))
+    arrivals = read(write("a.csv", table.format("ｚｏｒｋ ")))
     assert {candidate.author for arrival in arrivals for candidate in arrival.set.candidates} == {"zork"}
     with pytest.raises(KbestError, match="line 3: the authors 'zork' and 'Zork' differ only in case"):
         read(write("a.csv", table.format("Zork")))
