@@ -33,6 +33,7 @@ class RaceFlags(Struct, frozen=True, kw_only=True):
     first_pass: bool = False
     patience: int | None = None
     jobs: int | None = None
+    check_jobs: int | None = None
     agent_timeout: float | None = None
     exclude: tuple[str, ...] = ()
     carry: tuple[str, ...] = ()
@@ -101,7 +102,7 @@ def plan_race(flags: RaceFlags, declared: SettingsUpdate, who: str, earlier: Nex
         rounds=line_up(agents, flags.framings, cap),
         # A rule that can stop early saves nothing if every try has started.
         jobs=flags.jobs or (len(agents) if stops_early else max(len(agents), _AT_ONCE)),
-        declared=joined,
+        declared=replace(joined, jobs=flags.check_jobs or project.check_jobs),
         follows_tree=not (earlier or flags.base),
         has_saved_commands=bool(earlier) or project != Project(),
     )

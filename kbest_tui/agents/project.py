@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from kbest_tui.agents.attempt import Agent
 from kbest_tui.check.config import config_error, settings_in, tables_of
@@ -21,6 +22,7 @@ class _RaceKeys(Struct):
     setup: str = ""
     carry: str | tuple[str, ...] = ()
     exclude: str | tuple[str, ...] = ()
+    check_jobs: Annotated[int, Meta(ge=1, le=1024)] | None = None
 
 
 class Project(Struct, frozen=True):
@@ -31,6 +33,7 @@ class Project(Struct, frozen=True):
     setup: str = ""
     carry: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    check_jobs: int | None = None
 
 
 def read_project(repo: Path) -> Project | None:
@@ -55,7 +58,9 @@ def read_project(repo: Path) -> Project | None:
         raise config_error(
             file, error, (*_RaceKeys.__struct_fields__, *Agent.__struct_fields__), "agents"
         ) from error
-    return Project(keys.agent, declared, keys.setup, _listed(keys.carry), _listed(keys.exclude))
+    return Project(
+        keys.agent, declared, keys.setup, _listed(keys.carry), _listed(keys.exclude), keys.check_jobs
+    )
 
 
 def _refuse_misplaced(agents: object) -> None:

@@ -120,11 +120,14 @@ def test_a_build_folder_that_a_makefile_names_gives_no_patch_anothers_verdict(tm
     assert [verdict(author).status for author in agents] == ["pass", "fail", "fail"]
 
 
-def test_patches_are_checked_at_once_only_when_asked(tmp_path):
-    repository("repo", {"calc.py": BROKEN})
+@pytest.mark.parametrize(
+    ("saved", "typed"), [("check_jobs = 2", ()), ("check_jobs = 1", ("--check-jobs", 2))]
+)
+def test_patches_are_checked_at_once_when_asked(tmp_path, saved, typed):
+    repository("repo", {"calc.py": BROKEN, "kbest.toml": saved})
     (met := tmp_path / "met").mkdir()
     meet = f"mktemp {met}/XXXXXX; until test $(ls {met} | wc -l) = 2; do sleep 0.05; done"
-    flags = ("--check", f"grep -q todo calc.py && {{ {meet}; }}", "--allow-write", met, "--check-jobs", 2)
+    flags = ("--check", f"grep -q todo calc.py && {{ {meet}; }}", "--allow-write", met, *typed)
     race(*flags, "--timeout", 30, one=IDLE, two=f"{IDLE}; {FIX}", code=3)
     assert outcome() == "several-pass"
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from msgspec.structs import replace
 
 from kbest_tui.cli.declare_options import declare_options
 from kbest_tui.cli.git_options import base_option, carry_option, exclude_option, repo_option
@@ -101,7 +100,6 @@ def command(
     words: tuple[str, ...],
     brief: str | None,
     earlier_folder: Path | None,
-    check_jobs: int | None,
     who: str,
     declared: SettingsUpdate,
     **flags: Any,
@@ -137,5 +135,5 @@ def command(
         say(f"Starting from {earlier.origin}.")
     race.run(racing.RacePrinter(session, plan))
     racing.point_to_output(session, plan.set.id)
-    check_declared(session, replace(declared, jobs=check_jobs), race.repo, stored_too=True)
+    check_declared(session, declared, race.repo, stored_too=True)
     sys.exit(racing.conclude(session, plan.set.id, who))
