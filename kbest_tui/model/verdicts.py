@@ -13,6 +13,8 @@ RULE_VERSION = 2
 Status = Literal["pass", "fail", "error"]
 Role = Literal["hard", "advisory", "reported"]
 
+_SEVERITY = {None: 0, "pass": 1, "error": 2, "fail": 3}
+
 
 class TestTally(Struct, frozen=True, omit_defaults=True):
     """The tests of a report: how many passed, and the names of the others."""
@@ -85,6 +87,8 @@ def overall(verdicts: Iterable[Verdict]) -> Status | None:
 
     A failure outweighs an error, since that candidate is out whatever else might have run.
     """
-    statuses = {verdict.status for verdict in verdicts if verdict.role == "hard"}
-    worst_first: tuple[Status, ...] = ("fail", "error", "pass")
-    return next((status for status in worst_first if status in statuses), None)
+    worst: Status | None = None
+    for verdict in verdicts:
+        if verdict.role == "hard" and _SEVERITY[verdict.status] > _SEVERITY[worst]:
+            worst = verdict.status
+    return worst

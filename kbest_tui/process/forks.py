@@ -7,6 +7,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from queue import Queue
 from typing import BinaryIO, TypeVar
 
 from kbest_tui.model.errors import KbestError
@@ -18,6 +19,7 @@ T = TypeVar("T")
 _MOST_WORKERS = 8
 _JOBS_A_WORKER = 2
 """With fewer jobs than this for each, a worker is not worth its start."""
+_WAITING_RESULTS = 4
 
 
 def cores() -> int:
@@ -77,24 +79,23 @@ def _start(
 
 
 def _work(function: Callable[[A], T], jobs: Sequence[A], pipe: BinaryIO) -> None:
-    # Another thread writes, so that the next job starts while the last result waits for its turn.
-    writer = threading.Thread()
-    writer.start()
+    # Another thread writes, so that the next job starts while the last results wait for their turn.
+    results: Queue[bytes] = Queue(_WAITING_RESULTS)
+    threading.Thread(target=_send, args=(pipe, results), daemon=True).start()
     for job in jobs:
         try:
-            data = pickle.dumps((function(job), None))
+            results.put(pickle.dumps((function(job), None)))
         except Exception as error:  # noqa: BLE001
             vars(error)["worker_traceback"] = "".join(traceback.format_tb(error.__traceback__))
-            data = pickle.dumps((None, error))
-        writer.join()
-        writer = threading.Thread(target=_send, args=(pipe, data))
-        writer.start()
-    writer.join()
+            results.put(pickle.dumps((None, error)))
+    results.join()
 
 
-def _send(pipe: BinaryIO, data: bytes) -> None:
+def _send(pipe: BinaryIO, results: Queue[bytes]) -> None:
     try:
-        pipe.write(data)
-        pipe.flush()
+        while True:
+            pipe.write(results.get())
+            pipe.flush()
+            results.task_done()
     except OSError:  # The parent is gone.
         os._exit(0)

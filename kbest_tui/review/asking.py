@@ -1,6 +1,7 @@
 """Opens a set's questions for one reviewer."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from kbest_tui.blind.masker import hide
 from kbest_tui.blind.view import masker_for
@@ -14,9 +15,9 @@ from kbest_tui.session.snapshot import SetSnapshot
 
 def questionnaire_for(snapshot: SetSnapshot, view: BlindSet, who: str) -> Questionnaire:
     """The set's questions, masked as its view is, and with the options in this reviewer's own order."""
-    masker = masker_for(snapshot.set, snapshot.settings)
     seed = digest(snapshot.settings.seed, snapshot.set.id, who)
-    return Questionnaire(view, snapshot.tables, seed, lambda text: hide(text, masker.spans(text)))
+    masker = cache(lambda: masker_for(snapshot.set, snapshot.settings))
+    return Questionnaire(view, snapshot.tables, seed, lambda text: hide(text, masker().spans(text)))
 
 
 def state_after(

@@ -65,7 +65,8 @@ def _key(content: Content, declared: Declarations) -> tuple[str, Change | None]:
     if content.fields is not None or not is_blank(content.answer):
         values = values_of(content, declared)
         if content.patch is None and (content.fields is not None or values.answer):
-            return digest("values", values.answer and node_key(values.answer), node_key(values.tree)), None
+            # The fields' key has a fixed form, so the two cannot run together.
+            return node_key(values.tree) + (node_key(values.answer) if values.answer else ""), None
     if content.patch and (change := change_of(content.patch)):
         return digest("patch", change.edits, change.context), change
     return digest("text", "\n".join(_lines(content.patch or answer_text(content.text or "")))), None

@@ -58,7 +58,7 @@ def splits_of(points: Sequence[Point], groups: Mapping[int, int]) -> list[Split]
         if len(counts) > 1:
             ease = _answerable(point, counts) * min(_MANY_OPTIONS / len(counts), 1)
             splits.append(Split(point, ease * _narrowing(point, counts, unknown, extra_weights), counts))
-    if len(groups) <= _FORESEEN_GROUPS and len(splits) <= _FORESEEN_SPLITS:
+    if len(groups) <= _FORESEEN_GROUPS and 1 < len(splits) <= _FORESEEN_SPLITS:
         return _with_foresight(splits, groups)
     return splits
 

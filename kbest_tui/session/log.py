@@ -58,9 +58,7 @@ def draft_of(event: AnyEvent) -> Draft:
     values.pop("id", None)
     panes = values.pop("shown") if values.get("shown") else None
     values = _storable(values)
-    # As a list of one, tomli-w would write an inline array, which cannot be appended to.
-    table = tomli_w.dumps({"event": values}, indent=2)
-    text = "\n[[event]]" + table.removeprefix("[event]").replace("\n\n", "\n")
+    text = f"\n[[event]]\n{_table_text(values)}"
     if panes:
         shown = _shown_text(panes)
         if not shown.isascii() or "\\" in shown:  # Only then can a string need respelling.
@@ -70,11 +68,22 @@ def draft_of(event: AnyEvent) -> Draft:
     return Draft(values, text)
 
 
-def _shown_text(panes: list[dict[str, Any]]) -> str:
-    """The `shown` tables of a decision. They are most of a log, and tomli-w takes long to lay them out.
+def _table_text(values: dict[str, Any]) -> str:
+    """An event's keys and inner tables. Strings are most of a log, and tomli-w takes long to write them."""
+    strings = _pairs({name: value for name, value in values.items() if isinstance(value, str)})
+    others = {name: value for name, value in values.items() if not isinstance(value, str)}
+    # As a list of one, tomli-w would write an inline array, which cannot be appended to.
+    table = tomli_w.dumps({"event": others}, indent=2).removeprefix("[event]").replace("\n\n", "\n")
+    return escape_unsafe("\n".join(strings)) + table
 
-    They hold only strings, which TOML spells as JSON does.
-    """
+
+def _pairs(strings: dict[str, str]) -> list[str]:
+    """Each string after its name. TOML spells a string as JSON does."""
+    return [f"{name} = {encode_basestring(text)}" for name, text in strings.items()]
+
+
+def _shown_text(panes: list[dict[str, Any]]) -> str:
+    """The `shown` tables of a decision, which hold only strings."""
     lines = []
     for pane in panes:
         lines.append("[[event.shown]]\nkeys = [\n")
@@ -83,8 +92,7 @@ def _shown_text(panes: list[dict[str, Any]]) -> str:
         if verdicts := pane.get("verdicts"):
             lines.append("]\nverdicts = [\n")
             for verdict in verdicts:
-                pairs = [f"{name} = {encode_basestring(text)}" for name, text in verdict.items()]
-                lines.append(f"  {{ {', '.join(pairs)} }},\n")
+                lines.append(f"  {{ {', '.join(_pairs(verdict))} }},\n")
         lines.append("]\n")
     return "".join(lines)
 

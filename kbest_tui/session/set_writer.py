@@ -1,17 +1,21 @@
 """Writes an input's sets to `sets.jsonl`, one line for each set that is new or has changed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from kbest_tui.model.candidates import IncomingSet
+from kbest_tui.model.candidates import CandidateSet, IncomingSet
 from kbest_tui.model.encoding import encodable
+from kbest_tui.process.forks import forked_map
 from kbest_tui.session.disk import Appender
 from kbest_tui.session.index.sync import Index
 from kbest_tui.session.joining import join
 from kbest_tui.session.records import encode_line
+
+_SETS_A_PAGE = 100
 
 
 @dataclass
@@ -22,6 +26,18 @@ class Added:
     grown: int = 0
     unchanged: int = 0
     candidates: int = 0
+
+
+class _Joined(Struct):
+    """What there is to write of one arriving set."""
+
+    id: str
+    known: bool
+    repositories: list[str]
+    labels: dict[str, bool]
+    line: bytes = b""
+    candidates: int = 0
+    """How many are new."""
 
 
 class _WriteLabels(Protocol):
@@ -41,30 +57,57 @@ class SetWriter:
         self._seed = seed
         self._file = file
         self._write_labels = write_labels
-        self._was_empty = not index.read(lambda tables: tables.rows("SELECT 1 FROM sets LIMIT 1"))
 
-    def take(self, group: Sequence[IncomingSet], *, skip_known: bool) -> None:
-        """Writes one set, given as all the parts that the input has of it."""
-        set_id = encodable(group[0].set.id)
-        self.repositories.update(encodable(part.set.base.repo) for part in group if part.set.base)
-        known = None if self._was_empty else self._index.read(lambda tables: tables.set(set_id))
-        if known and skip_known:
-            self.added.unchanged += 1
-            return
-        line, keys = join(self._seed, known, *(replace(part.set, id=set_id) for part in group))
-        if line:
-            self._file.write(encode_line(line))
-            self.added.candidates += len(line.candidates)
-        if not known:
+    def take(
+        self,
+        set_ids: Sequence[str],
+        parts_of: Callable[[str], Sequence[IncomingSet]],
+        progress: Callable[[int, int], None],
+        *,
+        skip_known: bool,
+    ) -> None:
+        """Writes these sets. The first input of a session needs no index, so it is joined on every core."""
+        is_first = not self._index.read(lambda tables: tables.rows("SELECT 1 FROM sets LIMIT 1"))
+
+        def joined(set_id: str) -> _Joined:
+            known = None if is_first else self._index.read(lambda tables: tables.set(set_id))
+            return _join(self._seed, set_id, known, parts_of(set_id), skip_known=skip_known)
+
+        starts = range(0, len(set_ids), _SETS_A_PAGE)
+        pages = [set_ids[start : start + _SETS_A_PAGE] for start in starts]
+        spread = forked_map if is_first else map
+        for start, page in zip(starts, spread(lambda ids: list(map(joined, ids)), pages), strict=True):
+            progress(start, len(set_ids))
+            for one in page:
+                self._write(one)
+
+    def _write(self, joined: _Joined) -> None:
+        self.repositories.update(joined.repositories)
+        if joined.line:
+            self._file.write(joined.line)
+        self.added.candidates += joined.candidates
+        if not joined.known:
             self.added.new += 1
-        elif line and line.candidates:
+        elif joined.candidates:
             self.added.grown += 1
         else:
             self.added.unchanged += 1
-        labels = {
-            key: label
-            for part, part_keys in zip(group, keys, strict=True)
-            for key, label in zip(part_keys, part.correct, strict=False)
-            if label is not None
-        }
-        self._write_labels(set_id, labels, known=bool(known))
+        self._write_labels(joined.id, joined.labels, known=joined.known)
+
+
+def _join(
+    seed: str, set_id: str, known: CandidateSet | None, parts: Sequence[IncomingSet], *, skip_known: bool
+) -> _Joined:
+    repositories = [encodable(part.set.base.repo) for part in parts if part.set.base]
+    if known and skip_known:
+        return _Joined(set_id, True, repositories, {})
+    line, keys = join(seed, known, *(replace(part.set, id=set_id) for part in parts))
+    labels = {
+        key: label
+        for part, part_keys in zip(parts, keys, strict=True)
+        for key, label in zip(part_keys, part.correct, strict=False)
+        if label is not None
+    }
+    if not line:
+        return _Joined(set_id, bool(known), repositories, labels)
+    return _Joined(set_id, bool(known), repositories, labels, encode_line(line), len(line.candidates))

@@ -211,27 +211,31 @@ class Session:
 
     def add(self, incoming_sets: Iterable[IncomingSet], *, skip_known: bool = False) -> Added:
         """Stores a few sets, all or nothing. `session.add.add` takes an input of any size."""
-        groups = defaultdict(list)
+        parts = defaultdict(list)
         for incoming in incoming_sets:
-            groups[encodable(incoming.set.id)].append(incoming)
-        return self.add_groups(groups.values(), skip_known=skip_known)
+            parts[encodable(incoming.set.id)].append(incoming)
+        return self.add_parts(list(parts), parts.__getitem__, skip_known=skip_known)
 
-    def add_groups(
+    def add_parts(
         self,
-        groups: Iterable[Sequence[IncomingSet]],
+        set_ids: Sequence[str],
+        parts_of: Callable[[str], Sequence[IncomingSet]],
         change: Callable[[Settings], Settings] = _unchanged,
         *,
         skip_known: bool = False,
+        progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> Added:
-        """Stores sets, their labels and a change of settings, all or nothing. A group is all of one set."""
+        """Stores sets, their labels and a change of settings, all or nothing.
+
+        `parts_of` gives all that the input has of a set. It may be called in a forked process.
+        """
         with self.lock():
             with self._writing(folder.SETS, change), ExitStack() as files:
                 self._index.refresh()
                 start = self._index.end_of(folder.SETS)
                 sets = files.enter_context(appending(self.path / folder.SETS, start.size))
                 writer = SetWriter(self._index, self.settings.seed, sets, KeyWriter(self.path, files).write)
-                for group in groups:
-                    writer.take(group, skip_known=skip_known)
+                writer.take(set_ids, parts_of, progress, skip_known=skip_known)
                 sets.sync()  # Before the key is closed, so that the labels go too if the sets do not fit.
             self._index.appended(start)
             if writer.repositories:

@@ -38,6 +38,8 @@ class CandidateBacking:
 
     def find(self, value: Value) -> Backed | None:
         """Where one of the value's own quotes backs it. `value` is one of this candidate's `Values`."""
+        if not self._passages_of(value.quotes, repeats=False):
+            return None
         for repeats in (False, True):
             passages = self._passages_of(value.quotes, repeats=repeats)
             if span := passages.find(value.given) or passages.part(term_of(value.given), self._terms):

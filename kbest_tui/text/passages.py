@@ -63,8 +63,15 @@ class Passages:
         for start, end in self._spans:
             self._read(start, end)
         for at, token in enumerate(self._tokens):
-            for term in self._terms(at, token):
-                self._index[term].append(at)
+            self._index[token.key].append(at)
+            if token.number:
+                for value in dict.fromkeys((*token.number.values, *token.number.scaled)):
+                    self._index[value].append(at)
+            elif token.key and self._tokens[at + 1].breaks_line:
+                self._index[token.key + self._tokens[at + 2].key].append(at)
+
+    def __bool__(self) -> bool:
+        return bool(self._spans)
 
     def around(self, value: Span) -> Backed:
         """A found value with its quote: the first that holds it whole, or else the first that touches it."""
@@ -88,13 +95,6 @@ class Passages:
             if token.end > start:
                 self._tokens.append(token)
         self._tokens.append(Token(end, end, "", joined=cut_word))
-
-    def _terms(self, at: int, token: Token) -> Iterator[Term]:
-        yield token.key
-        if token.number:
-            yield from dict.fromkeys((*token.number.values, *token.number.scaled))
-        elif token.key and self._tokens[at + 1].breaks_line:
-            yield token.key + self._tokens[at + 2].key
 
     def find(self, value: Any) -> Span | None:
         """Where a number, a phrase or an ISO date stands whole."""

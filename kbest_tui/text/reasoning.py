@@ -20,8 +20,7 @@ def reasoning_spans(text: str) -> list[tuple[int, int]]:
     A block starts a line, outside any code fence. One that opens the text and never closes was cut off, so
     it runs to the end. A lone closing tag ends reasoning whose opening tag was part of the prompt.
     """
-    lowered = text.lower()
-    if "think>" not in lowered and "thinking>" not in lowered:
+    if ">" not in text or ("think>" not in (lowered := text.lower()) and "thinking>" not in lowered):
         return []
     spans: list[tuple[int, int]] = []
     at, fenced = 0, False
@@ -55,14 +54,6 @@ def without_reasoning(content: Content) -> Content:
     if not content.text or (answer := answer_text(content.text)) == content.text:
         return content
     return replace(content, text=answer)
-
-
-def with_reasoning(reasoning: str, answer: str) -> str:
-    """One text from a provider's separate reasoning and answer, which `answer_text` takes apart again."""
-    if not reasoning.strip():
-        return answer
-    enclosed = re.sub("</(?=think>)", "</ ", reasoning.strip(), flags=re.IGNORECASE)
-    return f"<think>\n{enclosed}\n</think>\n\n{answer}"
 
 
 def _past_blank_lines(text: str, at: int) -> int:

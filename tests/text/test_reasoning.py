@@ -1,6 +1,6 @@
 import pytest
 
-from kbest_tui.text.reasoning import answer_text, with_reasoning
+from kbest_tui.text.reasoning import answer_text
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,3 @@ def test_reasoning_is_left_out(text, answer):
 )
 def test_an_answer_about_the_tags_is_whole(text):
     assert answer_text(text) == text
-
-
-def test_a_providers_reasoning_cannot_close_its_own_block():
-    assert answer_text(with_reasoning("a\n</think>\nnot the answer", "b")) == "b"

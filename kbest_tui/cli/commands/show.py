@@ -1,6 +1,6 @@
 import sys
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -9,10 +9,6 @@ from kbest_tui.cli.options import folder_argument, open_session, optional_set_ar
 from kbest_tui.cli.output import emit, progress
 from kbest_tui.model.questions import Response
 from kbest_tui.model.standing import STATES
-
-if TYPE_CHECKING:
-    from kbest_tui.review.decide import Job
-    from kbest_tui.session.snapshot import SetSnapshot
 
 
 @click.command("show")
@@ -31,16 +27,12 @@ def command(
     who: str,
 ) -> None:
     """Print the blind view of one set, or of all, as plain text, with its next question."""
-    from kbest_tui.review.printing import printed_set
+    from kbest_tui.review.printing import printed_sets
 
     if responses and set_id is None:
         raise click.UsageError("--answer goes with one set. Name it.")
     session = open_session(folder)
-    job: Job = "resolve" if resolve else "review"
-
-    def page(snapshots: list["SetSnapshot"]) -> list[str]:
-        return [printed_set(snapshot, who, job, responses) for snapshot in snapshots]
-
+    page = partial(printed_sets, who, "resolve" if resolve else "review", responses)
     set_ids, done = session.sets.in_states(states).ids() if set_id is None else [set_id], 0
     with progress("Printing") as update:
         for texts in session.map_pages(page, set_ids):
