@@ -8,8 +8,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 import tomli_w
+from msgspec.structs import replace
 
-from kbest_tui.model.encoding import digest, encodable, escape_unsafe
+from kbest_tui.model.encoding import Predigested, digest, encodable, escape_unsafe
 from kbest_tui.model.events import AnyEvent
 from kbest_tui.session.records import Damage, Entry
 from kbest_tui.text.toml import read_toml
@@ -41,10 +42,19 @@ def _unpacked(event: bytes, after: str) -> Sealed:
 
 
 class Draft(NamedTuple):
-    """An event's values and its text up to the seal. Writing these out is most of the work of logging it."""
+    """An event that lacks only its seal. Writing it out is most of the work of logging it."""
 
-    values: dict[str, Any]
+    event: AnyEvent
+    """As it will be read back, but for its id."""
     text: str
+    digested: Predigested
+
+    def __reduce__(self) -> tuple[Callable[[bytes, str, str], "Draft"], tuple[bytes, str, str]]:
+        return _unpacked_draft, (msgspec.msgpack.encode(self.event), self.text, str(self.digested))
+
+
+def _unpacked_draft(event: bytes, text: str, digested: str) -> Draft:
+    return Draft(_unpack_event(event), text, Predigested(digested))
 
 
 class _AnyEventHolder(msgspec.Struct):
@@ -65,21 +75,24 @@ def draft_of(event: AnyEvent) -> Draft:
             shown = _shown_text(panes := _storable(panes))
         values["shown"] = panes
         text += escape_unsafe(shown)
-    return Draft(values, text)
+    return Draft(_event(values, ""), text, Predigested.of(_digested(values)))
 
 
 def _table_text(values: dict[str, Any]) -> str:
     """An event's keys and inner tables. Strings are most of a log, and tomli-w takes long to write them."""
-    strings = _pairs({name: value for name, value in values.items() if isinstance(value, str)})
-    others = {name: value for name, value in values.items() if not isinstance(value, str)}
+    plain = {name: value for name, value in values.items() if isinstance(value, (str, datetime))}
+    others = {name: value for name, value in values.items() if name not in plain}
     # As a list of one, tomli-w would write an inline array, which cannot be appended to.
     table = tomli_w.dumps({"event": others}, indent=2).removeprefix("[event]").replace("\n\n", "\n")
-    return escape_unsafe("\n".join(strings)) + table
+    return escape_unsafe("\n".join(_pairs(plain))) + table
 
 
-def _pairs(strings: dict[str, str]) -> list[str]:
-    """Each string after its name. TOML spells a string as JSON does."""
-    return [f"{name} = {encode_basestring(text)}" for name, text in strings.items()]
+def _pairs(values: dict[str, str | datetime]) -> list[str]:
+    """Each value after its name. TOML spells a string as JSON does, and a time as Python does."""
+    return [
+        f"{name} = {encode_basestring(value) if isinstance(value, str) else value}"
+        for name, value in values.items()
+    ]
 
 
 def _shown_text(panes: list[dict[str, Any]]) -> str:
@@ -99,10 +112,10 @@ def _shown_text(panes: list[dict[str, Any]]) -> str:
 
 def seal(event: AnyEvent | Draft, after: str) -> tuple[bytes, Sealed]:
     """An event's text, chained to the event with the id `after`, and the event as it will be read back."""
-    values, text = event if isinstance(event, Draft) else draft_of(event)
-    event_id = _digest(values, after)
-    text += f'[event.seal]\nafter = "{after}"\ndigest = "{event_id}"\n'
-    return text.encode(), Sealed(_event(values, event_id), after)
+    draft = event if isinstance(event, Draft) else draft_of(event)
+    event_id = digest(draft.digested, after)
+    text = f'{draft.text}[event.seal]\nafter = "{after}"\ndigest = "{event_id}"\n'
+    return text.encode(), Sealed(replace(draft.event, id=event_id), after)
 
 
 def seal_all(drafts: Iterable[Draft], after: str) -> list[tuple[bytes, Sealed]]:
@@ -158,16 +171,16 @@ def _without_filler(raw: bytes) -> bytes:
     return _FILLER.sub(b"", raw, count=1)
 
 
-def _digest(values: dict[str, Any], after: str) -> str:
-    at = values["at"]
-    return digest({**values, "at": at.astimezone(UTC).isoformat(timespec="microseconds")}, after)
+def _digested(values: dict[str, Any]) -> dict[str, Any]:
+    """An event's values in the form that its id is a digest of."""
+    return {**values, "at": values["at"].astimezone(UTC).isoformat(timespec="microseconds")}
 
 
 def _unseal(raw: bytes) -> Sealed | Damage:
     try:
         [values] = read_toml(raw.rstrip().decode("utf-8-sig"))["event"]
         mark, values["at"] = values.pop("seal"), values["at"].astimezone(UTC)
-        if _digest(values, mark["after"]) != mark["digest"]:
+        if digest(_digested(values), mark["after"]) != mark["digest"]:
             return Damage(f"event {mark['digest']} on set {values.get('set', '')!r} was edited")
         return Sealed(_event(values, mark["digest"]), mark["after"])
     except (

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import BinaryIO, Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -27,11 +26,23 @@ class Entry(NamedTuple, Generic[T]):
 
 def encode_line(record: object) -> bytes:
     """A record as a line of its file."""
-    with suppress(UnicodeEncodeError, TypeError):
-        # As in reading, the standard library is left with what msgspec refuses, and NaN, which it makes null.
-        if b"null" not in (line := msgspec.json.encode(record)):
-            return escape_unsafe(msgspec.json.format(line, indent=0).decode()).encode() + b"\n"
+    if data := _quickly_encoded(record):
+        return escape_unsafe(msgspec.json.format(data, indent=0).decode()).encode() + b"\n"
     return to_json(record).encode() + b"\n"
+
+
+def encode_record(record: object) -> bytes:
+    """A record that only `decode_line` will read."""
+    return _quickly_encoded(record) or to_json(record).encode()
+
+
+def _quickly_encoded(record: object) -> bytes | None:
+    """None for what is left to the standard library: what msgspec refuses, and NaN, which it makes null."""
+    try:
+        data = msgspec.json.encode(record)
+    except (UnicodeEncodeError, TypeError):
+        return None
+    return None if b"null" in data else data
 
 
 def decode_line(raw: bytes, kind: type[T]) -> T | Damage:

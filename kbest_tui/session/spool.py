@@ -9,7 +9,7 @@ from contextlib import suppress
 from kbest_tui.model.candidates import IncomingSet
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import KbestError
-from kbest_tui.session.records import Damage, decode_line, encode_line
+from kbest_tui.session.records import Damage, decode_line, encode_record
 
 _IN_MEMORY = 1 << 20
 _BUFFER = 1 << 16
@@ -30,7 +30,7 @@ class Spool:
     def fill(self, incoming_sets: Iterable[IncomingSet]) -> None:
         """Reads the input to its end."""
         for incoming in incoming_sets:
-            line = encode_line(incoming)
+            line = encode_record(incoming)
             self._places[encodable(incoming.set.id)].append((self._size, len(line)))
             try:
                 self._size += self._file.write(line)

@@ -265,7 +265,7 @@ class Session:
         """As `record`, for events that have been written out already."""
         if not drafts:
             return []
-        who, by = drafts[0].values["who"], drafts[0].values["by"]
+        who, by = drafts[0].event.who, drafts[0].event.by
         folder.require_session(self.path)
         with self.lock():
             with self._writing(folder.LOGS):

@@ -19,6 +19,9 @@ _MOST_PLACES = 50
 """A quote that the source repeats more often than this is read in its first places only."""
 _POWERS = range(3, 13)
 """The scales that a source may state for a table, as powers of ten."""
+_PLAIN_WORDS = re.compile(r"[A-Za-z]+(?: [A-Za-z]+)*")
+_AFTER_A_WORD = re.compile(r"(?<=[a-z][,.:;] )|(?<=[a-z] )|\A")
+_BEFORE_A_SPACE = re.compile(r"[,.:;]?(?:\s|\Z)")
 _LONG_CODE = re.compile(r"(?:[A-Z]{2,4}|\+)\d[A-Z\d]{7,32}")
 """An IBAN, a tax number or a telephone number, which documents print in groups."""
 
@@ -38,6 +41,8 @@ class CandidateBacking:
 
     def find(self, value: Value) -> Backed | None:
         """Where one of the value's own quotes backs it. `value` is one of this candidate's `Values`."""
+        if verbatim := self._verbatim(value):
+            return verbatim
         if not self._passages_of(value.quotes, repeats=False):
             return None
         for repeats in (False, True):
@@ -53,6 +58,22 @@ class CandidateBacking:
             if span := passage.find(value.given) or passage.part(term_of(value.given), self._terms):
                 return passage.around(span)
         return self.find(value)
+
+    def _verbatim(self, value: Value) -> Backed | None:
+        """Where plain words stand as they are given, amid other words. Then no token need be read."""
+        if len(value.quotes) != 1 or not isinstance(words := value.given, str):
+            return None
+        if not (_PLAIN_WORDS.fullmatch(words) and (passage := self._source.find(value.quotes[0]))):
+            return None
+        text = self._source.text
+        start = text.find(words, *passage)
+        if (
+            start >= 0
+            and _AFTER_A_WORD.match(text, start)
+            and _BEFORE_A_SPACE.match(text, start + len(words))
+        ):
+            return Backed((start, start + len(words)), value.quotes[0], passage)
+        return None
 
     def _at_stated_scale(self, value: Value) -> Backed | None:
         """Where 1,234 stands for 1234000, in a source that says that its amounts are in thousands."""

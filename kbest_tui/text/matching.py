@@ -51,23 +51,25 @@ class Haystack:
 
         If it has none, the quotation marks, dots and closing full stop around it are taken as the model's.
         """
+        bones = skeleton(quote)
+        if bones and next(self._skeleton[0].positions(bones), None) is None:
+            return
         found = False
-        for span in self._places_as_written(quote.strip()):
+        for span in self._places_as_written(quote.strip(), bones):
             found = True
             yield span
         if not found and (bare := quote.strip(_WRAPPING)) != quote.strip():
-            yield from self._places_as_written(bare)
+            yield from self._places_as_written(bare, bones)
 
-    def _places_as_written(self, quote: str) -> Iterator[Span]:
-        for start, end in islice(self._rough_places(quote), _MOST_TRIES):
+    def _places_as_written(self, quote: str, bones: str) -> Iterator[Span]:
+        for start, end in islice(self._rough_places(quote, bones), _MOST_TRIES):
             passage, inside = self.text[start:end], _inside_a_word().match
             is_alike = passage == quote or _plain(passage) == _plain(quote)
             if is_alike and not (inside(self.text, start) or inside(self.text, end)):
                 yield start, end
 
-    def _rough_places(self, quote: str) -> Iterator[Span]:
-        """Places with the quote's letters and digits, widened by as many marks as it has around them."""
-        bones = skeleton(quote)
+    def _rough_places(self, quote: str, bones: str) -> Iterator[Span]:
+        """Places with the quote's skeleton, `bones`, widened by as many marks as the quote has around it."""
         if not bones:
             if _plain(quote):
                 yield from (at.span() for at in re.finditer(re.escape(regular(quote)), regular(self.text)))

@@ -1,9 +1,10 @@
 """What a passage backs, and what it does not. Every passage here is model-written."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbest_tui.text.passages import Passages
 from tests.support.ruling import backs
 
 READINGS = [
@@ -177,3 +178,17 @@ def test_parts_of_a_number_are_backed_only_together():
 def test_any_text_backs_itself(text):
     if text.replace("\xad", "").strip():
         assert backs(text, text)
+
+
+@given(
+    st.lists(
+        st.sampled_from(["a", "Acme", "mg", "USD", "5", "<", *" ,.:-'\n\xad", " ", " ", "not", "AA"]),
+        max_size=9,
+    ),
+    st.sampled_from(["Acme", "a", "mg", "USD", "a Acme", "AA", "not a"]),
+)
+@settings(max_examples=1000, derandomize=True)
+def test_words_found_as_they_stand_are_also_found_by_their_tokens(pieces, value):
+    source = "".join(pieces)
+    if backs(source, value):
+        assert Passages(source, {(0, len(source)): source}).find(value)
