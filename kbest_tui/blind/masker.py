@@ -61,7 +61,8 @@ class Masker:
             mentions = self._names.mentions(reading)
             if mentions and (named := self._telling(reading, mentions, code)) and text not in self._context:
                 spans += named
-            found += map(reading.original, spans)
+            if spans:
+                found += map(reading.original, spans)
         return found
 
     def _marked(self, reading: NormalisedText) -> Iterator[Span]:

@@ -122,7 +122,7 @@ class _MaskRecorder:
         return Pane(name, keys, self._content(name, content), shown)
 
     def messages(self, place: str, turns: Sequence[Message]) -> tuple[Message, ...]:
-        return tuple(self._message(f"{place}.{n}", turn) for n, turn in enumerate(turns))
+        return tuple(self._message(f"{place}.{n}", turn) for n, turn in enumerate(turns)) if turns else ()
 
     def _message(self, place: str, turn: Message) -> Message:
         calls = tuple(

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.marks import changed_lines, highlighted_words
 from kbest_tui.layout.regions import DiffRegion
@@ -78,18 +80,18 @@ def split_names(panes: Sequence[Sequence[Line]]) -> tuple[list[list[Line]], list
         sign = level[0].gutter[-1]
         roles = "" if sign == _DISAGREES else "muted"
         names.append(Line(name, [Span(0, len(name), roles)], [_MARGIN, sign]) if name else Line())
-    return [[line._replace(gutter=[_MARGIN], hanging=None) for line in lines] for lines in panes], names
+    return [[replace(line, gutter=[_MARGIN], hanging=None) for line in lines] for lines in panes], names
 
 
 def _marked(region: DiffRegion, pane: int, at: int, marked: bool) -> Line:
     section = region.sections[pane]
     line = section.line(at)
     if section.paired and region.kind != "same":
-        return line._replace(
-            gutter=[_MARGIN, *line.gutter[:-1], _DISAGREES if region.kind == "changed" else _SPELT]
+        return replace(
+            line, gutter=[_MARGIN, *line.gutter[:-1], _DISAGREES if region.kind == "changed" else _SPELT]
         )
     margin = _margin(region, pane, at) if marked and region.kind == "changed" else _MARGIN
-    return line._replace(gutter=[margin, *line.gutter], hanging=[margin, (" " * width_of(line.gutter), "")])
+    return replace(line, gutter=[margin, *line.gutter], hanging=[margin, (" " * width_of(line.gutter), "")])
 
 
 def _margin(region: DiffRegion, pane: int, at: int) -> Run:

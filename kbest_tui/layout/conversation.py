@@ -167,10 +167,10 @@ def _fold(what: str) -> Line:
 
 
 def _aside(text: str) -> Iterator[Line]:
-    return (line._replace(gutter=_ASIDE, roles="muted") for line in Passage(text).lines())
+    return (replace(line, gutter=_ASIDE, roles="muted") for line in Passage(text).lines())
 
 
 def _labelled(speaker: str, text: str, roles: str = "") -> list[Line]:
     """A turn's lines that are not blank, after the name of its speaker."""
     lines = Passage(f"{speaker}: {text.strip()}", [Span(0, len(speaker) + 1, "label")]).lines()
-    return [line._replace(roles=roles) for line in lines if line.text.strip()]
+    return [replace(line, roles=roles) for line in lines if line.text.strip()]

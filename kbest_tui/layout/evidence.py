@@ -4,7 +4,9 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.sections import Passage, Section, lines_of
@@ -25,7 +27,7 @@ _AROUND_A_VALUE = 50
 _ONE_LINE = str.maketrans("\n\r\t\f", "    ")
 
 
-class Citation(NamedTuple):
+class Citation(Struct, frozen=True):
     """The passage that is shown below a value."""
 
     text: str

@@ -16,6 +16,7 @@ from kbest_tui.text.fields import is_blank, spell
 _WIDEST_LABEL = 28
 _MARK = ("  ", "")
 """The end of the gutter, kept free for the sign of disagreement."""
+_EMPTY = Line()
 _CONSTANTS = {"true": True, "false": False, "null": None}
 
 Citer = Callable[[Value], Citation | None]
@@ -27,17 +28,20 @@ def field_sections(rows: Sequence[ValueRow], citers: Sequence[Citer]) -> tuple[S
 
     A value on which the panes differ has its quote directly below, where no fold can hide it.
     """
-    table = _LevelLines(
-        len(citers), min(max((cells(one_line(row.path)) for row in rows), default=0), _WIDEST_LABEL)
-    )
-    cited = [[value and cite(value) for cite, value in zip(citers, row.values, strict=True)] for row in rows]
+    labels = [one_line(row.path) for row in rows]
+    table = _LevelLines(len(citers), min(max(map(cells, labels), default=0), _WIDEST_LABEL))
+    cited = [
+        [cite(value) if value else None for cite, value in zip(citers, row.values, strict=True)]
+        for row in rows
+    ]
     cited.append([None] * len(citers))
     waiting: list[list[Citation]] = [[] for _ in citers]
-    for row, (own, following) in zip(rows, pairwise(cited), strict=True):
+    for row, label, (own, following) in zip(rows, labels, pairwise(cited), strict=True):
         keys = row.keys
-        table.add(one_line(row.path), [_value_lines(value, row) for value in row.values], keys)
+        table.add(label, [_value_lines(value, row) for value in row.values], keys)
         for citations, citation in zip(waiting, own, strict=True):
-            citations += [citation] if citation else []
+            if citation:
+                citations.append(citation)
         if any(waiting) and (len(set(keys)) > 1 or _passages(own) != _passages(following)):
             table.add("", [citation_lines(citations) for citations in waiting], [""] * len(citers))
             waiting = [[] for _ in citers]
@@ -55,11 +59,11 @@ class _LevelLines:
     def add(self, label: str, cell_lines: Sequence[list[Line]], keys: Sequence[str]) -> None:
         """Adds one row: its label, and each pane's lines with the key that they are compared by."""
         label += " " * (max(self._label_width - cells(label), 0) + 1)
-        first, later = [(label, "muted"), _MARK], [(" " * cells(label), ""), _MARK]
         height = max(map(len, cell_lines))
+        first = [(label, "muted"), _MARK]
+        later = [(" " * cells(label), ""), _MARK] if height > 1 else first
         for cell, key, lines, own_keys in zip(cell_lines, keys, self._lines, self._keys, strict=True):
-            padded = cell + [Line()] * (height - len(cell))
-            for at, line in enumerate(padded):
+            for at, line in enumerate(cell + [_EMPTY] * (height - len(cell))):
                 lines.append(Line(line.text, line.spans, later if at else first, line.roles))
             own_keys += [key] * height
 
@@ -71,7 +75,7 @@ class _LevelLines:
 
 
 def _passages(citations: Sequence[Citation | None]) -> list[str | None]:
-    return [citation and citation.text for citation in citations]
+    return [citation.text if citation else None for citation in citations]
 
 
 def _value_lines(value: Value | None, row: ValueRow) -> list[Line]:

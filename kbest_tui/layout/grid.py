@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from kbest_tui.layout.lines import Line
 from kbest_tui.layout.rows import Row, Run, plain
 from kbest_tui.model.grid import GridRow, TestGrid
@@ -40,4 +42,4 @@ def _row(grid: TestGrid, row: GridRow) -> Line:
     for column, passes in zip(grid.columns, row.passes, strict=True):
         sign, role = _SIGNS[passes]
         cells.append((f"{sign:^{len(column)}}  ", role))
-    return Line.of([(row.name, "" if row.splits else "muted")])._replace(gutter=cells)
+    return replace(Line.of([(row.name, "" if row.splits else "muted")]), gutter=cells)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
 from rich.cells import chop_cells
 
 from kbest_tui.layout.rows import Row, Run, cells, fit, plain, styled, width_of
@@ -25,7 +27,7 @@ class Span(NamedTuple):
     roles: str
 
 
-class Line(NamedTuple):
+class Line(Struct, frozen=True):
     """One line of text before it is wrapped, with its styled spans and the gutter to its left.
 
     Spans are offsets into `text` as it came. Codes and tabs are spelt out only after it is cut at them.
@@ -49,7 +51,7 @@ class Line(NamedTuple):
         )
 
     def with_spans(self, spans: Sequence[Span]) -> "Line":
-        return self._replace(spans=(*self.spans, *spans)) if spans else self
+        return replace(self, spans=(*self.spans, *spans)) if spans else self
 
 
 def wrapped(line: Line, width: int) -> list[Row]:

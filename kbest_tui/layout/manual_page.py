@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from msgspec.structs import replace
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import Markdown, TableElement
 from rich.segment import Segment
@@ -49,4 +50,4 @@ def manual_section(text: str, width: int) -> Section:
 
 def _line(segments: list[Segment]) -> Line:
     line = Line.of([(text, " ".join(style.meta) if style else "") for text, style, _ in segments])
-    return line._replace(text=line.text.rstrip())
+    return replace(line, text=line.text.rstrip())

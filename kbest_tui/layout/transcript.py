@@ -80,14 +80,13 @@ def answers_transcript(answers: Sequence[Answer]) -> Iterator[str]:
 
 def pane_text(content: PaneContent, pane: Pane, *, fold: bool = False) -> str:
     """All that a pane shows, as plain text."""
-    sections = (section for (section,) in content.table([pane], whole=not fold))
-    body = pane.content.text or pane.content.patch
-    return "\n".join(body if s.name == "text" and body else _text(s) for s in sections if s.texts)
+    table, body = content.table([pane], whole=not fold), pane.content.text or pane.content.patch
+    return "\n".join([body if s.name == "text" and body else _text(s) for (s,) in table if s.texts])
 
 
 def _text(section: Section) -> str:
     lines = map(section.line, range(len(section.texts)))
-    return "\n".join(plain(line.gutter) + line.text for line in lines)
+    return "\n".join([plain(line.gutter) + line.text if line.gutter else line.text for line in lines])
 
 
 def _indented(text: str) -> list[str]:

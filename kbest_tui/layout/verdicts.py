@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from kbest_tui.layout.ansi import coloured
 from kbest_tui.layout.lines import Line, Span
 from kbest_tui.layout.rows import Run
@@ -42,8 +44,8 @@ def verdict_lines(verdict: Verdict) -> list[Line]:
     spans = [Span(0, len(text), "muted" if verdict.status == "pass" else ""), Span(0, len(name), colour)]
     first, *rest = Passage(text, [*spans, *colours]).lines()
     return [
-        first._replace(gutter=[(f" {sign} ", colour)]),
-        *(line._replace(gutter=[("   ", "")]) for line in rest),
+        replace(first, gutter=[(f" {sign} ", colour)]),
+        *(replace(line, gutter=[("   ", "")]) for line in rest),
     ]
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from kbest_tui.model.candidates import Content
 from kbest_tui.model.declarations import QUOTE_KEYS, Declarations
 
@@ -21,7 +23,7 @@ _CITED_TEXT = ("text", "cited_text")
 _MOST_RECENT = 64
 
 
-class Value(NamedTuple):
+class Value(Struct, frozen=True):
     """One leaf of the fields: a text, a number, a boolean, or something empty."""
 
     steps: Steps

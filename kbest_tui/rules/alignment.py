@@ -44,7 +44,8 @@ def value_rows(contents: Sequence[Content], declared: Declarations) -> list[Valu
     rivals = [values_of(content, declared) for content in contents]
     answers = tuple(rival.answer for rival in rivals)
     rows = [ValueRow((ANSWER,), answers)] if any(answers) else []
-    return [*rows, *_object_rows((), [rival.tree for rival in rivals])]
+    trees = [rival.tree for rival in rivals]
+    return [*rows, *_object_rows((), trees)] if any(trees) else rows
 
 
 def _rows(steps: Steps, nodes: Sequence[Node | None]) -> Iterator[ValueRow]:

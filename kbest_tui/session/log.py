@@ -83,8 +83,8 @@ def _table_text(values: dict[str, Any]) -> str:
     plain = {name: value for name, value in values.items() if isinstance(value, (str, datetime))}
     others = {name: value for name, value in values.items() if name not in plain}
     # As a list of one, tomli-w would write an inline array, which cannot be appended to.
-    table = tomli_w.dumps({"event": others}, indent=2).removeprefix("[event]").replace("\n\n", "\n")
-    return escape_unsafe("\n".join(_pairs(plain))) + table
+    table = tomli_w.dumps({"event": others}, indent=2).removeprefix("[event]\n").replace("\n\n", "\n")
+    return escape_unsafe("\n".join([*_pairs(plain), ""])) + table
 
 
 def _pairs(values: dict[str, str | datetime]) -> list[str]:

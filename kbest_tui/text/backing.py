@@ -10,6 +10,8 @@ from functools import cached_property
 from itertools import islice
 from weakref import WeakKeyDictionary
 
+from msgspec.structs import replace
+
 from kbest_tui.model.values import Value, Values
 from kbest_tui.text.matching import Haystack, Span
 from kbest_tui.text.numbers import stated_powers
@@ -53,7 +55,7 @@ class CandidateBacking:
 
     def find_in_item(self, value: Value) -> Backed | None:
         """As `find`, but of several quotes it prefers the one that names the value's list item."""
-        if value.item_name and (named := self.find(value._replace(given=value.item_name))):
+        if value.item_name and (named := self.find(replace(value, given=value.item_name))):
             passage = Passages(self._source.text, {named.passage: named.quote})
             if span := passage.find(value.given) or passage.part(term_of(value.given), self._terms):
                 return passage.around(span)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import ClassVar
 
+from msgspec.structs import replace
 from textual.binding import BindingType
 
 from kbest_tui.layout.lines import Line, Span, wrapped
@@ -168,8 +169,8 @@ class ReplayScreen(SetScreen):
         spans = [Span(0, len(lead), roles), Span(0, len(event.who), "strong")]
         first, *rest = Passage(f"{lead}: {event.rationale}" if event.rationale else lead, spans).lines()
         return [
-            first._replace(gutter=[(f" {sign} ", roles)]),
-            *(line._replace(gutter=[("   ", "")]) for line in rest),
+            replace(first, gutter=[(f" {sign} ", roles)]),
+            *(replace(line, gutter=[("   ", "")]) for line in rest),
         ]
 
     def _neighbouring_events(self, width: int) -> Row:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import zip_longest
 
+from msgspec.structs import replace
+
 from kbest_tui.layout.excerpts import Excerpts
 from kbest_tui.layout.lines import Line, runs, wrapped
 from kbest_tui.layout.questions import asking_lines, option_lines
@@ -113,7 +115,7 @@ class QuestionView:
         if 1 <= digit <= NUMBERED:
             badge = [(f" {digit} ", f"{'badge' if is_spaced else 'key bar'} {CLICK_ROLE}pick-{digit}")]
         return [
-            line._replace(gutter=[*([("   ", "")] if number else badge), ("  ", ""), *line.gutter])
+            replace(line, gutter=[*([("   ", "")] if number else badge), ("  ", ""), *line.gutter])
             for number, line in enumerate(self._options[index])
         ]
 
