@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from enum import Enum
+from functools import lru_cache
 from typing import Any
 
 from kbest_tui.decorator.signatures import Function, layers, name_of, signature_of
@@ -52,11 +53,16 @@ def arguments(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any]
 
 def scrubbed(text: str) -> str:
     """The text without what looks like a key, or is the value of a secret in the environment."""
-    for name, value in os.environ.items():
-        is_token = len(value) >= _SHORTEST_SECRET and not value.startswith("/")  # PWD is no password.
-        if is_token and value in text and _SECRET_NAME.search(name.lower()):
+    for name in _secret_names(tuple(os.environ)) if text else ():
+        value = os.environ.get(name, "")
+        if len(value) >= _SHORTEST_SECRET and not value.startswith("/"):  # PWD is no password.
             text = text.replace(value, PLACEHOLDER)
     return _SECRET_TEXT.sub(PLACEHOLDER, text)
+
+
+@lru_cache(maxsize=1)
+def _secret_names(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if _SECRET_NAME.search(name.lower())]
 
 
 def _public(value: Any, depth: int) -> Any:

@@ -20,7 +20,7 @@ from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.declarations import KINDS
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import EQUAL, UnseenPick
-from kbest_tui.model.settings import Oracle, Settings
+from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.review.chosen import chosen
 from kbest_tui.review.reviewer import reviewer_name
@@ -146,7 +146,8 @@ def _record(
         return known
     found = _still_holding(known, new) if known else {}
     found |= {key: _storable(verdict, [verdict]) for key, verdict in judged.items()} | _findings(calls)
-    session.configure(_with_oracle)
+    if not any(oracle.kind == "recorded" for oracle in session.settings.oracle):
+        session.configure(lambda settings: replace(settings, oracle=(*settings.oracle, ORACLE)))
     record(
         session, known, replace(new, candidates=tuple(call.candidate for call in calls)), found, info.oracle
     )
@@ -187,12 +188,6 @@ def _adds_nothing(known: SetSnapshot, calls: Sequence[FinishedCall]) -> bool:
         return False
     wrong = {answer_key(candidate, known.declared) for candidate in rejected(known)}
     return all(is_empty(c.candidate) or answer_key(c.candidate, known.declared) in wrong for c in calls)
-
-
-def _with_oracle(settings: Settings) -> Settings:
-    if any(oracle.kind == "recorded" for oracle in settings.oracle):
-        return settings
-    return replace(settings, oracle=(*settings.oracle, ORACLE))
 
 
 def _findings(calls: Sequence[FinishedCall]) -> dict[str, Verdict]:
