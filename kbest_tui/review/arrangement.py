@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from kbest_tui.model.errors import KbestError, Misuse
 from kbest_tui.model.progress import ShowProgress
@@ -43,8 +44,7 @@ class SetOrder:
         return None
 
 
-@dataclass(frozen=True)
-class Arrangement:
+class Arrangement(Struct, frozen=True):
     """The options that `review`, `resolve` and the library's `queue` share."""
 
     shard: tuple[int, int] = (1, 1)

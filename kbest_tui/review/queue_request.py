@@ -1,6 +1,6 @@
 """Turns the options of `kbest review`, or of the library's `queue`, into a queue."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from kbest_tui.model.errors import Misuse
 from kbest_tui.model.progress import ShowProgress, no_progress
@@ -11,8 +11,7 @@ from kbest_tui.session.store import Session
 _MAX_ERROR = 0.5
 
 
-@dataclass(frozen=True)
-class QueueRequest:
+class QueueRequest(Struct, frozen=True):
     """Which sets to review, and to what end. Options that cannot work together are refused at once."""
 
     arrangement: Arrangement = UNARRANGED

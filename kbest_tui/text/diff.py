@@ -23,8 +23,8 @@ _FEW = 6
 """Texts of up to this many words are highlighted however little they share."""
 
 # Where a script has no spaces, each character counts as a word.
-_WORD = re.compile(rf"\d+(?:[.,]\d+)*|[^\W{UNSPACED}]+|\S")
-_SPACE_OR_WORD = re.compile(r"[^\S\n]+|\S+")
+_WORD = rf"\d+(?:[.,]\d+)*|[^\W{UNSPACED}]+|\S"
+_SPACE_OR_WORD = r"[^\S\n]+|\S+"
 """For texts that differ in nothing but their spaces."""
 
 
@@ -52,10 +52,10 @@ def common(sequences: Sequence[Sequence[str]]) -> list[list[int]]:
 
 def changed_words(texts: Sequence[str], *, fold_case: bool = False) -> list[list[Span]] | None:
     """For each text, the words that are not common to all. None if the texts are mostly different."""
-    pattern = _WORD
+    pattern = re.compile(_WORD)  # Not on import, as its wide class would slow every launch.
     words = [pattern.findall(text) for text in texts]
     if words.count(words[0]) == len(words) and not fold_case:
-        pattern = _SPACE_OR_WORD
+        pattern = re.compile(_SPACE_OR_WORD)
         words = [pattern.findall(text) for text in texts]
     keys = [[word.casefold() for word in each] for each in words] if fold_case else words
     longest = max(map(len, keys))

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from kbest_tui.model.encoding import digest
 from kbest_tui.text.hunks import CHANGED, Hunk, counted_end, read_hunk, sizes
@@ -51,8 +50,7 @@ class FileChange(Struct, frozen=True):
         return sum(line[0] == "-" for hunk in self.hunks for line in hunk.lines)
 
 
-@dataclass
-class _Draft:
+class _Draft(Struct):
     """One file's part of a patch, while it is being read."""
 
     paths: tuple[str, str]

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.events import EQUAL
@@ -40,8 +41,7 @@ class _Where(NamedTuple):
 _ALL = _Where()
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     """Sets in input order. Each method named for a condition gives a narrower selection.
 
     Conditions on how sets stand cost the same however many sets there are; the others look at each.

@@ -4,12 +4,13 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.encoding import encodable
@@ -31,8 +32,7 @@ _LOGS_A_REFRESH = 50
 """How many logs a refresh looks at, on average. With more, only every so many refreshes look at them all."""
 
 
-@dataclass
-class FilePosition:
+class FilePosition(Struct):
     """How far into one file the index has read. For a log, `tip` and `moment` are its last event's."""
 
     name: str
@@ -214,7 +214,7 @@ def _read_tail(
         raise database.Stale
     if position.size < size or not path.is_file():
         _take_all(tables, position, entries_from(path, position.name, position.size), advance)
-    tables.rows("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", *vars(position).values())
+    tables.rows("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", *astuple(position))
 
 
 def _take_all(

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
+from msgspec import Struct
 from rich.highlighter import Highlighter
 from rich.text import Text
 from textual import events
@@ -15,8 +15,7 @@ from kbest_tui.text.cells import one_line
 from kbest_tui.ui.keys import bind
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(Struct, frozen=True):
     """A request for a line of text. If `submit` raises a KbestError, the prompt stays open as it was."""
 
     title: str

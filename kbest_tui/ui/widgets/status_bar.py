@@ -1,8 +1,8 @@
 """The bottom of a screen: its status, a notice, or a request for text or for one key."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 
+from msgspec import Struct
 from textual.app import ComposeResult
 from textual.geometry import Size
 
@@ -18,8 +18,7 @@ _LEAST_INPUT = 12
 _BETWEEN_HINTS = ("   ", "")
 
 
-@dataclass(frozen=True)
-class KeyPrompt:
+class KeyPrompt(Struct, frozen=True):
     """A request for one key. `submit` is given it if it is one of `answers`. Any other key cancels."""
 
     title: str
