@@ -8,6 +8,7 @@ from kbest_tui.model.standing import Standing
 from kbest_tui.rules.answers import answers_by_candidate
 
 _RANKS: tuple[By, ...] = ("person", "judge", "rule")
+_OPEN = Standing()
 
 
 def not_undone(events: Sequence[AnyEvent]) -> list[Decision]:
@@ -17,16 +18,15 @@ def not_undone(events: Sequence[AnyEvent]) -> list[Decision]:
 
 def fold(candidate_set: CandidateSet, events: Sequence[AnyEvent]) -> Standing:
     # An undone decision supersedes nothing, so undoing a resolution brings back what it settled.
-    decisions = not_undone(events)
-    if not decisions:
-        return Standing()
+    if not (events and (decisions := not_undone(events))):
+        return _OPEN
     superseded = _superseded(decisions, events)
     compared = candidate_set.compared
     live = tuple(d for d in decisions if d.id not in superseded and d.compared == compared)
     for rank in _RANKS:
         if peers := [decision for decision in live if decision.by == rank]:
             return _among_peers(candidate_set, peers, live)
-    return Standing()
+    return _OPEN
 
 
 def _superseded(decisions: list[Decision], events: Sequence[AnyEvent]) -> set[str]:

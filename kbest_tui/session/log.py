@@ -10,8 +10,8 @@ import msgspec
 import tomli_w
 from msgspec.structs import replace
 
-from kbest_tui.model.encoding import Predigested, digest, encodable, escape_unsafe
-from kbest_tui.model.events import AnyEvent
+from kbest_tui.model.encoding import Predigested, digest, encodable, escape_unsafe, to_json
+from kbest_tui.model.events import AnyEvent, Plan
 from kbest_tui.session.records import Damage, Entry
 from kbest_tui.text.toml import read_toml
 
@@ -67,8 +67,12 @@ def draft_of(event: AnyEvent) -> Draft:
     values = msgspec.to_builtins(event, builtin_types=(datetime,))
     values.pop("id", None)
     panes = values.pop("shown") if values.get("shown") else None
+    tiers = values.pop("tiers") if isinstance(event, Plan) else None
     values = _storable(values)
     text = f"\n[[event]]\n{_table_text(values)}"
+    if tiers is not None:
+        values["tiers"] = tiers
+        text += _tiers_text(tiers)
     if panes:
         shown = _shown_text(panes)
         if not shown.isascii() or "\\" in shown:  # Only then can a string need respelling.
@@ -93,6 +97,11 @@ def _pairs(values: dict[str, str | datetime]) -> list[str]:
         f"{name} = {encode_basestring(value) if isinstance(value, str) else value}"
         for name, value in values.items()
     ]
+
+
+def _tiers_text(tiers: list[Any]) -> str:
+    """The tiers of a plan, a line each. They list every set of a batch by its id, which is storable."""
+    return "".join(["tiers = [\n", *(f"  {to_json(tier)},\n" for tier in tiers), "]\n"])
 
 
 def _shown_text(panes: list[dict[str, Any]]) -> str:
