@@ -95,7 +95,7 @@ def attempt(task: AgentTask, turn: Try, cancel: threading.Event) -> Candidate:
         done = shell(line, stdin=given, text=task.text)
         seconds, fault = time.monotonic() - began, _fault(done)
         try:
-            work = collector.patch(task.exclude) if collector and not task.text else ""
+            work, fault = _work(collector, task, fault) if collector and not task.text else ("", fault)
         except GitError as error:
             work, fault = "", fault or "left a checkout that git cannot read"
             done = done._replace(stderr=f"\n{error}".encode())
@@ -104,6 +104,14 @@ def attempt(task: AgentTask, turn: Try, cancel: threading.Event) -> Candidate:
     if done.code in _SHELL_COULD_NOT_RUN and not work:
         raise FalseStart(f"An agent's command could not be run: {_last_lines(done.stderr or done.stdout, 1)}")
     return _candidate(task, turn, done, work, fault, seconds)
+
+
+def _work(collector: WorkCollector, task: AgentTask, fault: str) -> tuple[str, str]:
+    """The agent's patch, and its fault. Work that it put aside is kept, but may not be what it meant."""
+    if patch := collector.patch(task.exclude):
+        return patch, fault
+    shelved = collector.shelved_patch(task.exclude)
+    return shelved, fault or ("left the work on a branch or in a stash" if shelved else "")
 
 
 @contextmanager

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from kbest_tui.git.changes import Change, Differ
 from kbest_tui.git.checkout import commit_patch, restore_repository
-from kbest_tui.git.command import STOCK
+from kbest_tui.git.command import STOCK, ask, git
 from kbest_tui.git.ignored import carried, is_within
 from kbest_tui.model.candidates import MAX_CONTENT_BYTES
 from kbest_tui.oracles.checkouts.furnish import Checkout
+
+_STASH = "refs/stash"
 
 
 class WorkCollector:
@@ -23,6 +25,7 @@ class WorkCollector:
         if place.base.start:
             commit_patch(place.tree, place.base.start, "An earlier attempt")
             self._earlier = differ.changes(self._snapshot())
+        self._start = git(place.tree, "rev-parse", "HEAD").strip()
 
     def leave_out_setup(self) -> None:
         """Note what the setup command changed, so that it is no part of the work."""
@@ -38,6 +41,17 @@ class WorkCollector:
         if changes - not_its_own == self._earlier:
             return ""
         return self._differ.patch(tree, exclude, not_its_own)
+
+    def shelved_patch(self, exclude: Sequence[str]) -> str:
+        """The newest work that is on a branch or in the stash, for an agent whose files show none."""
+        tree = self._place.tree
+        newest_first = ("--sort=-committerdate", "--format=%(refname)", f"--no-merged={self._start}")
+        for name in ask(tree, "for-each-ref", *newest_first, "refs/heads", _STASH).split():
+            restoring = ("stash", "apply") if name == _STASH else ("read-tree", "--reset", "-u", name)
+            ask(tree, *restoring)
+            if patch := self.patch(exclude):
+                return patch
+        return ""
 
     def _snapshot(self) -> str:
         return self._differ.snapshot(self._place.tree, STOCK)

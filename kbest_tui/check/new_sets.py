@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from kbest_tui.check.ruling import due_decision
 from kbest_tui.check.tracker import CheckTracker
-from kbest_tui.model.checks import is_quoted
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.runner import Runner
 from kbest_tui.session.index.queries import Selection
@@ -73,7 +72,7 @@ def _rule_on(runner: Runner, snapshots: list[SetSnapshot]) -> list[_Ruled]:
             snapshot.set.id,
             b"".join(map(encode_line, verdicts)),
             draft_of(decision) if decision else None,
-            bool(snapshot.set.source) and not is_quoted(snapshot.set, snapshot.declared),
+            snapshot.lacks_quotes,
         )
         for (snapshot, verdicts), decision in zip(checked, decisions, strict=True)
     ]

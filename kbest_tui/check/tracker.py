@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from kbest_tui.check.grids import Obstacle, owed_grids
 from kbest_tui.check.ruling import sync_rule_decisions
-from kbest_tui.model.checks import Check, base_check, is_quoted
+from kbest_tui.model.checks import Check, base_check
 from kbest_tui.model.events import Decision
 from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import Status, Verdict
@@ -94,8 +94,7 @@ class CheckTracker:
                     self._owe_base(pending, base)
                 pending.checks.setdefault(check.id, check)
         self.checked.waiting.update(barred)
-        if snapshot.set.source and not is_quoted(snapshot.set, snapshot.declared):
-            self.checked.unquoted += 1
+        self.checked.unquoted += snapshot.lacks_quotes
         if any(check.oracle.kind == "recorded" for check in snapshot.missing):
             self.checked.awaiting_call += 1
         crossing = [

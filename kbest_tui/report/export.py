@@ -44,6 +44,9 @@ def outcome_of(snapshot: SetSnapshot, *, verdicts: bool = True) -> dict[str, Any
         ids[key]: "weak" if is_weak_pass(own) else overall(own)
         for key, own in (snapshot.verdicts.items() if verdicts else ())
     }
+    for check in snapshot.awaited if verdicts else ():
+        if statuses[name := ids[check.candidate.key]] != "fail":
+            statuses[name] = None  # It has not passed while a check of it is still to come.
     row = {
         "set": snapshot.set.id,
         "state": standing.state,

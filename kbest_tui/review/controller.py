@@ -1,5 +1,6 @@
 """One reviewer's sitting: the flow from set to set. Screens drive it, and so do the library and tests."""
 
+from collections.abc import Callable
 from itertools import islice
 
 from msgspec.structs import replace
@@ -21,6 +22,9 @@ from kbest_tui.review.typed_input import probe_once
 from kbest_tui.session.index.queries import Summary
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
+
+KeyNames = Callable[[str], str]
+"""Gives the key that the reviewer has for an action of the screen."""
 
 _RECENT = 50
 """How many events back to look for rationales to offer again."""
@@ -208,17 +212,19 @@ class ReviewController:
                 self._show(self._next())
         return changed
 
-    def change_notice(self) -> str:
+    def change_notice(self, key_for: KeyNames) -> str:
         """What has happened to the open set since it was opened, if it bears on deciding it."""
         if not self.open_set:
             return ""
         then, now = self.open_set.snapshot, self._snapshot(self.open_set.view.id)
+        reopen, skip = key_for("reopen"), key_for("skip")
         if now.set.compared != then.set.compared:
-            return "New candidates have joined this set, so a decision on these will not count. R shows them."
+            joined = "New candidates have joined this set, so a decision on these will not count."
+            return f"{joined} {reopen} shows them."
         if self.job == "resolve" and now.standing.state != then.standing.state and not self.is_waiting:
-            return "Someone else has settled this set meanwhile. s moves on; R shows their note."
+            return f"Someone else has settled this set meanwhile. {skip} moves on; {reopen} shows their note."
         if own_decision(now, self.open_set.view, self.who) not in (None, *then.decisions):
-            return "You have decided this set in another terminal. s moves on."
+            return f"You have decided this set in another terminal. {skip} moves on."
         return ""
 
     def counts(self, decision: Decision) -> bool:
@@ -234,7 +240,7 @@ class ReviewController:
             return self._prefetched.item
         return None
 
-    def reveal(self, *, peek: bool) -> tuple[str, str]:
+    def reveal(self, key_for: KeyNames, *, peek: bool) -> tuple[str, str]:
         """A title and a text that name the authors: of the open set, or else of the last one decided.
 
         The open set's are told once it is decided, or with `peek`.
@@ -245,7 +251,9 @@ class ReviewController:
         elif self._last_decided:
             view = self._last_decided.view
         else:
-            raise KbestError("Authors show once you have decided a set. P peeks now, and the log says so.")
+            raise KbestError(
+                f"Authors show once you have decided a set. {key_for('peek')} peeks now, and the log says so."
+            )
         return view.title, reveal(self._session, view, self.who)
 
     def _current(self) -> OpenSet:

@@ -89,8 +89,8 @@ def decide_by_label(
             )
         if not token and session.has_grown(snapshot.set.id):
             raise KbestError(
-                f"set {set_id!r} has gained candidates, so its labels may have moved."
-                " Run `kbest show` and pass the --view token that it prints."
+                f"the candidates of set {set_id!r} came one after another, so its labels may have moved."
+                " Add --view TOKEN, with the token from the first line of `kbest show`."
             )
         if responses:
             choice = replace(choice, answers=state_after(snapshot, view, who, responses).answers)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from kbest_tui.model.calls import declarations_for
 from kbest_tui.model.candidates import CandidateSet
-from kbest_tui.model.checks import Check, checks_for
+from kbest_tui.model.checks import Check, checks_for, is_quoted
 from kbest_tui.model.declarations import Declarations
 from kbest_tui.model.events import AnyEvent, Decision, Judgement
 from kbest_tui.model.outputs import table_ids
@@ -16,7 +16,7 @@ from kbest_tui.model.probes import probe_checks
 from kbest_tui.model.questions import OutputTable
 from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict, Verdicts, overall
-from kbest_tui.rules.answers import answers_by_candidate
+from kbest_tui.rules.answers import answers_by_candidate, is_empty
 from kbest_tui.session.fold import fold, not_undone
 from kbest_tui.text.reasoning import reasoning_spans
 
@@ -122,6 +122,12 @@ class SetSnapshot:
             if not check.oracle.advisory
             and (check.oracle.kind != "recorded" or overall(self.verdicts[check.candidate.key]) != "fail")
         ]
+
+    @property
+    def lacks_quotes(self) -> bool:
+        """Whether the set has a source and answers, but no quote that would turn the source check on."""
+        s = self.set
+        return bool(s.source) and not is_quoted(s, self.declared) and not all(map(is_empty, s.candidates))
 
     @property
     def errored(self) -> list[Check]:

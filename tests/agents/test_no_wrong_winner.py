@@ -154,6 +154,21 @@ def test_the_first_pass_keeps_what_the_ended_agents_had_written(tmp_path):
     assert len(snapshot().set.candidates) == 2
 
 
+@pytest.mark.parametrize(
+    "shelving",
+    [
+        "git stash --include-untracked",
+        "git checkout -b fix; git add -A; git commit -m fix; git checkout main",
+        "git checkout -b fix; git add -A; git commit -m fix; git checkout main; git commit --allow-empty -m x",
+    ],
+)
+def test_work_that_an_agent_put_aside_is_kept_for_a_person_to_pick(shelving):
+    repository("repo", {"calc.py": BROKEN})
+    race("--check", IS_FIXED, tidy=f"{FIX}; echo why > notes; {shelving}", idle=IDLE, code=3)
+    assert (verdict("tidy").status, outcome()) == ("pass", "unfinished")
+    assert "+why" in candidate("tidy").patch
+
+
 def test_a_lacking_file_is_an_error_for_patches_that_exist_already_until_it_is_included():
     repository("repo", {"calc.py": BROKEN, ".gitignore": ".env\n"})
     write("repo", {".env": "KEY=1\n"})

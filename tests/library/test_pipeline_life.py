@@ -174,6 +174,7 @@ def test_no_judge_or_policy_picks_a_candidate_that_the_check_has_yet_to_see():
     said = kbest("judge", "s", *scripted(FAIR), "--decide").output
     assert "waiting for the decorated function's next call" in said
     assert steady()["t"]["state"] == "open"
+    assert steady()["t"]["verdicts"] == {}
     assert call([TAX], **options).winner == SUBTOTAL
 
 
@@ -184,6 +185,12 @@ def test_a_candidate_added_by_hand_that_fails_the_source_check_holds_up_no_pick(
     open_session("s").add({"id": "t", "candidates": [{"fields": TOTAL | {"total": 180}}]})
     assert steady()["t"]["content"] == TOTAL
     assert call([TAX], **options).winner == steady()["t"]["content"] == TOTAL
+
+
+def test_a_set_with_no_answer_is_not_said_to_lack_quotes():
+    sets = [{"id": name, "source": SOURCE, "candidates": [text]} for name, text in (("a", ""), ("b", "108"))]
+    Path("in.jsonl").write_text("\n".join(map(json.dumps, sets)))
+    assert "did not run on 1 set" in kbest("add", "in.jsonl", "-s", "s").output
 
 
 def test_equally_good_gives_one_that_did_not_fail():

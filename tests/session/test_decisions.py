@@ -87,7 +87,7 @@ def test_labels_read_before_another_process_added_candidates_are_refused(session
     take([{"id": "s1", "candidates": ["a third"]}])
     with pytest.raises(KbestError, match="does not look as it did"):
         by_label(session, token=old)
-    with pytest.raises(KbestError, match="has gained candidates"):
+    with pytest.raises(KbestError, match="labels may have moved"):
         by_label(session)
     assert len(by_label(session, token=view_of(session.snapshot("s1"), "ann").token).shown) == 3
 

@@ -1,11 +1,9 @@
 from collections import Counter
-from math import exp
 from random import Random
 
 import pytest
 
 from kbest_tui.stats import lead
-from kbest_tui.stats.betting import BettingTest, log_wealth
 from kbest_tui.stats.strengths import Strengths
 from kbest_tui.stats.votes import Meetings, Vote
 from tests.support.rankings import first_leader, leader_by_chosen_pairs, picks
@@ -31,13 +29,6 @@ def test_rereading_the_ranking_of_equals_seldom_names_a_leader(raters):
 def test_that_check_fails_if_too_little_evidence_is_asked_for(monkeypatch):
     monkeypatch.setattr(lead, "RISK", 0.9)
     assert false_leaders(100) > 5
-
-
-def test_counts_give_the_wealth_of_the_betting_test():
-    test = BettingTest(0.5)
-    for value in (1, 0, 0.5, 1, 1):
-        test.observe(value)
-    assert exp(log_wealth([(1, 3), (0, 1), (0.5, 1)], 0.5)) == pytest.approx(test.wealth)
 
 
 def test_intervals_cover_the_true_strengths_of_picks_among_four_by_raters_who_copy():

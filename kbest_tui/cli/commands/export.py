@@ -99,7 +99,10 @@ def _write_all(session: "Session", scope: "Scope", form: str, who: str, authors:
     elif form == "dpo" and unprompted:
         say(f"{counted(unprompted, 'set')} gave no pair, for want of a brief to be the prompt.")
     elif form == "dpo" and not winners:
-        say("No pairs. They come from people's picks, unless you add --by rule or --by judge.")
+        say(
+            "No pairs. They come from sets that a person has settled, unless you add --by rule or --by judge."
+            " A vote on only some of a set's candidates settles nothing."
+        )
     elif form == "votes":
         say("The log records that you have seen the authors.")
 

@@ -178,7 +178,7 @@ class ReviewScreen(SetScreen):
         with suppress(KbestError):  # Such as a session.toml that is half edited. The next write will say.
             if self.controller.poll():
                 self._follow_controller()
-                if notice := self.controller.change_notice():
+                if notice := self.controller.change_notice(key_for):
                     self.bar.say(notice, "warn strong")
                 return True
         return False
@@ -263,7 +263,7 @@ class ReviewScreen(SetScreen):
         self.app.push_screen(TextScreen("Notes", "\n".join(section.texts), lambda _: section))
 
     def action_reveal(self, peek: bool) -> None:
-        title, text = self.controller.reveal(peek=peek)
+        title, text = self.controller.reveal(key_for, peek=peek)
         look = "peek" if peek else "look"
         self.app.push_screen(TextScreen(f"Authors of {title}   (this {look} is logged)", text))
 
