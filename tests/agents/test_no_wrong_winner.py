@@ -159,7 +159,7 @@ def test_the_first_pass_keeps_what_the_ended_agents_had_written(tmp_path):
     [
         "git stash --include-untracked",
         "git checkout -b fix; git add -A; git commit -m fix; git checkout main",
-        "git checkout -b fix; git add -A; git commit -m fix; git checkout main; git commit --allow-empty -m x",
+        "git checkout -b fix; git add -A; git commit -m a; git checkout main; git commit --allow-empty -m b",
     ],
 )
 def test_work_that_an_agent_put_aside_is_kept_for_a_person_to_pick(shelving):
