@@ -102,9 +102,13 @@ class Screen:
         return self.mouse(events.MouseDown, x, y).mouse(events.MouseUp, x, y)
 
     def resize(self, width, height):
-        return self.send(events.Resize.from_dimensions((width, height), None)).wait_until(
-            lambda: self.app.screen.size == (width, height)
-        )
+        async def resize():
+            self.app.post_message(events.Resize.from_dimensions((width, height), None))
+            await self.app.dispatcher.finish()
+            self.app._check_resize()  # Textual tells the screens only after a timer.
+
+        self.run(resize)
+        return self.wait_until(lambda: self.app.screen.size == (width, height))
 
     def tick(self):
         """Has the screens take in what has happened elsewhere, as they do a few times a second."""
