@@ -11,7 +11,7 @@ from kbest_tui.model.events import Race
 from kbest_tui.model.settings import TieBreak
 from kbest_tui.model.tries import TRY, fault_of
 from kbest_tui.model.verdicts import Verdicts
-from kbest_tui.rules.answers import answer_key, is_empty
+from kbest_tui.rules.answers import answer_identity, is_empty
 from kbest_tui.rules.rule import apply_rule
 
 
@@ -45,7 +45,7 @@ def out_of_patience(rule: Race, candidates: Sequence[Candidate]) -> bool:
     seen: set[str] = set()
     stale = 0
     for candidate in candidates:
-        new = not is_empty(candidate) and (key := answer_key(candidate)) not in seen
+        new = not is_empty(candidate) and (key := answer_identity(candidate)) not in seen
         if new:
             seen.add(key)
         stale = 0 if new else stale + 1

@@ -16,7 +16,7 @@ from kbest_tui.model.calls import (
 )
 from kbest_tui.model.candidates import Candidate, CandidateSet, IncomingSet
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.rules.answers import answer_key, is_empty
+from kbest_tui.rules.answers import answer_identity, is_empty
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
@@ -55,11 +55,11 @@ def record(
     `found` has the verdicts by `verdict_key`, and `oracle` is the name that they are shown under.
     """
     declared = declarations_for(replace(new, source=known.set.source) if known else new, session.settings)
-    wrong = {answer_key(candidate, declared) for candidate in rejected(known)} if known else set()
+    wrong = {answer_identity(candidate, declared) for candidate in rejected(known)} if known else set()
 
     def verdict_on(candidate: Candidate) -> Verdict:
         verdict = found.get(verdict_key(candidate), _UNSEEN)
-        if wrong and not verdict.retired and answer_key(candidate, declared) in wrong:
+        if wrong and not verdict.retired and answer_identity(candidate, declared) in wrong:
             verdict = REJECTED
         return replace(verdict, oracle=oracle, id="")
 

@@ -24,7 +24,7 @@ from kbest_tui.model.errors import KbestError, Misuse
 from kbest_tui.model.events import EQUAL
 from kbest_tui.model.standing import State
 from kbest_tui.model.verdicts import Verdict, Verdicts
-from kbest_tui.rules.answers import answer_key, is_empty
+from kbest_tui.rules.answers import answer_identity, is_empty
 from kbest_tui.rules.rule import apply_rule
 from kbest_tui.text.cells import one_line
 
@@ -131,7 +131,7 @@ class Call:
         """Whether a result's class has gained a field whose default would make it another answer."""
         declared = self._history.declared
         again = candidate_of(result, declared, None) if "type" in notes_on(candidate) else candidate
-        return answer_key(again, declared) != answer_key(candidate, declared)
+        return answer_identity(again, declared) != answer_identity(candidate, declared)
 
     def _can_return(self, outcome: Outcome) -> bool:
         try:

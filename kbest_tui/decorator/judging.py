@@ -11,7 +11,7 @@ from kbest_tui.model.calls import CALL, REJECTED, verdict_key
 from kbest_tui.model.candidates import Candidate, CandidateSet
 from kbest_tui.model.checks import is_quoted
 from kbest_tui.model.verdicts import Verdict, Verdicts, overall
-from kbest_tui.rules.answers import answer_key
+from kbest_tui.rules.answers import answer_identity
 from kbest_tui.rules.source import check_source
 from kbest_tui.text.matching import Haystack
 
@@ -44,7 +44,7 @@ class CallJudge:
 
     def _own(self, call: FinishedCall) -> Verdict:
         rejected = self._history.rejected
-        if rejected and answer_key(call.candidate, self._history.declared) in rejected:
+        if rejected and answer_identity(call.candidate, self._history.declared) in rejected:
             return replace(REJECTED, oracle=call.verdict.oracle)
         return call.verdict
 

@@ -14,7 +14,7 @@ from kbest_tui.decorator.brief import scrubbed
 from kbest_tui.decorator.options import CallOptions
 from kbest_tui.decorator.recording import CallInfo, Outcome, TaskHistory
 from kbest_tui.decorator.running_call import FinishedCall, best_of
-from kbest_tui.intake.native import arrival
+from kbest_tui.intake.native import validated_set
 from kbest_tui.model.calls import CALL, brief_of, call_policy, declarations_for, verdict_key
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.declarations import KINDS
@@ -24,7 +24,7 @@ from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.review.chosen import chosen
 from kbest_tui.review.reviewer import reviewer_name
-from kbest_tui.rules.answers import answer_key, is_empty
+from kbest_tui.rules.answers import answer_identity, is_empty
 from kbest_tui.rules.rule import apply_rule, tie_break
 from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.joining import join
@@ -60,7 +60,7 @@ class SessionRecorder:
             if known.ruling and known.ruling.rule_version < RULE_VERSION:
                 check(session, [new.id], may_run=())
                 known = session.snapshot(new.id)
-        wrong = frozenset(answer_key(candidate, declared) for candidate in rejected(known))
+        wrong = frozenset(answer_identity(candidate, declared) for candidate in rejected(known))
         if _outranks_rule(known, new):
             return TaskHistory(declared, _outcome(known))
         if _differs(known, new, "version"):
@@ -106,7 +106,7 @@ def _find(session: Session, info: CallInfo) -> tuple[CandidateSet, SetSnapshot |
         raise KbestError(f"{session.path} is a blind copy. Record calls in the original.")
     given = {name: getattr(info.task, name) for name in ("id", "brief", "source", "criteria", "language")}
     new = replace(
-        arrival({**given, "meta": dict(info.task.meta or {}), "candidates": [""]}).set, candidates=()
+        validated_set({**given, "meta": dict(info.task.meta or {}), "candidates": [""]}).set, candidates=()
     )
     policy = dict(info.policy)
     if again := sum(oracle.revision for oracle in session.settings.oracle if oracle.kind == "recorded"):
@@ -186,8 +186,8 @@ def _adds_nothing(known: SetSnapshot, calls: Sequence[FinishedCall]) -> bool:
     """Whether a person has found none right, and the calls only repeat those answers."""
     if known.standing.state != "none":
         return False
-    wrong = {answer_key(candidate, known.declared) for candidate in rejected(known)}
-    return all(is_empty(c.candidate) or answer_key(c.candidate, known.declared) in wrong for c in calls)
+    wrong = {answer_identity(candidate, known.declared) for candidate in rejected(known)}
+    return all(is_empty(c.candidate) or answer_identity(c.candidate, known.declared) in wrong for c in calls)
 
 
 def _findings(calls: Sequence[FinishedCall]) -> dict[str, Verdict]:

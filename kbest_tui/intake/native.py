@@ -64,7 +64,7 @@ _OTHER_NAMES = {
 _REAL_WORDS = ("path", "test", "batch", "match", "next", "date", "beta", "store", "quota", "resolver")
 
 
-def arrival(value: object, options: Options | None = None) -> IncomingSet:
+def validated_set(value: object, options: Options | None = None) -> IncomingSet:
     """Validate one set that is given as Python data."""
     return SetReader(options or Options(), ImportSummary()).read("The set", value)
 

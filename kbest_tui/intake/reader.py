@@ -58,9 +58,9 @@ class Intake:
     def _sets(
         self, given: list[Input], tasks: list[Input], options: Options, summary: ImportSummary
     ) -> Iterator[IncomingSet]:
-        for arrival in (_by_line if options.lines else _by_content)(given, tasks, options, summary):
-            summary.add(arrival)
-            yield arrival
+        for incoming in (_by_line if options.lines else _by_content)(given, tasks, options, summary):
+            summary.add(incoming)
+            yield incoming
         if not summary.sets:
             raise KbestError(f"{', '.join(self._inputs)}: no sets found. `kbest help sets` shows the format.")
 
@@ -108,9 +108,9 @@ def _by_content(
         for where, value, origin in joined(inputs.sources, options, summary):
             yield reader.read(where, value, origin)
     for value in plain_sets(inputs.named, inputs.found, references, options, summary):
-        arrival = reader.read("The files", value, "files")
-        all_json = all(c.id.lower().endswith((".json", ".json.gz")) for c in arrival.set.candidates)
+        incoming = reader.read("The files", value, "files")
+        all_json = all(c.id.lower().endswith((".json", ".json.gz")) for c in incoming.set.candidates)
         if all_json and not options.fields:
-            candidates = tuple(map(reader.with_fields, arrival.set.candidates))
-            arrival = IncomingSet(replace(arrival.set, candidates=candidates))
-        yield arrival
+            candidates = tuple(map(reader.with_fields, incoming.set.candidates))
+            incoming = IncomingSet(replace(incoming.set, candidates=candidates))
+        yield incoming

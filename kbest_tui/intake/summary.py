@@ -58,12 +58,12 @@ class ImportSummary:
         if len(names) < _MAX_REMEMBERED:
             names[name[:200]] = None
 
-    def add(self, arrival: IncomingSet) -> None:
+    def add(self, incoming: IncomingSet) -> None:
         """Count a set and its candidates."""
-        candidates = arrival.set.candidates
+        candidates = incoming.set.candidates
         self.sets += 1
         self._sizes[len(candidates)] += 1
-        self._labelled += len(arrival.correct) - arrival.correct.count(None)
+        self._labelled += len(incoming.correct) - incoming.correct.count(None)
         authors = self._authors
         for candidate in candidates:
             original = candidate.text or candidate.patch

@@ -12,7 +12,7 @@ def shortlist(view: BlindSet, answers: Mapping[str, str]) -> BlindSet:
     """One pane for each answer that has not failed and is not empty, labelled afresh and with no verdicts.
 
     A repeated answer would sway the judge by its votes, and could stand first in both orders. `answers`
-    has each candidate's `answer_key` from before masking, in input order.
+    has each candidate's `answer_identity` from before masking, in input order.
     """
     rank = {key: position for position, key in enumerate(answers)}
     speakers: dict[str, Pane] = {}

@@ -32,8 +32,8 @@ _CODE = re.compile(r"[\[{=;\n]|\w\(")
 """Marks of code, in which a comma parts arguments and 1.0 is not 1."""
 
 
-def answer_keys(contents: Sequence[Content], declared: Declarations = UNDECLARED) -> list[str]:
-    """A key for each content, equal for two of them exactly when they give the same answer."""
+def answer_identities(contents: Sequence[Content], declared: Declarations = UNDECLARED) -> list[str]:
+    """A text for each content, equal for two of them exactly when they give the same answer."""
     keyed = [_key(content, declared) for content in contents]
     changes = {key: change for key, change in keyed if change}
     joined = joined_keys(changes) if changes else {}
@@ -45,8 +45,8 @@ def answers_by_candidate(
     verdicts: Mapping[str, Sequence[Verdict | ShownVerdict]],
     declared: Declarations,
 ) -> dict[str, str]:
-    """Each candidate's answer key, by its own key. Patches that left a checkout the same are one answer."""
-    answers = dict(zip((c.key for c in candidates), answer_keys(candidates, declared), strict=True))
+    """Each answer's identity, by candidate key. Patches that left a checkout the same are one answer."""
+    answers = dict(zip((c.key for c in candidates), answer_identities(candidates, declared), strict=True))
     first: dict[str, str] = {}
     for key, answer in answers.items():
         for verdict in verdicts.get(key, ()):
@@ -56,8 +56,8 @@ def answers_by_candidate(
     return answers
 
 
-def answer_key(content: Content, declared: Declarations = UNDECLARED) -> str:
-    """The key of one content alone. Unlike in `answer_keys`, a patch's amount of context counts."""
+def answer_identity(content: Content, declared: Declarations = UNDECLARED) -> str:
+    """The identity of one answer. Unlike in `answer_identities`, a patch's amount of context counts."""
     return _key(content, declared)[0]
 
 

@@ -14,7 +14,7 @@ from kbest_tui.model.declarations import Declarations
 from kbest_tui.model.values import dotted, values_of
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.rules.alignment import value_rows
-from kbest_tui.rules.answers import answer_keys
+from kbest_tui.rules.answers import answer_identities
 from kbest_tui.text.fields import spell
 
 
@@ -24,7 +24,7 @@ def reordered_lists(passers: Sequence[Content], declared: Declarations) -> list[
         return []
     paths = list(dict.fromkeys(dotted(row.steps) for row in value_rows(passers, declared) if row.is_order))
     freed = replace(declared, unordered=(*declared.unordered, *paths))
-    return paths if paths and len(set(answer_keys(passers, freed))) == 1 else []
+    return paths if paths and len(set(answer_identities(passers, freed))) == 1 else []
 
 
 def never_backed(source_verdicts: Sequence[Verdict]) -> list[str]:

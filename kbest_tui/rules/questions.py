@@ -9,7 +9,7 @@ from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import Misuse
 from kbest_tui.model.questions import UNKNOWN, Answer, Option, OutputTable, Question, QuestionState, Response
 from kbest_tui.model.values import leaves_of
-from kbest_tui.rules.answers import answer_keys
+from kbest_tui.rules.answers import answer_identities
 from kbest_tui.rules.field_points import field_points
 from kbest_tui.rules.next_question import Split, next_point, splits_of
 from kbest_tui.rules.points import Point, table_points
@@ -177,7 +177,7 @@ def _contenders(view: BlindSet) -> list[int]:
     panes = view.panes
     unfailed = [number for number, pane in enumerate(panes) if pane.status != "fail"]
     if len(unfailed) < len(panes):
-        answers = answer_keys([panes[number].content for number in unfailed], view.declared)
+        answers = answer_identities([panes[number].content for number in unfailed], view.declared)
         if len(set(answers)) < 2:
             return list(range(len(panes)))
     return unfailed

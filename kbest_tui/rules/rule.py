@@ -83,7 +83,7 @@ def apply_rule(
 
 
 class _Evidence:
-    """A set with its hard verdicts and its answer keys, each by candidate key."""
+    """A set with its hard verdicts and the identities of its answers, each by candidate key."""
 
     def __init__(self, candidate_set: CandidateSet, verdicts: Verdicts, declared: Declarations) -> None:
         self.set = candidate_set
@@ -99,7 +99,7 @@ class _Evidence:
         return answers_by_candidate(self.set.candidates, self.hard, self.declared)
 
     def answers_among(self, candidates: list[Candidate]) -> dict[str, str]:
-        """The answer keys of some candidates, compared only with each other."""
+        """The identities of some candidates' answers, compared only with each other."""
         if len(candidates) == 1:
             return {candidates[0].key: ""}
         if len(candidates) == len(self.set.candidates):

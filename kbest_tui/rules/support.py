@@ -13,7 +13,7 @@ from kbest_tui.model.declarations import Declarations
 from kbest_tui.model.values import Node, Values
 from kbest_tui.model.verdicts import Verdicts, overall
 from kbest_tui.rules.agreement import gives_answer
-from kbest_tui.rules.answers import ABSENT, answer_keys, is_empty, node_key
+from kbest_tui.rules.answers import ABSENT, answer_identities, is_empty, node_key
 from kbest_tui.text.fields import is_blank, spell
 
 _INCOMPLETE = 1 / 3
@@ -117,7 +117,7 @@ def _groups(evidence: Evidence) -> list[list[Candidate]]:
     distinct = [copies for copies in identical.values() if gives_answer(copies[0])]
     if len(distinct) < 2:
         return distinct
-    answers = answer_keys([copies[0] for copies in distinct], evidence.declared)
+    answers = answer_identities([copies[0] for copies in distinct], evidence.declared)
     groups: dict[Hashable, list[Candidate]] = {}
     for copies, answer in zip(distinct, answers, strict=True):
         behaviour = tuple([probe.get(copies[0].key) for probe in evidence.behaviours])

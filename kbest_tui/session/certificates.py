@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.events import AnyEvent, Certificate, Decision, Plan, undone
-from kbest_tui.rules.answers import answer_keys
+from kbest_tui.rules.answers import answer_identities
 from kbest_tui.session.fold import not_undone
 from kbest_tui.stats.error_bound import ErrorBound
 
@@ -63,7 +63,7 @@ def _accepts(decision: Decision, key: str, candidate_set: CandidateSet) -> bool:
         return bool(decision.winner)
     shown = {key for pane in decision.shown for key in pane.keys}
     candidates = [candidate for candidate in candidate_set.candidates if candidate.key in shown]
-    keys = answer_keys(candidates, decision.declarations(has_source=bool(candidate_set.source)))
+    keys = answer_identities(candidates, decision.declarations(has_source=bool(candidate_set.source)))
     answers = {candidate.key: answer for candidate, answer in zip(candidates, keys, strict=True)}
     return key in answers and answers.get(decision.winner) == answers[key]
 

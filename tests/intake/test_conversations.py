@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kbest_tui.intake.native import arrival
+from kbest_tui.intake.native import validated_set
 from kbest_tui.model.errors import KbestError
 from tests.intake.test_formats import said
 from tests.support.cli import kbest
@@ -59,8 +59,8 @@ def rows(form):
 
 
 def test_checks_read_the_answer_without_the_steps_or_the_reasoning():
-    assert arrival(AGENT).set.candidates[0].text == "Take the first."
-    [candidate] = arrival({"candidates": [{"text": "4", "reasoning": "2+2"}]}).set.candidates
+    assert validated_set(AGENT).set.candidates[0].text == "Take the first."
+    [candidate] = validated_set({"candidates": [{"text": "4", "reasoning": "2+2"}]}).set.candidates
     assert (candidate.text, candidate.messages[0].reasoning) == ("4", "2+2")
 
 

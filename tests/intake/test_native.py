@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from kbest_tui.intake import files
-from kbest_tui.intake.native import arrival
+from kbest_tui.intake.native import validated_set
 from kbest_tui.intake.reader import Intake, Options, session_name
 from kbest_tui.model.candidates import MAX_CONTENT_BYTES, ReportedCheck
 from kbest_tui.model.errors import KbestError
@@ -26,12 +26,12 @@ def test_every_form_gives_the_same_set(name, encoding, write, read, monkeypatch)
     data = f"\n{FORMS[name]}\n\n".replace("\n", "\r\n").encode(encoding)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
     for given in (write(name, data), write(f"{name}.gz", gzip.compress(data)), write("bare", data), "-"):
-        assert read(given) == [arrival(SET)]
+        assert read(given) == [validated_set(SET)]
 
 
 def test_a_code_page_is_noticed_after_a_long_run_of_ascii(write, read):
     name = write("a.jsonl", b'{"candidates": ["' + b"x" * 600_000 + b'"]}\n' + LINE.encode("cp1252"))
-    assert read(name)[1] == arrival(SET)
+    assert read(name)[1] == validated_set(SET)
 
 
 def test_awkward_sets_load_unchanged(read):
@@ -43,7 +43,7 @@ def test_awkward_sets_load_unchanged(read):
 
 
 def test_loose_values_are_taken():
-    got = arrival(
+    got = validated_set(
         {"ID": 7, "Candidates": [{"Text": None, "id": "\ud83d", "answer": 0, "quote": "q"}, 3, True]}
     )
     first, *others = got.set.candidates
@@ -53,7 +53,7 @@ def test_loose_values_are_taken():
 
 def test_the_default_id_follows_content_alone():
     def id_of(**candidate):
-        return arrival({"candidates": [candidate]}).set.id
+        return validated_set({"candidates": [candidate]}).set.id
 
     assert id_of(text="a") == id_of(text="a", correct=True, author="x", score=1) != id_of(text="b")
 
@@ -69,13 +69,13 @@ def test_unknown_keys_go_to_meta_but_giveaways_do_not(write):
 
 
 def test_a_trusted_label_is_a_check_and_not_the_key():
-    got = arrival({"candidates": [{"text": "a", "passed": True}]}, Options(trust=("passed",)))
+    got = validated_set({"candidates": [{"text": "a", "passed": True}]}, Options(trust=("passed",)))
     assert (got.correct, got.set.candidates[0].checks) == ((), (ReportedCheck("passed", "pass"),))
 
 
 def test_options_fill_and_enrich():
     options = Options(brief="b", language="python", answer=r"^A: (.*)", fields=True)
-    got = arrival({"brief": "own", "candidates": ["A: 1\nA: 2", '```json\n{"n": 1}\n```']}, options).set
+    got = validated_set({"brief": "own", "candidates": ["A: 1\nA: 2", '```json\n{"n": 1}\n```']}, options).set
     assert (got.brief, got.language, got.candidates[0].answer) == ("own", "python", "2")
     assert (got.candidates[1].fields, got.candidates[1].original) == ({"n": 1}, '```json\n{"n": 1}\n```')
 
@@ -148,8 +148,8 @@ def test_session_names_are_stable_distinct_and_blind(write):
 
 
 def test_usual_names_stand_in_for_missing_keys():
-    got = arrival({"prompt": "q", "context": "s", "candidates": [{"text": "a", "Model": "m"}]}).set
+    got = validated_set({"prompt": "q", "context": "s", "candidates": [{"text": "a", "Model": "m"}]}).set
     assert (got.brief, got.source, got.meta) == ("q", "s", {})
     assert (got.candidates[0].author, got.candidates[0].meta) == ("m", {})
-    got = arrival({"prompt": "p", "Brief": "q", "candidates": ["a"]}).set
+    got = validated_set({"prompt": "p", "Brief": "q", "candidates": ["a"]}).set
     assert (got.brief, got.meta) == ("q", {"prompt": "p"})

@@ -8,7 +8,7 @@ from kbest_tui.model.candidates import Content
 from kbest_tui.model.declarations import UNDECLARED, Declarations
 from kbest_tui.model.questions import UNKNOWN, OutputRow, OutputTable
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.rules.answers import answer_keys
+from kbest_tui.rules.answers import answer_identities
 from kbest_tui.rules.field_points import field_points
 from kbest_tui.rules.questions import Questionnaire
 
@@ -100,5 +100,5 @@ def test_answering_as_one_candidate_leaves_exactly_those_with_its_answer(values)
             if "A" in questions.state.standing:
                 break
             questions.take_back()
-    keys = answer_keys(contents)
+    keys = answer_identities(contents)
     assert questions.state.standing == tuple(label(n) for n, key in enumerate(keys) if key == keys[0])

@@ -3,7 +3,7 @@ import random
 from kbest_tui.model.candidates import Content
 from kbest_tui.model.declarations import Declarations
 from kbest_tui.rules.alignment import value_rows
-from kbest_tui.rules.answers import answer_keys
+from kbest_tui.rules.answers import answer_identities
 
 
 def differing(*lists, **declared):
@@ -34,7 +34,7 @@ def test_rows_differ_exactly_where_answers_do():
             [line(rng.choice("ab"), rng.randrange(2)) for _ in range(rng.randrange(4))] for _ in range(3)
         ]
         contents = [Content(fields={"lines": items}) for items in lists]
-        rows, keys = value_rows(contents, declared), answer_keys(contents, declared)
+        rows, keys = value_rows(contents, declared), answer_identities(contents, declared)
         for a, b in ((0, 1), (0, 2), (1, 2)):
             assert all(row.keys[a] == row.keys[b] for row in rows) == (keys[a] == keys[b]), lists
         backwards = value_rows(contents[::-1], declared)

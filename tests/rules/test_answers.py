@@ -4,7 +4,7 @@ import pytest
 
 from kbest_tui.model.candidates import Content
 from kbest_tui.model.declarations import Declarations
-from kbest_tui.rules.answers import answer_key, answer_keys, is_empty
+from kbest_tui.rules.answers import answer_identities, answer_identity, is_empty
 
 NO_NEWLINE = "\\ No newline at end of file\n"
 BINARY = "diff --git a/p b/p\nBinary files a/p and b/p differ\n"
@@ -15,7 +15,9 @@ def patched(hunks, before=""):
 
 
 def same_fields(one, other, **declared):
-    keys = answer_keys([Content(fields={"v": one}), Content(fields={"v": other})], Declarations(**declared))
+    keys = answer_identities(
+        [Content(fields={"v": one}), Content(fields={"v": other})], Declarations(**declared)
+    )
     return keys[0] == keys[1]
 
 
@@ -86,7 +88,7 @@ def test_different_values(one, other):
     ],
 )
 def test_same_answer(one, other, same):
-    assert (answer_key(one) == answer_key(other)) == same
+    assert (answer_identity(one) == answer_identity(other)) == same
 
 
 def test_a_patch_is_known_by_its_edits_whatever_its_context():
@@ -96,7 +98,7 @@ def test_a_patch_is_known_by_its_edits_whatever_its_context():
         return Content(patch=f"diff --git a/f b/f\n{diff}")
 
     results = ["xabcdef", "axbcdef", "abcdefx", "bcdef", "abef", "axyef", "ayxef", "acdxef", "xbcdey"]
-    flat = answer_keys([patch(new, context) for new in results for context in (0, 1, 3)])
+    flat = answer_identities([patch(new, context) for new in results for context in (0, 1, 3)])
     keys = [set(flat[at : at + 3]) for at in range(0, len(flat), 3)]
     assert [len(same) for same in keys] == [1] * len(results)
     assert len(set().union(*keys)) == len(results)
@@ -107,7 +109,7 @@ def test_patches_whose_context_shows_other_places_differ_whatever_their_line_num
         patched(f"@@ -2,2 +2,2 @@\n def {name}(u):\n-  no\n+  yes\n") for name in ("admin", "guest")
     )
     no_context = patched("@@ -3 +3 @@\n-  no\n+  yes\n")
-    assert len(set(answer_keys([no_context, admin, guest]))) == 3
+    assert len(set(answer_identities([no_context, admin, guest]))) == 3
 
 
 def test_declarations_say_what_counts():

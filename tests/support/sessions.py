@@ -5,7 +5,7 @@ import sys
 import traceback
 from pathlib import Path
 
-from kbest_tui.intake.native import arrival
+from kbest_tui.intake.native import validated_set
 from kbest_tui.review.decide import Choice, decide, view_of
 from kbest_tui.session.add import add
 from kbest_tui.session.declare import SettingsUpdate
@@ -18,7 +18,7 @@ def plain(count, prefix="s"):
 
 def take(sets, folder="s", **options):
     """What adding them did."""
-    session, added = add(Path(folder), map(arrival, sets), SettingsUpdate(), **options)
+    session, added = add(Path(folder), map(validated_set, sets), SettingsUpdate(), **options)
     session.close()
     return added
 

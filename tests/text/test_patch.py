@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbest_tui.model.candidates import Content
-from kbest_tui.rules.answers import answer_keys
+from kbest_tui.rules.answers import answer_identities
 from kbest_tui.text.patch import canonical, parse
 from tests.support.shared import shared
 
@@ -20,7 +20,7 @@ def changed(patch):
 
 
 def same_answer(*patches):
-    return len(set(answer_keys([Content(patch=patch) for patch in patches]))) == 1
+    return len(set(answer_identities([Content(patch=patch) for patch in patches]))) == 1
 
 
 @pytest.fixture
