@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -194,6 +195,17 @@ def test_a_folder_in_use_is_not_overwritten():
     Path("empty").mkdir()
     kbest("share", "s", "empty")
     assert list(exported("empty")) == ["a"]
+
+
+def test_an_empty_folder_is_filled_without_a_write_beside_it():
+    """It may be a mounted drive, to which nothing can be renamed from outside."""
+    add_sets([{"id": "a", "candidates": ["x", "y"]}])
+    Path("drives/usb").mkdir(parents=True)
+    os.utime("drives", ns=(0, 0))
+    kbest("share", "s", "drives/usb")
+    assert Path("drives").stat().st_mtime_ns == 0
+    assert not list(Path("drives/usb").glob(".kbest-*"))
+    kbest("verify", "drives/usb")
 
 
 def test_the_copy_takes_no_new_sets():

@@ -37,7 +37,8 @@ def share(
     out = out.resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise KbestError(f"{out} is there already. Name a new or empty folder.")
-    nearest = next(parent for parent in out.parents if parent.exists())
+    # The draft is made inside `out` if that exists: it may be a drive of its own, or all that is writable.
+    nearest = next(place for place in (out, *out.parents) if place.exists())
     with tempfile.TemporaryDirectory(prefix=".kbest-share-", dir=nearest) as scratch:
         draft = Path(scratch) / "copy"
         _write(session, selection, draft, progress)
