@@ -45,10 +45,9 @@ def exiting() -> Iterator[None]:
 
 def report_crash(error: BaseException) -> None:
     """Prints where a crash happened, and no values: a variable or the message could name an author."""
-    in_worker = getattr(error, "worker_traceback", "")
     if os.environ.get("KBEST_DEBUG"):
-        say(in_worker + "".join(traceback.format_exception(error)))
+        say("".join(traceback.format_exception(error)))
         return
-    say("".join(traceback.format_tb(error.__traceback__)) + in_worker + type(error).__name__)
+    say("".join(traceback.format_tb(error.__traceback__)) + type(error).__name__)
     say("kbest has crashed. Every confirmed decision is saved.")
     say("KBEST_DEBUG=1 adds the error's message, which may name an author.")

@@ -4,13 +4,12 @@ import os
 import pickle
 import signal
 import threading
-import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from itertools import cycle
 from queue import Queue
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
-from kbest_tui.model.errors import KbestError
 from kbest_tui.process.signals import held_back
 
 A = TypeVar("A")
@@ -28,14 +27,20 @@ def cores() -> int:
 
 
 def would_fork(jobs: int) -> bool:
-    """Whether `forked_map` would use other processes. A fork is not safe beside other threads."""
-    return _workers(jobs) > 1 and threading.active_count() == 1
+    """Whether `forked_map` would use other processes.
+
+    A fork is not safe beside other threads, nor in a program that reaps its children by itself: a worker's
+    process id could have passed to another process by the time that the worker is killed.
+    """
+    leaves_children_alone = signal.getsignal(signal.SIGCHLD) == signal.SIG_DFL
+    return _workers(jobs) > 1 and threading.active_count() == 1 and leaves_children_alone
 
 
 def forked_map(function: Callable[[A], T], jobs: Sequence[A]) -> Iterator[T]:
     """Like `map`, with the calls made in other processes where that is quicker.
 
-    Results and errors come back in order, by pickle. Whatever else a call changes may be lost.
+    Results come back in order, by pickle, and whatever else a call changes may be lost. If a worker cannot
+    start, is killed or meets an error, its remaining calls are made here, so an error is raised as by `map`.
     """
     if not would_fork(len(jobs)):
         yield from map(function, jobs)
@@ -45,14 +50,9 @@ def forked_map(function: Callable[[A], T], jobs: Sequence[A]) -> Iterator[T]:
         pipes: list[BinaryIO] = []
         for place in range(count):
             pipes.append(_start(function, jobs[place::count], pipes, stack))
-        for place in range(len(jobs)):
-            try:
-                result, error = pickle.load(pipes[place % count])
-            except (EOFError, pickle.UnpicklingError):
-                raise KbestError("a worker process was killed, perhaps for lack of memory.") from None
-            if error:
-                raise error
-            yield result
+        for job, pipe in zip(jobs, cycle(pipes)):
+            sent = _receive(pipe)
+            yield sent[0] if sent else function(job)
 
 
 def _workers(jobs: int) -> int:
@@ -64,7 +64,8 @@ def _start(
 ) -> BinaryIO:
     """Starts a worker that `stack` ends, and returns the pipe of its results."""
     reading, writing = os.pipe()
-    with held_back():  # The worker never leaves this block. It ends by a kill, or once its pipe is closed.
+    # The worker never leaves this block. If the system refuses another process, the pipe stays empty.
+    with held_back(), suppress(OSError):
         if not (worker := os.fork()):
             try:
                 for descriptor in (reading, *(pipe.fileno() for pipe in others)):
@@ -78,16 +79,21 @@ def _start(
     return stack.enter_context(os.fdopen(reading, "rb"))
 
 
+def _receive(pipe: BinaryIO) -> tuple[Any] | None:
+    """A worker's next result in a tuple of one, or None if the worker has ended without sending it."""
+    try:
+        return (pickle.load(pipe),)
+    except (EOFError, pickle.UnpicklingError):
+        pipe.read()  # Drops the rest of a result that was cut short.
+        return None
+
+
 def _work(function: Callable[[A], T], jobs: Sequence[A], pipe: BinaryIO) -> None:
     # Another thread writes, so that the next job starts while the last results wait for their turn.
     results: Queue[bytes] = Queue(_WAITING_RESULTS)
     threading.Thread(target=_send, args=(pipe, results), daemon=True).start()
     for job in jobs:
-        try:
-            results.put(pickle.dumps((function(job), None)))
-        except Exception as error:  # noqa: BLE001
-            vars(error)["worker_traceback"] = "".join(traceback.format_tb(error.__traceback__))
-            results.put(pickle.dumps((None, error)))
+        results.put(pickle.dumps(function(job)))
     results.join()
 
 

@@ -49,10 +49,30 @@ def test_an_error_comes_in_its_place_and_ends_the_workers():
     workers = [next(results) for _ in range(4)]
     with pytest.raises(KbestError, match="the fifth"):
         next(results)
-    assert all(map(is_gone, workers))
+    assert all(map(is_gone, set(workers) - {os.getpid()}))
 
 
-def test_a_killed_worker_is_an_error_and_no_short_result():
+def test_the_jobs_of_a_killed_worker_are_done_here():
+    def work(n):
+        if n == 4 and os.getpid() != here:
+            signal.raise_signal(signal.SIGKILL)
+        return str(n) * 100_000
+
     here = os.getpid()
-    with pytest.raises(KbestError, match="was killed"):
-        list(forked_map(lambda n: n == 7 and os.getpid() != here and signal.raise_signal(9), range(9)))
+    assert list(forked_map(work, range(12))) == [str(n) * 100_000 for n in range(12)]
+
+
+def test_work_is_done_here_if_the_system_refuses_a_process(monkeypatch):
+    def refuse():
+        raise BlockingIOError
+
+    monkeypatch.setattr(os, "fork", refuse)
+    assert list(forked_map(str, range(9))) == list("012345678")
+
+
+def test_a_program_that_reaps_its_own_children_gets_no_workers():
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        assert set(forked_map(lambda _: os.getpid(), range(30))) == {os.getpid()}
+    finally:
+        signal.signal(signal.SIGCHLD, before)
