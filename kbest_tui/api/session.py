@@ -190,7 +190,7 @@ class OpenSession:
 
     def __contains__(self, set_id: str | int) -> bool:
         with locked_session(self.path) as session:
-            return session.sets.with_id(str(set_id)).count() > 0
+            return str(set_id) in session
 
     def __fspath__(self) -> str:
         return str(self.path)

@@ -1,6 +1,7 @@
-"""Checks and rules on many new sets at once, on every core, where no oracle runs code.
+"""Checks and rules on sets that nothing has happened to yet, where no oracle runs code.
 
-It takes only the plain case of a large `add`. Any set that it passes over is checked in the usual way.
+These are the quick ways for a large `add` and for a decorated call. Any set that they pass over is checked
+in the usual way.
 """
 
 import io
@@ -9,7 +10,7 @@ from itertools import chain, islice
 
 from msgspec import Struct
 
-from kbest_tui.check.ruling import due_decision
+from kbest_tui.check.ruling import check_stamp, due_decision
 from kbest_tui.check.tracker import CheckTracker
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.runner import Runner
@@ -33,10 +34,26 @@ class _Ruled(Struct):
     unquoted: bool
 
 
-def check_new_sets(
-    session: Session, unchecked: Selection, runner: Runner, tracker: CheckTracker, stamp: str
-) -> None:
-    """Records verdicts and decisions for those of the unchecked sets that nothing has happened to yet."""
+def check_new_set(session: Session, snapshot: SetSnapshot) -> SetSnapshot | None:
+    """Records one new set's verdicts and decision, and returns the set as it then stands. Hold the lock.
+
+    Returns None, having written nothing, if the set has events or an oracle that reads the user's files.
+    """
+    if snapshot.events or any(o.kind not in ("source", "recorded") for o in snapshot.settings.oracle):
+        return None
+    with Runner(session.path) as runner:
+        if (verdicts := _new_verdicts(runner, snapshot)) is None:
+            return None
+    session.record_verdicts(verdicts)
+    snapshot = snapshot.with_verdicts(verdicts)
+    if decision := due_decision(snapshot):
+        snapshot = snapshot.with_events(session.record(decision))
+    session.mark_checked([snapshot.set.id], check_stamp(session.settings))
+    return snapshot
+
+
+def check_new_sets(session: Session, unchecked: Selection, runner: Runner, tracker: CheckTracker) -> None:
+    """Records verdicts and decisions for the new ones among many unchecked sets, working on every core."""
     settings = session.settings
     if settings.shared or settings.kept or any(oracle.runs_code for oracle in settings.oracle):
         return
@@ -55,7 +72,7 @@ def check_new_sets(
             written = list(read_lines(lines, Verdict))
             session.record_verdict_lines(written)
             session.record_drafts([one.decision for one in ruled if one.decision])
-            session.mark_checked([one.set for one in ruled], stamp)
+            session.mark_checked([one.set for one in ruled], check_stamp(settings))
         for _, verdict in written:
             assert isinstance(verdict, Verdict)
             tracker.checked.count(verdict)
@@ -79,7 +96,7 @@ def _rule_on(runner: Runner, snapshots: list[SetSnapshot]) -> list[_Ruled]:
 
 
 def _new_verdicts(runner: Runner, snapshot: SetSnapshot) -> list[Verdict] | None:
-    """The verdicts that a set is owed, or None if it is not the plain case."""
+    """The verdicts that a set is owed, or None if it must be checked in the usual way."""
     owed = {check.id: check for check in snapshot.missing}.values()
     if snapshot.errored or snapshot.outdated or any(check.oracle.kind == "recorded" for check in owed):
         return None

@@ -1,6 +1,6 @@
 """Stores what a decorated function's check found. kbest cannot run that check itself."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -43,16 +43,17 @@ def rejected(snapshot: SetSnapshot) -> list[Candidate]:
     return [c for c in snapshot.set.candidates if c.key in keys and not is_empty(c)]
 
 
-def record(
+def record_call(
     session: Session,
     known: SetSnapshot | None,
     new: CandidateSet,
     found: Mapping[str, Verdict],
     oracle: str,
-) -> None:
+) -> SetSnapshot:
     """Adds `new`, whose meta holds the call's policy, and gives every candidate of its set a verdict.
 
     `found` has the verdicts by `verdict_key`, and `oracle` is the name that they are shown under.
+    Returns the set as it then stands. Hold the lock.
     """
     declared = declarations_for(replace(new, source=known.set.source) if known else new, session.settings)
     wrong = {answer_identity(candidate, declared) for candidate in rejected(known)} if known else set()
@@ -65,18 +66,20 @@ def record(
 
     # A verdict's id covers the set's meta, so a new revision leaves the log's earlier verdicts as they were.
     revision = call_policy(known.set).get("revision", 1) if known else 1
-    if known and _changes(
-        recorded_verdicts(known), {verdict_key(c): verdict_on(c) for c in known.set.candidates}
-    ):
+    if known and _changes_a_verdict(known, verdict_on):
         revision += 1
     policy: dict[str, Any] = {**call_policy(new), "revision": revision}
     session.add([IncomingSet(replace(new, meta=new.meta | {CALL: policy}))])
-    owed = {c.id: c.candidate for c in session.snapshot(new.id).missing if c.oracle.kind == "recorded"}
-    session.record_verdicts([replace(verdict_on(candidate), id=name) for name, candidate in owed.items()])
+    snapshot = session.snapshot(new.id)
+    owed = {check.id: check.candidate for check in snapshot.missing if check.oracle.kind == "recorded"}
+    verdicts = [replace(verdict_on(candidate), id=check_id) for check_id, candidate in owed.items()]
+    session.record_verdicts(verdicts)
+    return snapshot.with_verdicts(verdicts)
 
 
-def _changes(before: Mapping[str, Verdict], after: Mapping[str, Verdict]) -> bool:
-    return any(after[key] != verdict for key, verdict in before.items())
+def _changes_a_verdict(known: SetSnapshot, verdict_on: Callable[[Candidate], Verdict]) -> bool:
+    after = {verdict_key(candidate): verdict_on(candidate) for candidate in known.set.candidates}
+    return any(after[key] != verdict for key, verdict in recorded_verdicts(known).items())
 
 
 def with_additions_recorded(session: Session, snapshot: SetSnapshot) -> SetSnapshot:
@@ -87,5 +90,5 @@ def with_additions_recorded(session: Session, snapshot: SetSnapshot) -> SetSnaps
         session.refresh()
         known = session.snapshot(snapshot.set.id)
         found = {verdict_key(candidate): UNCHECKED for candidate in unrecorded(known)}
-        record(session, known, replace(known.set, candidates=()), found | recorded_verdicts(known), "call")
-        return session.snapshot(known.set.id)
+        found |= recorded_verdicts(known)
+        return record_call(session, known, replace(known.set, candidates=()), found, "call")

@@ -6,11 +6,19 @@ from msgspec.structs import replace
 
 from kbest_tui.judges.decisions import withdrawal
 from kbest_tui.model.blind import shown_pane
+from kbest_tui.model.encoding import digest
 from kbest_tui.model.events import RULE, Decision, Undo, UnseenPick
+from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import RULE_VERSION, overall
 from kbest_tui.rules.rule import agreement_needed, apply_rule, tie_break
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
+
+
+def check_stamp(settings: Settings) -> str:
+    """A digest of the settings that verdicts and the rule depend on, for `Session.mark_checked`."""
+    policy = settings.policy
+    return digest(RULE_VERSION, settings.kept, settings.fields, settings.oracle, policy.on_tie, policy.agree)
 
 
 def sync_rule_decisions(session: Session, set_ids: Iterable[str]) -> list[Decision]:
@@ -36,6 +44,7 @@ def sync_rule_decisions(session: Session, set_ids: Iterable[str]) -> list[Decisi
 
 
 def _correction(snapshot: SetSnapshot) -> Decision | Undo | None:
+    """The event that brings the log level with what the rule now says of a set, if it is not."""
     standing = [decision for decision in snapshot.standing.live if decision.by == "rule"]
     if snapshot.outdated and not snapshot.missing:
         return None  # The set is ruled on once those verdicts have been renewed.
@@ -83,6 +92,7 @@ def due_decision(snapshot: SetSnapshot) -> Decision | None:
 
 
 def _grounds(decision: Decision) -> tuple[object, ...]:
+    """What a decision of the rule says and rests on. One with the same grounds is not logged again."""
     return (
         type(decision),
         decision.winner,

@@ -10,16 +10,14 @@ from msgspec.structs import replace
 from kbest_tui.check.grids import make_grids
 from kbest_tui.check.new_sets import check_new_sets
 from kbest_tui.check.recorded import with_additions_recorded
-from kbest_tui.check.ruling import sync_rule_decisions
+from kbest_tui.check.ruling import check_stamp, sync_rule_decisions
 from kbest_tui.check.survey import survey
 from kbest_tui.check.tracker import BATCH, Checked, CheckTracker, is_usable_base
 from kbest_tui.check.withdrawal import withdraw_lapsed
 from kbest_tui.model.candidates import Base, CandidateSet
 from kbest_tui.model.checks import Check, base_check
-from kbest_tui.model.encoding import digest
 from kbest_tui.model.events import Decision
-from kbest_tui.model.settings import Settings
-from kbest_tui.model.verdicts import RULE_VERSION, Verdict
+from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.baseline import against_base
 from kbest_tui.oracles.runner import Runner
 from kbest_tui.session.index.queries import Selection
@@ -55,7 +53,7 @@ def check(
     else:
         set_ids = dict.fromkeys(set_ids)
         total = len(set_ids)
-    tracker = CheckTracker(session, _stamp(session.settings), lambda done: progress(done, total))
+    tracker = CheckTracker(session, check_stamp(session.settings), lambda done: progress(done, total))
 
     @cache
     def found(base: Base) -> Base:
@@ -80,7 +78,7 @@ def check(
         ):
             for_checkouts = runner if jobs or cluster else one_at_a_time
             if whole_session:
-                check_new_sets(session, _unchecked(session), runner, tracker, _stamp(session.settings))
+                check_new_sets(session, _unchecked(session), runner, tracker)
             for in_checkout, checks in groupby(slow_checks(runner), lambda owed: bool(owed.set.base)):
                 for done, verdict in (for_checkouts if in_checkout else runner).in_parallel(checks):
                     tracker.enter(done, verdict)
@@ -135,19 +133,8 @@ def _withdraw_stale_picks(session: Session) -> list[Decision]:
     return ended
 
 
-def _stamp(settings: Settings) -> str:
-    return digest(
-        RULE_VERSION,
-        settings.kept,
-        settings.fields,
-        settings.oracle,
-        settings.policy.on_tie,
-        settings.policy.agree,
-    )
-
-
 def _unchecked(session: Session) -> Selection:
     settings = session.settings
     return session.sets.not_checked(
-        _stamp(settings), any_oracle=bool(settings.oracle or settings.policy.agree)
+        check_stamp(settings), any_oracle=bool(settings.oracle or settings.policy.agree)
     )

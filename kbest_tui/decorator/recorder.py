@@ -8,7 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from kbest_tui.check.recorded import record, recorded_verdicts, rejected, unrecorded
+from kbest_tui.check.new_sets import check_new_set
+from kbest_tui.check.recorded import record_call, recorded_verdicts, rejected, unrecorded
 from kbest_tui.check.run import check
 from kbest_tui.decorator.brief import scrubbed
 from kbest_tui.decorator.options import CallOptions
@@ -27,7 +28,7 @@ from kbest_tui.review.reviewer import reviewer_name
 from kbest_tui.rules.answers import answer_identity, is_empty
 from kbest_tui.rules.rule import apply_rule, tie_break
 from kbest_tui.session.declare import SettingsUpdate
-from kbest_tui.session.joining import join
+from kbest_tui.session.joining import refuse_another_task
 from kbest_tui.session.kept_open import locked_session
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
@@ -87,7 +88,8 @@ class SessionRecorder:
         ):
             if self._path is None:  # No rationale would be kept.
                 session.configure(SettingsUpdate(require_rationale=False).apply)
-            snapshot = _find(session, info)[1] or _record(session, info, calls, {})
+            with session.lock():
+                snapshot = _find(session, info)[1] or _record(session, info, calls, {})
             # Someone may have decided it while this call waited for the screen.
             if snapshot.standing.state not in ("picked", "none"):
                 self._review(session, who, [snapshot.set.id])
@@ -111,11 +113,11 @@ def _find(session: Session, info: CallInfo) -> tuple[CandidateSet, SetSnapshot |
     policy = dict(info.policy)
     if again := sum(oracle.revision for oracle in session.settings.oracle if oracle.kind == "recorded"):
         policy["again"] = again
-    if not session.sets.among([new.id]).count():
+    if new.id not in session:
         return replace(new, brief=new.brief or info.default_brief, meta=new.meta | {CALL: policy}), None
     known = session.snapshot(new.id)
-    _refuse_another_task(known.set, new, info)
-    join(session.settings.seed, known.set, replace(new, brief=""))
+    _refuse_another_brief(known.set, new, info)
+    refuse_another_task(known.set, replace(new, brief=""))
     # A set keeps its first brief, which its candidates' keys cover. A later version's goes in the policy.
     if (brief := new.brief or brief_of(known.set)) != known.set.brief:
         policy["brief"] = brief
@@ -123,7 +125,8 @@ def _find(session: Session, info: CallInfo) -> tuple[CandidateSet, SetSnapshot |
     return replace(new, brief=known.set.brief, source=known.set.source, meta=meta), known
 
 
-def _refuse_another_task(known: CandidateSet, new: CandidateSet, info: CallInfo) -> None:
+def _refuse_another_brief(known: CandidateSet, new: CandidateSet, info: CallInfo) -> None:
+    """Refuses a known id whose brief is another, unless a new version of its function has changed it."""
     before = call_policy(known)
     maker = before.get("function", info.policy["function"])
     if not new.brief and maker != info.policy["function"]:
@@ -141,6 +144,7 @@ def _refuse_another_task(known: CandidateSet, new: CandidateSet, info: CallInfo)
 def _record(
     session: Session, info: CallInfo, calls: Sequence[FinishedCall], judged: Mapping[str, Verdict]
 ) -> SetSnapshot:
+    """Adds the calls' results to their set, has the rule decide, and returns the set. Hold the lock."""
     new, known = _find(session, info)
     if known and (_outranks_rule(known, new) or _adds_nothing(known, calls)):
         return known
@@ -148,9 +152,9 @@ def _record(
     found |= {key: _storable(verdict, [verdict]) for key, verdict in judged.items()} | _findings(calls)
     if not any(oracle.kind == "recorded" for oracle in session.settings.oracle):
         session.configure(lambda settings: replace(settings, oracle=(*settings.oracle, ORACLE)))
-    record(
-        session, known, replace(new, candidates=tuple(call.candidate for call in calls)), found, info.oracle
-    )
+    new = replace(new, candidates=tuple(call.candidate for call in calls))
+    if ruled := check_new_set(session, record_call(session, known, new, found, info.oracle)):
+        return ruled
     check(session, [new.id], may_run=())
     return session.snapshot(new.id)
 

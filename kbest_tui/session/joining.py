@@ -50,12 +50,15 @@ def require_one_task(parts: Sequence[CandidateSet]) -> None:
     """Refuses the lines of a set if a git merge has put two tasks under its id."""
     first = parts[0]
     for part in parts[1:]:
-        bases = [one.base and one.base.identity for one in (first, part)]
-        if (part.brief, part.source) != (first.brief, first.source) or bases[0] != bases[1]:
+        if _task_of(part) != _task_of(first):
             raise KbestError(
                 f"set {first.id!r} has two different briefs, sources or bases, as after a merge of copies"
                 " that each used this id. Delete one task's lines from sets.jsonl, and add it under a new id."
             )
+
+
+def _task_of(part: CandidateSet) -> tuple[str, str, str | None]:
+    return part.brief, part.source, part.base.identity if part.base else None
 
 
 def join(
@@ -69,12 +72,11 @@ def join(
     roster = _Roster(task_digest(seed, task), task.id, known.candidates if known else ())
     keys = []
     for part in arriving:
-        _refuse_another_task(task, part)
+        refuse_another_task(task, part)
         keys.append(roster.take(part.candidates))
     amended = _amendments(arriving)
-    if (
-        "meta" in amended and CALL in task.meta
-    ):  # New meta must not take a decorated call's check off the set.
+    # New meta must not take a decorated call's check off the set.
+    if "meta" in amended and CALL in task.meta:
         amended["meta"] = {CALL: task.meta[CALL]} | amended["meta"]
     line = replace(arriving[0], candidates=roster.joined, **amended)
     if known is None:
@@ -116,7 +118,7 @@ class _Roster:
         return [(twin or next(joining)).key for twin in twins]
 
     def _twins(self, arriving: Sequence[Candidate]) -> list[Candidate | None]:
-        """For each arriving candidate, the present one that it repeats. None is repeated twice."""
+        """For each arriving candidate, the present one that it repeats, if any. No two get the same one."""
         twins: list[Candidate | None] = [None] * len(arriving)
         present = self._candidates
         if not present:
@@ -144,7 +146,8 @@ def _differs(known: CandidateSet, new: CandidateSet, name: str) -> bool:
     return old != given and digest(old) != digest(given)  # NaN is unequal to itself
 
 
-def _refuse_another_task(known: CandidateSet, new: CandidateSet) -> None:
+def refuse_another_task(known: CandidateSet, new: CandidateSet) -> None:
+    """Refuses an arriving set that gives its id another brief, source or base."""
     for name in _FIXED:
         if getattr(new, name) and _differs(known, new, name):
             raise KbestError(
@@ -153,14 +156,16 @@ def _refuse_another_task(known: CandidateSet, new: CandidateSet) -> None:
 
 
 def _plainly_repeats(arriving: Candidate, stored: Candidate) -> bool:
-    """Whether a candidate is the stored one, by a test that needs no digest. To `==` alone, 1 is true."""
+    """Whether a candidate is the stored one, by a test that needs no digest."""
     if replace(arriving, id=arriving.id or stored.id, key=stored.key) != stored:
         return False
+    # To `==`, 1 equals True and 1.0, so the parts that may hold any value are compared by their spelling.
     loose = (stored.fields, stored.meta)
     return not any(loose) or repr(loose) == repr((arriving.fields, arriving.meta))
 
 
 def _body(candidate: Candidate) -> str:
+    """A digest of all of a candidate but its id and key."""
     return digest(replace(candidate, id="", key=""))
 
 

@@ -1,6 +1,6 @@
 """Everything that a session knows about one set."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cached_property
 
@@ -98,24 +98,38 @@ class SetSnapshot:
             self.set.candidates, self.verdicts if self.set.base else {}, self.declared
         )
 
-    def with_verdicts(self, verdicts: Iterable[Verdict]) -> "SetSnapshot":
-        """The snapshot as it will be once these verdicts have been recorded."""
+    def with_verdicts(self, verdicts: Sequence[Verdict]) -> "SetSnapshot":
+        """The snapshot as it is once these verdicts have been recorded."""
+        if not verdicts:
+            return self
         later = copy(self)
-        vars(later).pop("verdicts", None)
+        for cached in ("verdicts", "answers"):
+            vars(later).pop(cached, None)
         later._found = self._found | {verdict.id: verdict for verdict in verdicts}
         return later
 
+    def with_events(self, events: Sequence[AnyEvent]) -> "SetSnapshot":
+        """The snapshot as it is once these events have been logged."""
+        later = copy(self)
+        later.events = [*self.events, *events]
+        later.standing = fold(self.set, later.events)
+        return later
+
     def advice(self, compared: str) -> dict[str, Judgement]:
-        """Each judge's latest word on those candidates."""
+        """By judge, the latest judgement of the candidates that have the digest `compared`."""
         return {e.who: e for e in self.events if isinstance(e, Judgement) and e.compared == compared}
 
     @property
     def missing(self) -> list[Check]:
+        """The checks that have no verdict."""
         return [check for check in self.checks if check.id not in self._found]
 
     @property
     def awaited(self) -> list[Check]:
-        """The missing checks that a pick must wait for. None waits for a call to check a failed candidate."""
+        """The missing checks that a pick must wait for.
+
+        A decorated function's check of a candidate that has already failed another oracle is not one.
+        """
         return [
             check
             for check in self.missing
@@ -131,6 +145,7 @@ class SetSnapshot:
 
     @property
     def errored(self) -> list[Check]:
+        """The checks that have given only errors."""
         return [c for c in self.checks if c.id in self._found and self._found[c.id].status == "error"]
 
     @property
@@ -150,7 +165,7 @@ class SetSnapshot:
 
     @property
     def decisions(self) -> list[Decision]:
-        """Those not undone, oldest first, including superseded ones and those on fewer candidates."""
+        """The decisions not undone, oldest first, with superseded ones and those on fewer candidates."""
         return not_undone(self.events)
 
     @property

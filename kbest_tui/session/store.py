@@ -102,6 +102,9 @@ class Session:
         """The file and the fault, for each record that had to be left out."""
         return self._index.read(lambda tables: tables.rows("SELECT file, why FROM damage"))
 
+    def __contains__(self, set_id: str) -> bool:
+        return bool(self._index.read(lambda tables: tables.number(encodable(set_id))))
+
     def set(self, set_id: str) -> CandidateSet:
         return self._sets([encodable(set_id)])[0]
 
