@@ -34,10 +34,6 @@ class Sampler:
 
     def __init__(self, sizes: Sequence[int], max_error: float, bet: float) -> None:
         self.bound = ErrorBound(sizes, bet)
-        self.aim_at(max_error)
-
-    def aim_at(self, max_error: float) -> None:
-        """Set the error limit, and start again from the top tier with the draws made so far."""
         self.max_error = max_error
         self.proven = 0
         """How many top tiers have been shown to be within the limit."""

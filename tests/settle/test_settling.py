@@ -125,6 +125,19 @@ def test_a_stricter_limit_asks_for_more():
     assert {pick.max_error for pick in unseen(session)} == {0.1}
 
 
+def test_mending_a_decision_made_under_a_looser_limit_certifies_nothing_at_the_stricter_one():
+    session = session_of(voted(150))
+    [mistake] = work(session, 0.2, most=1, decide=lambda item: item.none("a slip"))
+    needed = len(work(session_of(voted(150), folder="loose"), 0.2))
+    work(session, 0.2, most=needed + 2)
+    work(session, 0.05, most=1)
+    with Session(session.path) as stored:
+        undo(stored, stored.snapshot(mistake).standing.decision)
+    work(session, 0.05, most=2)
+    assert unseen(session) == []
+    kbest("verify", "s")
+
+
 def test_a_queue_too_small_to_gain_says_so_and_leaves_its_sets_for_a_later_batch():
     session = session_of(voted(12))
     with Session(session.path) as stored:

@@ -1,7 +1,6 @@
 """One plan's sample, as far as people's decisions have taken it."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Set
 from itertools import islice
 
 from kbest_tui.model.events import RULE, Certificate, Decision, Limit, Plan
@@ -18,15 +17,15 @@ _LEAST_OPEN = 0.25
 class Batch:
     """Follows a plan's draws through the log, up to the first that nobody has decided.
 
-    The draws depend on nothing but the plan, its limits, its certificate and the results of earlier draws. So
-    every sitting, and every colleague, arrives at the same sample.
+    The draws depend on nothing but the plan, its latest limit, its certificate and the results of earlier
+    draws. So every sitting, and every colleague, arrives at the same sample.
     """
 
     def __init__(
         self,
         session: Session,
         plan: Plan,
-        limits: Sequence[Limit],
+        limit: Limit | None,
         certificate: Certificate | None,
         unsettled: Set[str],
         skipped: Set[str],
@@ -34,14 +33,16 @@ class Batch:
         self.plan = plan
         self.certificate = certificate
         """The plan's widest certificate so far. The sample goes on from its draws, to prove more tiers."""
-        self.sampler = Sampler([len(tier.sets) for tier in plan.tiers], plan.max_error, plan.bet)
+        self.max_error = (limit or plan).max_error
+        self.sampler = Sampler([len(tier.sets) for tier in plan.tiers], self.max_error, plan.bet)
         self.draws: list[int] = []
         """The tier of each draw so far."""
         self.drawn_ids: set[str] = set()
         self.reviewers: set[str] = set()
         """The people whose decisions the sample holds."""
         self._session = session
-        self._limits = list(limits)
+        self._draws_at_limit = limit.draws if limit else 0
+        """How many draws had been made when the limit was changed. A certificate takes in all of them."""
         self._skipped = skipped
         self._accepted: list[str] = []
         self._latest: Decision | None = None
@@ -53,11 +54,6 @@ class Batch:
             picked = {p.set for p in covered(plan, certificate)} & set(session.sets.picked_unseen().ids())
         self._closed = [set(tier.sets) - unsettled - picked for tier in plan.tiers]
         """For each tier, the undrawn sets that are not picked unseen and cannot be."""
-
-    @property
-    def max_error(self) -> float:
-        """The limit that was given last."""
-        return self._limits[-1].max_error if self._limits else self.sampler.max_error
 
     @property
     def is_ready(self) -> bool:
@@ -85,16 +81,14 @@ class Batch:
             for tier in self.certificate.draws:
                 self._draw(tier)
         while True:
-            while self._limits and self._limits[0].draws <= len(self.draws):
-                sampler.aim_at(self._limits.pop(0).max_error)
             if sampler.proven < self._certified:
                 sampler.move_past(self._certified)
                 self._renew_forecast()
             elif len(self.draws) % FORECAST_EVERY == 0:
                 self._renew_forecast()
-            if sampler.is_done or self.is_ready:
+            if sampler.is_done or (self.is_ready and len(self.draws) >= self._draws_at_limit):
                 return
-            if self._is_proven:
+            if self._is_proven and not self.is_ready:
                 sampler.move_past(sampler.tiers)  # The tier has no set left to pick.
             elif self._has_result(self._next_of(tier := next(sampler.upcoming()))):
                 self._draw(tier)
@@ -103,7 +97,7 @@ class Batch:
 
     def upcoming(self) -> Iterator[Proposal]:
         """The next draw, and those that are forecast to follow it."""
-        taken = Counter(dict(enumerate(self.sampler.bound.drawn)))
+        taken = list(self.sampler.bound.drawn)
         for tier in islice(self.sampler.upcoming(), max(self.forecast.draws, FORECAST_EVERY)):
             yield proposal_at(self.plan, tier, taken[tier])
             taken[tier] += 1

@@ -26,7 +26,7 @@ class SettleQueue(Queue):
     """Shows the sets that nobody has decided, and picks the rest unseen once a sample vouches for them.
 
     A skip is not logged. It counts as an error for as long as the sitting lasts, and the next sitting asks
-    for that set again.
+    for that set again. Either way the set keeps its place in the sample, so skipping gains nothing.
     """
 
     def __init__(
@@ -168,8 +168,8 @@ class SettleQueue(Queue):
             has_other_limit = certificate and certificate.max_error != self._max_error
             if has_other_limit or all(wanted.isdisjoint(tier.sets) for tier in plan.tiers):
                 continue
-            limits = [event for event in events if isinstance(event, Limit) and event.plan == plan.id]
-            yield Batch(self._session, plan, limits, certificate, unsettled, self._skipped)
+            limit = next((e for e in reversed(events) if isinstance(e, Limit) and e.plan == plan.id), None)
+            yield Batch(self._session, plan, limit, certificate, unsettled, self._skipped)
 
     def _set_limits(self) -> None:
         """Log this queue's error limit for each batch that has another."""
