@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from kbest_tui.model.events import EQUAL, Judgement
 from kbest_tui.report.opinions import NONE, answers, opinion
-from kbest_tui.review.votes import final_decisions
+from kbest_tui.review.votes import own_decisions
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.stats.statistics import Rate, chance_agreement, interval, rate
 
@@ -60,8 +60,9 @@ def advice(snapshot: SetSnapshot, correct: Mapping[str, bool] | None) -> Iterato
     if not (latest := snapshot.advice(compared)):
         return
     by_key = answers(snapshot)
-    votes = (opinion(d, by_key) for d in final_decisions(snapshot) if d.compared == compared)
-    people = tuple(sorted(filter(None, votes)))
+    decisions = (decision for decision in own_decisions(snapshot) if decision.compared == compared)
+    last_votes = {decision.who: vote for decision in decisions if (vote := opinion(decision, by_key))}
+    people = tuple(sorted(last_votes.values()))
     for judge, judgement in latest.items():
         said, with_key = _said(judgement, by_key), None
         if correct:

@@ -12,7 +12,7 @@ from kbest_tui.model.tries import timed_tries
 from kbest_tui.report.authors import Authors, rank_authors
 from kbest_tui.review.votes import Ballot, ballots, pooled
 from kbest_tui.session.snapshot import SetSnapshot
-from kbest_tui.stats.equal_chances import surplus
+from kbest_tui.stats.equal_chances import is_even
 
 
 class VoteTally:
@@ -30,7 +30,7 @@ class VoteTally:
             return
         if len(authors := {c.author for c in snapshot.set.candidates if c.author}) > 1:
             self._entrants |= authors
-        if surplus(snapshot.set):
+        if not is_even(snapshot.set.candidates):
             self._uneven.add(_identity(snapshot.set))
         if cast := ballots(snapshot, self._voters):
             identity = _identity(snapshot.set)

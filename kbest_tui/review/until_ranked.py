@@ -1,7 +1,7 @@
 """The queue of `review --until-ranked`, which spends a reviewer's votes on finding the best author."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Set
+from collections.abc import Set
 
 from msgspec.structs import replace
 
@@ -9,12 +9,13 @@ from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Decision
+from kbest_tui.model.progress import Progress
 from kbest_tui.review.queues import Queue
-from kbest_tui.review.votes import ballots, final_decisions
+from kbest_tui.review.votes import ballots, offered, own_decisions
 from kbest_tui.session.index.queries import Selection, Summary
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
-from kbest_tui.stats.equal_chances import surplus
+from kbest_tui.stats.equal_chances import is_even, surplus
 from kbest_tui.stats.lead import Lead
 from kbest_tui.stats.next_pair import NextPairs
 from kbest_tui.stats.votes import Meetings, Vote
@@ -22,8 +23,8 @@ from kbest_tui.text.cells import counted
 
 MOST_AUTHORS_SHOWN = 4
 """A set with more authors than this is cut down to the two that most need comparing."""
-_PAIRS_PER_PLAN = 500
-"""The plan is made again after each decision, or less often by one for so many pairs, to stay quick."""
+_RESULTS_PER_WAIT = 500
+"""Ranking takes longer with more distinct results, so for each so many it waits for one more decision."""
 
 CERTAIN = "The best author is now certain, at 95% confidence. `kbest report --authors` names it."
 CANNOT_MATTER = "The sets that are left cannot change the ranking's verdict. The lead is too close to call."
@@ -36,26 +37,25 @@ class RankingQueue(Queue):
     """
 
     def __init__(
-        self,
-        session: Session,
-        who: str,
-        sets: Selection,
-        progress: Callable[[int, int], None] = lambda *_: None,
+        self, session: Session, who: str, sets: Selection, progress: Progress = lambda *_: None
     ) -> None:
         super().__init__("review", ())
         self._session = session
         self._who = who
         self._votes: dict[str, tuple[Vote, ...]] = {}
         self._done: set[str] = set()
+        """The sets that need no vote from this reviewer."""
         self._shown: dict[str, frozenset[str]] = {}
+        """The two authors to show of each set that has too many."""
         self._events = set(session.timeline("person"))
         self._authors: dict[str, frozenset[str]] = {}
-        offered, total = {summary.id for summary in sets}, session.sets.count()
+        """The authors of each set that may be drawn."""
+        selected, total = set(sets.ids()), session.sets.count()
         for done, snapshot in enumerate(session.snapshots()):
             progress(done, total)
             self._read(snapshot)
             authors = frozenset(c.author for c in snapshot.set.candidates if c.author)
-            if len(authors) > 1 and snapshot.set.id in offered:
+            if len(authors) > 1 and snapshot.set.id in selected:
                 self._authors[snapshot.set.id] = authors
         if not self._authors and not self._votes:
             raise KbestError(
@@ -117,8 +117,7 @@ class RankingQueue(Queue):
 
     def on_undo(self, decision: Decision) -> None:
         snapshot = self._session.snapshot(decision.set)
-        keys = {key for pane in decision.shown for key in pane.keys}
-        self._shown[decision.set] = frozenset(c.author for c in snapshot.set.candidates if c.key in keys)
+        self._shown[decision.set] = frozenset(candidate.author for candidate in offered(snapshot, decision))
         self._read(snapshot)
         self._plan()
 
@@ -137,7 +136,9 @@ class RankingQueue(Queue):
         self._votes.pop(set_id, None)
         if votes := tuple(ballot.vote for ballot in ballots(snapshot)):
             self._votes[set_id] = votes
-        if votes or any(decision.who == self._who for decision in final_decisions(snapshot)):
+        # Whether an uneven decision is a vote depends on who won it, which must not sway the draw.
+        even_deciders = {d.who for d in own_decisions(snapshot) if is_even(offered(snapshot, d))}
+        if self._who in even_deciders or (votes and (even_deciders or is_even(snapshot.set.candidates))):
             self._done.add(set_id)
         else:
             self._done.discard(set_id)
@@ -146,7 +147,7 @@ class RankingQueue(Queue):
         """Rank the authors by the votes so far, and work out what is worth asking next."""
         lead = Lead(Meetings(Counter(self._votes.values())))
         self._next_pairs = NextPairs(lead, frozenset().union(*self._by_authors))
-        self._plan_is_due_in = len(lead.meetings.sets) // _PAIRS_PER_PLAN
+        self._plan_is_due_in = len(lead.meetings.sets) // _RESULTS_PER_WAIT
         contenders = self._next_pairs.contenders
         groups = (ids for authors, ids in self._by_authors.items() if not authors.isdisjoint(contenders))
         self._useful = set().union(*groups) - self._done

@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.events import EQUAL, Decision, Judgement, UnseenPick, picked_by_checks
 from kbest_tui.model.tries import INTERRUPTED, fault_of
 from kbest_tui.model.voters import DEFAULT_VOTERS, Voter
 from kbest_tui.review.struck import left_standing, struck_by_answers
 from kbest_tui.session.snapshot import SetSnapshot
-from kbest_tui.stats.equal_chances import among_equals
+from kbest_tui.stats.equal_chances import among_equals, is_even
 from kbest_tui.stats.votes import Vote
 
 
@@ -50,13 +51,32 @@ def pooled(known: list[Ballot], more: list[Ballot]) -> list[Ballot]:
 
 
 def final_decisions(snapshot: SetSnapshot) -> list[Decision]:
-    """Return each person's last word on a set. A decision that someone else later settled still counts."""
+    """Return the decision that is each person's vote on a set. One that someone else settled still counts.
+
+    It is their last, except that a plain deferral gives way to any other decision, and a decision among
+    unequally many candidates of each author gives way to one among equally many.
+    """
+    ordered = sorted(
+        own_decisions(snapshot), key=lambda d: (not _is_plain_deferral(d), is_even(offered(snapshot, d)))
+    )
+    return list({decision.who: decision for decision in ordered}.values())
+
+
+def own_decisions(snapshot: SetSnapshot) -> list[Decision]:
+    """Return people's decisions on a set, oldest first, less those that their makers undid or changed."""
     own = [decision for decision in snapshot.decisions if decision.by == "person"]
     withdrawn = {(decision.who, target) for decision in own for target in decision.supersedes}
-    kept = [decision for decision in own if (decision.who, decision.id) not in withdrawn]
-    # Deferring a dispute again does not withdraw one's own pick.
-    kept.sort(key=lambda decision: decision.outcome != "defer" or decision.reason == EQUAL)
-    return list({decision.who: decision for decision in kept}.values())
+    return [decision for decision in own if (decision.who, decision.id) not in withdrawn]
+
+
+def offered(snapshot: SetSnapshot, decision: Decision) -> list[Candidate]:
+    """Return the candidates among which a decision was made."""
+    keys = {key for pane in decision.shown for key in pane.keys}
+    return [candidate for candidate in snapshot.set.candidates if candidate.key in keys]
+
+
+def _is_plain_deferral(decision: Decision) -> bool:
+    return decision.outcome == "defer" and decision.reason != EQUAL
 
 
 def _automatic_voter(decision: Decision) -> Voter:
@@ -67,8 +87,7 @@ def _automatic_voter(decision: Decision) -> Voter:
 
 def _fair_votes(snapshot: SetSnapshot, decision: Decision) -> Iterator[Vote]:
     """Yield a decision's votes between authors who had equally many candidates on offer."""
-    keys = {key for pane in decision.shown for key in pane.keys}
-    return among_equals(_decided(snapshot, decision), [c for c in snapshot.set.candidates if c.key in keys])
+    return among_equals(_decided(snapshot, decision), offered(snapshot, decision))
 
 
 def _decided(snapshot: SetSnapshot, decision: Decision) -> Iterator[Vote]:

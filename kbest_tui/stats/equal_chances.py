@@ -12,6 +12,12 @@ from kbest_tui.model.encoding import digest
 from kbest_tui.stats.votes import Vote
 
 
+def is_even(candidates: Iterable[Candidate]) -> bool:
+    """Whether every author has equally many of these candidates."""
+    counts = Counter(candidate.author for candidate in candidates if candidate.author)
+    return len(set(counts.values())) < 2
+
+
 def among_equals(votes: Iterable[Vote], offered: Iterable[Candidate]) -> Iterator[Vote]:
     """Split each vote into those among the authors who have equally many of the `offered` candidates."""
     counts = Counter(candidate.author for candidate in offered)

@@ -89,3 +89,40 @@ def test_it_shows_equally_many_of_each_author_so_that_every_decision_is_a_vote()
     assert {panes for _, panes in shown} == {2}
     assert (authors["leader"], authors["votes"]) == ("zork0", len(shown))
     kbest("verify", "s")
+
+
+def add_uneven(*singles):
+    """Four tries of one author, the best among them, against one try of each of the `singles`."""
+    candidates = [{"author": "zork0", "text": f"quality 0.{n}"} for n in range(4)]
+    candidates += [{"author": name, "text": f"quality {name[-1]}"} for name in singles]
+    add_sets([{"id": f"q{n}", "candidates": candidates} for n in range(40)], "--optional-rationale")
+
+
+def review_plainly(pick=best):
+    for item in open_session("s").queue(reviewer="ann"):
+        item.pick(pick(item.panes))
+
+
+def test_settling_uneven_sets_afterwards_keeps_the_votes_that_ranked_them():
+    add_uneven("zork1")
+    votes = len(review())
+    review_plainly()
+    authors = measured("--authors")["authors"]
+    assert (authors["leader"], authors["votes"]) == ("zork0", votes)
+
+
+def test_uneven_sets_that_a_plain_review_settled_can_still_be_ranked_and_keep_their_winners():
+    add_uneven("zork1")
+    review_plainly()
+    before = exported()
+    review()
+    assert measured("--authors")["authors"]["leader"] == "zork0"
+    assert exported() == before
+    kbest("verify", "s")
+
+
+def test_which_author_won_an_uneven_set_does_not_decide_whether_it_is_drawn():
+    add_uneven("zork1", "zork2")
+    review_plainly(lambda panes: max(panes, key=lambda pane: pane.text).label)
+    assert measured("--authors")["authors"]["votes"] == 40
+    assert len(review(most=3, who="bob")) == 3
