@@ -39,6 +39,7 @@ class JudgeComparison:
 
     @property
     def unanswered(self) -> list[str]:
+        """The digests of the prompts that have no reply yet."""
         return [asked for asked in self._prompts if asked not in self._replies]
 
     def ask(self, asked: str, cancel: threading.Event) -> Reply | str:

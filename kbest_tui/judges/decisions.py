@@ -52,5 +52,6 @@ def withdrawal(snapshot: SetSnapshot) -> Undo | None:
 
 
 def _may_win(snapshot: SetSnapshot, key: str) -> bool:
+    """Whether a candidate has no failed or errored check, and leaves the project's tests alone."""
     tampers = touches_tests(parse(snapshot.set.candidate(key).patch or "") or ())
     return overall(snapshot.verdicts[key]) in ("pass", None) and not tampers

@@ -35,8 +35,9 @@ class BothOrders:
     """Compares all the candidates, then compares them again in an order that moves every one."""
 
     suffix = ""
+    """What follows the judge's name in the log, so that each method's advice is kept apart."""
     fewest = 2
-    """A lone candidate stands first in both orders."""
+    """How many different answers a set needs. A lone one would stand first in both orders."""
 
     def prompts(self, view: BlindSet) -> list[JudgePrompt]:
         votes = (*(pane.label for pane in view.panes), NONE)

@@ -35,6 +35,7 @@ def comparison(view: BlindSet, contents: Sequence[Content]) -> str:
 
 
 def inspection(view: BlindSet, content: Content, aspect: str) -> str:
+    """Write the prompt that asks whether one candidate is sound in one aspect."""
     return _prompt(
         "You are verifying one aspect of a candidate answer to a brief.",
         view,

@@ -1,7 +1,7 @@
 """Puts the sets that are still undecided to model judges."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
@@ -15,6 +15,7 @@ from kbest_tui.judges.shortlist import shortlist
 from kbest_tui.judges.vendors import choose_judge
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Judgement, Reply
+from kbest_tui.model.progress import Progress
 from kbest_tui.model.settings import Judge
 from kbest_tui.process.pool import Pool
 from kbest_tui.session.folder import LOGS
@@ -26,6 +27,7 @@ _PATIENCE = 10
 """Calls in a row that may fail before a judge is left alone for the rest of the run."""
 
 Call = tuple[JudgeComparison, str]
+"""A comparison, and the digest of one of its prompts."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class JudgeCounts:
     own_vendor: int = 0
     picked: int = 0
     withheld: int = 0
+    """Sets whose winner the judge named but was not allowed to pick."""
 
 
 def register_judges(session: Session, given: Sequence[Judge]) -> list[Judge]:
@@ -74,9 +77,8 @@ def register_judges(session: Session, given: Sequence[Judge]) -> list[Judge]:
     return [known[judge.name] for judge in given] or list(known.values())
 
 
-def judge(
-    session: Session, options: JudgeOptions, progress: Callable[[int, int], None] = lambda *_: None
-) -> JudgeCounts:
+def judge(session: Session, options: JudgeOptions, progress: Progress) -> JudgeCounts:
+    """Ask the judges about a session's sets, and log their replies, advice and any decisions."""
     (session.path / LOGS).mkdir(exist_ok=True)
     with ExitStack() as stack:
         try:
@@ -84,18 +86,21 @@ def judge(
             stack.enter_context(Lock(session.path / LOGS)(wait=False))
         except SessionBusy:
             raise KbestError("another `kbest judge` is at work on this session. Let it finish.") from None
-        return _JudgeRun(session, options, stack.enter_context(Pool(options.jobs))).finish(progress)
+        return _JudgeRun(session, options, stack.enter_context(Pool(options.jobs))).run(progress)
 
 
 class _JudgeRun:
+    """Makes the calls that a session's sets need, in parallel, and concludes each set as its replies come."""
+
     def __init__(self, session: Session, options: JudgeOptions, pool: Pool) -> None:
         self._session = session
         self._options = options
         self._pool = pool
         self._counts = JudgeCounts()
         self._failing: Counter[str] = Counter()
+        """How many calls in a row each judge has failed."""
 
-    def finish(self, progress: Callable[[int, int], None]) -> JudgeCounts:
+    def run(self, progress: Progress) -> JudgeCounts:
         for (comparison, _), reply in self._pool.map(self._ask, self._calls(progress)):
             if isinstance(reply, str):
                 self._failing[comparison.judge.name] += 1
@@ -114,7 +119,7 @@ class _JudgeRun:
         reply = comparison.ask(asked, self._pool.cancel)
         return reply if isinstance(reply, str) else self._session.record(reply)[0]
 
-    def _calls(self, progress: Callable[[int, int], None]) -> Iterator[Call]:
+    def _calls(self, progress: Progress) -> Iterator[Call]:
         total = self._session.sets.count()
         for done, snapshot in enumerate(self._session.snapshots()):
             progress(done, total)
@@ -145,6 +150,7 @@ class _JudgeRun:
         return JudgeComparison(chosen, options.method, view, snapshot.events, own_vendor=own_vendor)
 
     def _conclude(self, comparison: JudgeComparison) -> None:
+        """Log a comparison's advice if it is new, and its decision if the judge may decide."""
         judgement, counts = comparison.judgement(), self._counts
         counts.outcomes[judgement.who]["flipped" if judgement.flipped else judgement.outcome] += 1
         counts.own_vendor += judgement.own_vendor

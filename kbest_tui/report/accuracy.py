@@ -29,7 +29,7 @@ class Score(Struct, frozen=True):
     deferred: int
     missed: int
     idle: int
-    """Those of the deferred in which this way had nothing to go on."""
+    """The deferred sets in which this way had nothing to go on."""
     selected_correct: float
     gap: float
     wrong_rate: float | None
@@ -41,11 +41,12 @@ class PassAt(Struct, frozen=True):
 
     k: int
     sets: int
-    """Those with k candidates or more."""
+    """How many sets have k candidates or more."""
     rate: float
 
 
 def mark(snapshot: SetSnapshot, correct: Mapping[str, bool]) -> Marks:
+    """Mark each way's choice in a set whose candidates are all labelled."""
     results = tuple(
         "idle" if key is None else "deferred" if not key else "right" if correct[key] else "wrong"
         for key in choices(snapshot, correct).values()
@@ -54,18 +55,12 @@ def mark(snapshot: SetSnapshot, correct: Mapping[str, bool]) -> Marks:
 
 
 def any_correct(marks: Counter[Marks]) -> int:
+    """Count the sets that hold a right candidate."""
     return sum(sets for one, sets in marks.items() if one.right)
 
 
-def scores(marks: Counter[Marks]) -> dict[str, Score]:
-    return {way: _score(marks, way) for way in WAYS}
-
-
-def automatic(marks: Counter[Marks]) -> Score:
-    return _score(marks, AUTOMATIC)
-
-
-def _score(marks: Counter[Marks], way: str) -> Score:
+def score(marks: Counter[Marks], way: str) -> Score:
+    """Sum up what one way of choosing got."""
     place = [*WAYS, AUTOMATIC].index(way)
     results: Counter[str] = Counter()
     for one, sets in marks.items():
@@ -86,6 +81,7 @@ def _score(marks: Counter[Marks], way: str) -> Score:
 
 
 def pass_at_k(marks: Counter[Marks]) -> list[PassAt]:
+    """Return pass@k for some round values of k, and for the size of the largest set."""
     most = max(one.candidates for one in marks)
     rows = []
     for k in (*(k for k in _KS if k < most), most):

@@ -15,7 +15,7 @@ class Agreement(Struct, frozen=True):
     """How far people agree on the sets that several of them decided."""
 
     sets: int
-    """Those on which two or more people gave an opinion of their own."""
+    """The sets on which two or more people gave an opinion of their own."""
     unanimous: int
     alpha: float | None
 
@@ -35,5 +35,6 @@ def opinions(snapshot: SetSnapshot) -> Iterator[tuple[str, ...]]:
 
 
 def agreement(units: Counter[tuple[str, ...]]) -> Agreement | None:
+    """Sum up the sets' `opinions`, which `units` counts. None if no set has two."""
     unanimous = sum(sets for values, sets in units.items() if len(set(values)) == 1)
     return Agreement(units.total(), unanimous, alpha(units)) if units else None

@@ -1,6 +1,6 @@
 """Which author is best: strengths, each pair's results, and whether the lead is certain."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from statistics import median
 
@@ -40,9 +40,9 @@ class Authors(Struct, frozen=True):
     """The best author, if that is certain."""
     too_close_to_call: bool
     contenders: list[str]
-    """Those who may be the best."""
+    """The authors that may be the best."""
     unranked: list[str]
-    """Those who have rivals in some set, but no vote yet. Any of them may be the best."""
+    """The authors that have rivals in some set, but no vote yet. Any of them may be the best."""
     groups: list[list[str]]
     """Authors who have met, directly or through others. Strengths compare only within a group."""
     votes: int
@@ -68,7 +68,7 @@ def rank_authors(
     groups = [sorted(group, key=place.__getitem__) for group in lead.groups]
     results = _results(voted)
     for author, seconds in tries:
-        results.setdefault(author, _Results()).seconds.append(seconds)
+        results[author].seconds.append(seconds)
     return Authors(
         ranking=[_author(name, results[name], lead) for name in lead.ranked],
         pairs=sorted(pairs, key=lambda pair: (place[pair.a], place[pair.b])),
@@ -84,6 +84,8 @@ def rank_authors(
 
 
 class _Results(Struct):
+    """One author's votes, how many sets they were on, and the times of its tries."""
+
     wins: int = 0
     ties: int = 0
     losses: int = 0
@@ -91,11 +93,11 @@ class _Results(Struct):
     seconds: list[float] = []
 
 
-def _results(voted: VotedSets) -> dict[str, _Results]:
-    results: dict[str, _Results] = {}
+def _results(voted: VotedSets) -> defaultdict[str, _Results]:
+    results = defaultdict[str, _Results](_Results)
     for votes, sets in voted.items():
         for author in {author for vote in votes for author in vote.authors}:
-            results.setdefault(author, _Results()).sets += sets
+            results[author].sets += sets
         for vote in votes:
             for author in vote.authors:
                 if vote.is_tie:

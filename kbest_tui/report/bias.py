@@ -66,10 +66,12 @@ def exposures(snapshot: SetSnapshot) -> Iterator[Exposure]:
 
 
 def by_position(seen: Counter[Exposure]) -> dict[str, Bias]:
+    """Return how often each position was picked, against chance."""
     return _biases(seen, [_place(position) for position in range(PLACES + 1)])
 
 
 def by_length(seen: Counter[Exposure]) -> dict[str, Bias]:
+    """Return how often the longest, the shortest and the others were picked, against chance."""
     return _biases(seen, list(LENGTHS))
 
 

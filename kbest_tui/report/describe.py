@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from kbest_tui.model.events import EQUAL
 from kbest_tui.model.reasons import REASONS
-from kbest_tui.report.certificates import certificates_table
 from kbest_tui.report.describe_authors import author_tables
+from kbest_tui.report.describe_certificates import certificates_table
 from kbest_tui.report.describe_judges import judges_table
 from kbest_tui.report.describe_key import key_tables
 from kbest_tui.report.describe_reviews import review_tables

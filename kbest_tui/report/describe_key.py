@@ -14,11 +14,12 @@ _LACKS = {"score": "scores", "check": "verdicts", "check-then-score": "verdicts"
 
 
 def key_tables(m: Measures, key: KeyUse | None) -> Iterator[Table]:
+    """Yield the tables that hold the ways of choosing against the key, if there is one."""
     if m.labelled is None:
         return
-    reach = list(_reach(m.labelled, key))
+    coverage = list(_coverage_notes(m.labelled, key))
     if m.rules is None or m.any_correct is None:
-        yield Table(title=_TITLE, finding="No set can be scored.", notes=reach)
+        yield Table(title=_TITLE, finding="No set can be scored.", notes=coverage)
         return
     sets = m.labelled.fully
     shown = {way: score for way, score in m.rules.items() if score.idle < sets}
@@ -34,7 +35,7 @@ def key_tables(m: Measures, key: KeyUse | None) -> Iterator[Table]:
         columns=("way of choosing", "", "right", "wrong", "deferred", "missed"),
         rows=[_counts(way, score, sets) for way, score in shown.items()],
         highlight="final",
-        notes=[*reach, *_idle(shown)],
+        notes=[*coverage, *_idle_notes(shown)],
         legend=[
             *((way, WAYS[way]) for way in shown),
             ("missed", "a right candidate was there and was not picked"),
@@ -43,10 +44,11 @@ def key_tables(m: Measures, key: KeyUse | None) -> Iterator[Table]:
     )
     yield _costs(shown, m.any_correct / sets, m.automatic)
     if m.pass_at_k and len(m.pass_at_k) > 1:
-        yield _samples(m.pass_at_k)
+        yield _pass_at_k(m.pass_at_k)
 
 
-def _reach(labelled: Labelled, key: KeyUse | None) -> Iterator[str]:
+def _coverage_notes(labelled: Labelled, key: KeyUse | None) -> Iterator[str]:
+    """Yield notes on how much of the key matched, and on the sets that it leaves out."""
     if key:
         yield f"{out_of(key.matched, key.labels)} labels in the key match a candidate."
     left_out = {"only some labels": labelled.partly, "no labels": labelled.not_at_all}
@@ -54,7 +56,7 @@ def _reach(labelled: Labelled, key: KeyUse | None) -> Iterator[str]:
         yield f"A set is scored only if all its candidates are labelled. Left out: {' and '.join(gaps)}."
 
 
-def _idle(shown: dict[str, Score]) -> Iterator[str]:
+def _idle_notes(shown: dict[str, Score]) -> Iterator[str]:
     """Yield a note for each way that had nothing to go on in some sets."""
     for lack in dict.fromkeys(_LACKS.values()):
         ways = [way for way in shown if _LACKS.get(way) == lack]
@@ -102,7 +104,7 @@ def _costs(shown: dict[str, Score], any_correct: float, automatic: Score | None)
     )
 
 
-def _samples(rows: list[PassAt]) -> Table:
+def _pass_at_k(rows: list[PassAt]) -> Table:
     first, last = rows[0], rows[-1]
     notes = []
     if last.sets < first.sets:

@@ -7,7 +7,7 @@ from typing import Any
 
 from kbest_tui.model.calls import brief_of
 from kbest_tui.model.candidates import Candidate, CandidateSet
-from kbest_tui.report.export import losers_of, message_json, opening_turns, own_turns, text_of, winner_of
+from kbest_tui.report.export import message_json, opening_turns, own_turns, text_of, winner_of
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
@@ -39,7 +39,7 @@ def preference_pairs(snapshot: SetSnapshot, *, conversational: bool) -> Iterator
     s, winner = snapshot.set, winner_of(snapshot)
     if not (winner and has_prompt(s)):
         return
-    for loser in losers_of(snapshot, winner):
+    for loser in _losers(snapshot, winner):
         pair = _as_messages(s, winner, loser) if conversational else _as_texts(s, winner, loser)
         yield _valid({"set": s.id, **dict(zip(_COLUMNS, pair, strict=True))})
 
@@ -47,6 +47,24 @@ def preference_pairs(snapshot: SetSnapshot, *, conversational: bool) -> Iterator
 def has_prompt(candidate_set: CandidateSet) -> bool:
     """Whether there is anything for a model to be trained to answer."""
     return bool(_prompt(candidate_set).strip())
+
+
+def _losers(snapshot: SetSnapshot, winner: Candidate) -> Iterator[Candidate]:
+    """Yield one candidate for each other answer that was seen beside the winner."""
+    answers = snapshot.answers
+    given = {answers[winner.key]}
+    for loser in _seen_beside(snapshot, winner):
+        if answers[loser.key] not in given and text_of(loser) != text_of(winner):
+            given.add(answers[loser.key])
+            yield loser
+
+
+def _seen_beside(snapshot: SetSnapshot, winner: Candidate) -> list[Candidate]:
+    """Return the candidates that were seen by someone who picked the winner's answer."""
+    standing, answer = snapshot.standing, snapshot.answers[winner.key]
+    picks = (d for d in standing.live if d.by == standing.by and snapshot.answers.get(d.winner) == answer)
+    seen = {key for pick in picks for pane in pick.seen for key in pane.keys}
+    return [candidate for candidate in snapshot.set.candidates if candidate.key in seen]
 
 
 def _prompt(s: CandidateSet) -> str:

@@ -11,7 +11,6 @@ from kbest_tui.model.candidates import Candidate, CandidateSet, Message
 from kbest_tui.model.encoding import to_json
 from kbest_tui.model.events import Decision, UnseenPick
 from kbest_tui.model.verdicts import is_weak_pass, overall
-from kbest_tui.report.opinions import answers
 from kbest_tui.review.chosen import chosen
 from kbest_tui.review.votes import ballots
 from kbest_tui.session.snapshot import SetSnapshot
@@ -23,10 +22,12 @@ _CODE_COLUMNS = {"humaneval": "completion", "evalplus": "solution"}
 
 
 def winner_of(snapshot: SetSnapshot) -> Candidate | None:
+    """The candidate that a set's standing names as its winner, if any."""
     return snapshot.set.candidate(snapshot.standing.winner) if snapshot.standing.winner else None
 
 
 def text_of(candidate: Candidate) -> str:
+    """A candidate as it came, with fields written as JSON."""
     given = as_given(candidate)
     return given if isinstance(given, str) else to_json(given)
 
@@ -40,13 +41,6 @@ def outcome_of(snapshot: SetSnapshot, *, verdicts: bool = True) -> dict[str, Any
         for c in snapshot.set.candidates
     }
     winner = winner_of(snapshot)
-    statuses = {
-        ids[key]: "weak" if is_weak_pass(own) else overall(own)
-        for key, own in (snapshot.verdicts.items() if verdicts else ())
-    }
-    for check in snapshot.awaited if verdicts else ():
-        if statuses[name := ids[check.candidate.key]] != "fail":
-            statuses[name] = None  # It has not passed while a check of it is still to come.
     row = {
         "set": snapshot.set.id,
         "state": standing.state,
@@ -56,12 +50,12 @@ def outcome_of(snapshot: SetSnapshot, *, verdicts: bool = True) -> dict[str, Any
         "rationale": decision.rationale if decision else None,
         "shown": [ids[pane.keys[0]] for pane in decision.shown] if decision and is_settled else [],
         "content": as_given(winner) if winner else None,
-        "verdicts": {name: status for name, status in statuses.items() if status},
+        "verdicts": {ids[key]: status for key, status in _statuses(snapshot).items()} if verdicts else {},
         "reviewer": decision.who if decision and decision.by != "rule" else None,
         "override": decision.override if decision else False,
         "peeked": decision.peeked if decision else False,
     }
-    return row | _grounds(decision) | _conversation(snapshot.set, winner) | _extras(snapshot, winner)
+    return row | _basis_fields(decision) | _conversation(snapshot.set, winner) | _extras(snapshot, winner)
 
 
 def winner_rows(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
@@ -80,19 +74,9 @@ def winner_rows(snapshot: SetSnapshot) -> Iterator[dict[str, Any]]:
             "content": as_given(winner),
             **extras,
             **_conversation(s, winner),
-            **_grounds(snapshot.standing.decision),
+            **_basis_fields(snapshot.standing.decision),
             **_extras(snapshot, winner),
         }
-
-
-def losers_of(snapshot: SetSnapshot, winner: Candidate) -> Iterator[Candidate]:
-    """Yield one candidate for each other answer that was seen beside the winner."""
-    by_key = answers(snapshot)
-    seen = {by_key[winner.key]}
-    for loser in _seen_beside(snapshot, winner):
-        if by_key[loser.key] not in seen and text_of(loser) != text_of(winner):
-            seen.add(by_key[loser.key])
-            yield loser
 
 
 def message_json(turn: Message) -> dict[str, Any]:
@@ -125,12 +109,16 @@ def vote_rows(snapshot: SetSnapshot, voters: Collection[str]) -> Iterator[dict[s
         yield from (cast | {"model_a": a, "model_b": b, "winner": won} for a, b, won in ballot.vote.pairs())
 
 
-def _seen_beside(snapshot: SetSnapshot, winner: Candidate) -> list[Candidate]:
-    """Return the candidates that were seen by someone who picked the winner's answer."""
-    standing, answer = snapshot.standing, snapshot.answers[winner.key]
-    picks = (d for d in standing.live if d.by == standing.by and snapshot.answers.get(d.winner) == answer)
-    seen = {key for pick in picks for pane in pick.seen for key in pane.keys}
-    return [candidate for candidate in snapshot.set.candidates if candidate.key in seen]
+def _statuses(snapshot: SetSnapshot) -> dict[str, str]:
+    """The overall status of each candidate that has one, by key."""
+    awaited = {check.candidate.key for check in snapshot.awaited}
+    statuses: dict[str, str] = {}
+    for key, verdicts in snapshot.verdicts.items():
+        status = "weak" if is_weak_pass(verdicts) else overall(verdicts)
+        # A candidate has not passed while a check of it is still to come.
+        if status and (status == "fail" or key not in awaited):
+            statuses[key] = status
+    return statuses
 
 
 def _conversation(s: CandidateSet, winner: Candidate | None) -> dict[str, Any]:
@@ -142,7 +130,7 @@ def _conversation(s: CandidateSet, winner: Candidate | None) -> dict[str, Any]:
     return fields | {"cut_off": True} if winner and winner.cut_off else fields
 
 
-def _grounds(decision: Decision | None) -> dict[str, Any]:
+def _basis_fields(decision: Decision | None) -> dict[str, Any]:
     """The fields that mark a pick of the rule which no check singled out."""
     if isinstance(decision, UnseenPick):
         return {"max_error": decision.max_error, "sample": decision.sample, "sample_errors": decision.errors}

@@ -29,6 +29,7 @@ class Scope(Struct, frozen=True):
     by: tuple[str, ...] = ()
 
     def admits(self, state: str, by: str | None) -> bool:
+        """Whether a set in this state, decided by this kind of decider, is to be exported."""
         return (not self.states or state in self.states) and (not self.by or by in self.by)
 
 
@@ -67,11 +68,11 @@ def exported(session: Session, scope: Scope, form: str, who: str, *, authors: bo
         yield Page(spreadsheet.header())
         text_of = spreadsheet.row
     elif form == "markdown":
-        from kbest_tui.report.comparison import comparison
+        from kbest_tui.report.write_up import write_up
 
         if authors:
             _reveal_settled(session, set_ids if scope.sets else None, who)
-        text_of = partial(comparison, who=who, authors=authors)
+        text_of = partial(write_up, who=who, authors=authors)
     else:
         text_of = _as_lines(_ROWS[form])
     yield from session.map_pages(partial(_page, text_of), set_ids, verdicts=form in ("outcomes", "markdown"))
@@ -100,6 +101,7 @@ def _as_lines(rows_of: Callable[[SetSnapshot], Iterable[dict[str, Any]]]) -> Cal
 
 
 def only_set(session: Session, scope: Scope) -> SetSnapshot:
+    """Return the one set that is named, or that the session has."""
     if len(scope.sets) == 1:
         return session.snapshot(scope.sets[0])
     if not scope.sets and session.sets.count() == 1:

@@ -1,7 +1,7 @@
 """A session's report: the measures of all its sets, and of each group if it is split."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from kbest_tui.model.errors import KbestError
+from kbest_tui.model.progress import Progress
 from kbest_tui.report.audits import finished_sample
 from kbest_tui.report.certificates import CertificateTally, Certified
 from kbest_tui.report.key import Key, KeyUse
@@ -20,7 +21,7 @@ from kbest_tui.text.fields import is_blank, leaves, spell
 
 MAX_GROUPS = 50
 UNGROUPED = "(not given)"
-_RECORDS_AN_UPDATE = 1_000
+_RECORDS_PER_UPDATE = 1_000
 
 
 class Request(Struct, frozen=True):
@@ -43,6 +44,7 @@ class Report(Struct, frozen=True):
     certificates: Sequence[Certified] = ()
 
     def as_json(self) -> dict[str, Any]:
+        """Return the object that `report --json` prints."""
         split = {"field": self.split, "groups": self.groups} if self.split else None
         parts = {"certificates": self.certificates, "key": self.key, "split": split}
         extras = {name: part for name, part in parts.items() if part}
@@ -70,10 +72,10 @@ class _Counts:
 
 
 def _count(request: Request, key: Key, snapshots: list[SetSnapshot]) -> _Counts:
-    counts = _Counts(request, keyed=key.records > 0)
+    counts = _Counts(request, keyed=not key.is_empty)
     counts.sets = len(snapshots)
     for snapshot in snapshots:
-        labels, matched = key.labels_of(snapshot.set) if key.records else ({}, 0)
+        labels, matched = ({}, 0) if key.is_empty else key.labels_of(snapshot.set)
         counts.matched_labels += matched
         counts.groups[_group(snapshot.set.meta, request.split) if request.split else ""].add(snapshot, labels)
         counts.unseen.add(snapshot, labels)
@@ -82,13 +84,13 @@ def _count(request: Request, key: Key, snapshots: list[SetSnapshot]) -> _Counts:
     return counts
 
 
-def gather(sessions: Sequence[Session], request: Request, progress: Callable[[int, int], None]) -> Report:
+def gather(sessions: Sequence[Session], request: Request, progress: Progress) -> Report:
     """Measure the sets of these sessions in one pass."""
     stored = (labels for session in sessions for labels in stored_labels(session.path))
     key = Key(_with_progress(file_labels(request.key) if request.key else stored, progress))
-    if request.key and not key.records:
+    if request.key and key.is_empty:
         raise KbestError(f"{request.key} holds no labels. `kbest help report` shows what a key is.")
-    counts = _Counts(request, keyed=key.records > 0)
+    counts = _Counts(request, keyed=not key.is_empty)
     total = sum(session.sets.count() for session in sessions)
     for page in (page for session in sessions for page in session.map_pages(partial(_count, request, key))):
         counts += page
@@ -107,27 +109,24 @@ def gather(sessions: Sequence[Session], request: Request, progress: Callable[[in
             " `kbest export` lists the ids. A key.jsonl fits only the session that wrote it."
         )
     if request.split and list(groups) == [UNGROUPED]:
-        fields = ", ".join(path for path, _ in leaves(next(_snapshots(sessions)).set.meta)) or "none"
+        first = next(snapshot for session in sessions for snapshot in session.snapshots())
+        fields = ", ".join(path for path, _ in leaves(first.set.meta)) or "none"
         raise KbestError(f"no set has `{request.split}` in its meta. The first set's fields: {fields}.")
     authors -= {one.author for one in measures.authors.ranking} if measures.authors else set()
     markers = [marker for session in sessions for marker in session.settings.markers]
     names = _masked(groups, (*markers, *authors)) if request.split else {}
     parts = {name: groups[group].measures(audit_sample) for group, name in names.items()}
     return Report(
-        measures, key_use if key.records else None, request.split, parts, counts.unseen.certified(sessions)
+        measures, None if key.is_empty else key_use, request.split, parts, counts.unseen.certified(sessions)
     )
 
 
-def _with_progress(records: Iterable[Labels], progress: Callable[[int, int], None]) -> Iterator[Labels]:
+def _with_progress(records: Iterable[Labels], progress: Progress) -> Iterator[Labels]:
     """A key's records, with a sign of work now and then. A large key takes a second or more to read."""
     for number, record in enumerate(records):
-        if not number % _RECORDS_AN_UPDATE:
+        if not number % _RECORDS_PER_UPDATE:
             progress(0, 0)
         yield record
-
-
-def _snapshots(sessions: Sequence[Session]) -> Iterator[SetSnapshot]:
-    return (snapshot for session in sessions for snapshot in session.snapshots())
 
 
 def _group(meta: dict[str, Any], field: str) -> str:

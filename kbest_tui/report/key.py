@@ -23,10 +23,12 @@ class Key:
     """An answer key, by set. Its records are kept encoded, since it may be as long as the session."""
 
     def __init__(self, records: Iterable[Labels]) -> None:
-        self.records = self.labels = 0
+        self.is_empty = True
+        self.labels = 0
         self._by_set: defaultdict[str, list[bytes]] = defaultdict(list)
         for record in records:
-            self.records += bool(record.correct or record.rest_wrong)
+            if record.correct or record.rest_wrong:
+                self.is_empty = False
             self.labels += len(record.correct)
             self._by_set[record.set].append(msgspec.json.encode(record))
 
@@ -45,6 +47,7 @@ class Key:
 
 
 def _other_names(candidate_set: CandidateSet) -> dict[str, str]:
+    """Return candidates' keys by author, content and input id. Where names clash, an id wins."""
     candidates = candidate_set.candidates
     authors = [candidate.author for candidate in candidates]
     return {

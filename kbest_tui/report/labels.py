@@ -33,6 +33,7 @@ class Labels(NamedTuple):
     set: str
     correct: dict[str, bool]
     rest_wrong: bool = False
+    """Whether the record lists only the right candidates."""
 
 
 def content_names(candidates: Iterable[Candidate]) -> Iterator[str]:
@@ -50,6 +51,7 @@ def stored_labels(folder: Path) -> Iterator[Labels]:
 
 
 def file_labels(name: str) -> Iterator[Labels]:
+    """The labels in a file of any shape that `--key` takes."""
     with closing(File(name)) as file:
         rows = records(file)
         if (first := next(rows, None)) is None:
@@ -62,6 +64,7 @@ def file_labels(name: str) -> Iterator[Labels]:
 
 
 def _holds_outputs(value: object) -> bool:
+    """Whether a file's first record holds candidates, so that the file is an input with labels."""
     if not isinstance(value, dict):
         return False
     row = _folded(value)

@@ -25,11 +25,13 @@ def inline(text: str) -> str:
 
 
 def code(text: str) -> str:
+    """Write text as one code span."""
     ticks, space = _backticks(text, 1), " " if "`" in text else ""
     return f"{ticks}{space}{one_line(text)}{space}{ticks}"
 
 
 def fenced(text: str, language: str = "") -> str:
+    """Write text as a code block that nothing in it can close."""
     shown, fence = visible(text).removesuffix("\n"), _backticks(text, 3)
     known = _LANGUAGE.fullmatch(language) and language.lower() not in _DRAWN
     return f"{fence}{language if known else 'text'}\n{shown}\n{fence}"
@@ -43,6 +45,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[str]], *, figures: boo
 
 
 def draw(sections: Sequence[ReportSection]) -> str:
+    """Write a report as Markdown."""
     blocks = []
     for section in sections:
         blocks.append(f"## {inline(section.heading or 'kbest report')}")

@@ -1,6 +1,6 @@
 """The measures of some sets, gathered in one pass.
 
-Each set is boiled down to a few small facts, and only the count of each fact is kept, so memory does not grow
+Each set is reduced to a few small facts, and only the count of each fact is kept, so memory does not grow
 with the session. Only a ranking keeps each set's votes.
 """
 
@@ -10,7 +10,6 @@ from typing import Self
 
 from msgspec import Struct
 
-from kbest_tui.model.events import Decision, UnseenPick
 from kbest_tui.model.standing import STATES
 from kbest_tui.model.verdicts import overall
 from kbest_tui.report import accuracy, agreement, audits, bias, judges
@@ -18,8 +17,13 @@ from kbest_tui.report.agreement import Agreement
 from kbest_tui.report.audits import Audited, AuditFinding
 from kbest_tui.report.authors import Authors
 from kbest_tui.report.judges import JudgeRecord
+from kbest_tui.report.strategies import AUTOMATIC, WAYS
 from kbest_tui.report.vote_tally import VoteTally
+from kbest_tui.review.votes import automatic_voter
 from kbest_tui.session.snapshot import SetSnapshot
+
+_RULE_PICKS = {"rule": "checks", "agree": "agreement", "unseen": "certificate"}
+"""The name in `rule_picks` of each kind of automatic voter."""
 
 
 class Labelled(Struct, frozen=True):
@@ -56,19 +60,14 @@ class Measures(Struct, frozen=True, kw_only=True, omit_defaults=True):
     authors: Authors | None = None
 
 
-def _basis(pick: Decision) -> str:
-    if isinstance(pick, UnseenPick):
-        return "certificate"
-    return "agreement" if pick.agree else "checks"
-
-
 class Tally:
     """Counts the facts of sets one by one. `voters` are those whose votes rank the authors, if any are to."""
 
     def __init__(self, *, keyed: bool, voters: Collection[str]) -> None:
         self._keyed = keyed
         self._standings: Counter[tuple[str, str, str]] = Counter()
-        self._extents: Counter[str] = Counter()
+        """Sets by state, decider and reason."""
+        self._sets_that_are: Counter[str] = Counter()
         self._seconds: Counter[float] = Counter()
         self._exposures: Counter[bias.Exposure] = Counter()
         self._opinions: Counter[tuple[str, ...]] = Counter()
@@ -79,19 +78,22 @@ class Tally:
         self._votes = VoteTally(voters)
 
     def add(self, snapshot: SetSnapshot, labels: Mapping[str, bool]) -> None:
+        """Count one set. `labels` is what the answer key says of its candidates, by key."""
         standing = snapshot.standing
         complete = len(labels) == len(snapshot.set.candidates)
         self._standings[standing.state, standing.by or "", standing.reason or ""] += 1
-        self._extents["checked"] += bool(snapshot.checks) and any(map(overall, snapshot.verdicts.values()))
+        self._sets_that_are["checked"] += bool(snapshot.checks) and any(
+            map(overall, snapshot.verdicts.values())
+        )
         if complete:
             self._marks[accuracy.mark(snapshot, labels)] += 1
         elif labels:
-            self._extents["partly labelled"] += 1
+            self._sets_that_are["partly labelled"] += 1
         self._votes.add(snapshot)
         if not snapshot.events:
             return
         if standing.by == "rule" and standing.decision and standing.winner:
-            self._rule_picks[_basis(standing.decision)] += 1
+            self._rule_picks[automatic_voter(standing.decision)] += 1
         self._advice.update(judges.advice(snapshot, labels if complete else None))
         if seconds := [decision.seconds for decision in snapshot.decisions if decision.by == "person"]:
             self._seconds.update(seconds)
@@ -118,15 +120,15 @@ class Tally:
                 picked_by[by] += count
             elif state == "deferred":
                 deferrals[reason] += count
-        fully, partly = marks.total(), self._extents["partly labelled"]
+        fully, partly = marks.total(), self._sets_that_are["partly labelled"]
         return Measures(
             sets=sets,
             states=dict(states),
             coverage=states["picked"] / sets if sets else None,
             picked_by=dict(picked_by),
-            rule_picks={basis: self._rule_picks[basis] for basis in ("checks", "agreement", "certificate")},
+            rule_picks={name: self._rule_picks[voter] for voter, name in _RULE_PICKS.items()},
             deferrals=dict(deferrals.most_common()),
-            checked=self._extents["checked"],
+            checked=self._sets_that_are["checked"],
             review=bias.review_time(self._seconds),
             position=bias.by_position(self._exposures),
             length=bias.by_length(self._exposures),
@@ -135,8 +137,8 @@ class Tally:
             judges=judges.judge_records(self._advice) or None,
             labelled=Labelled(fully, partly, sets - fully - partly) if self._keyed else None,
             any_correct=accuracy.any_correct(marks) if marks else None,
-            rules=accuracy.scores(marks) if marks else None,
-            automatic=accuracy.automatic(marks) if marks else None,
+            rules={way: accuracy.score(marks, way) for way in WAYS} if marks else None,
+            automatic=accuracy.score(marks, AUTOMATIC) if marks else None,
             pass_at_k=accuracy.pass_at_k(marks) if marks else None,
             authors=self._votes.ranking(),
         )

@@ -23,6 +23,7 @@ def header() -> str:
 
 
 def row(snapshot: SetSnapshot) -> str:
+    """Return a set's line of the CSV."""
     outcome = outcome_of(snapshot, verdicts=False) | {"brief": snapshot.set.brief}
     return _line(_cell("" if (value := outcome.get(name)) is None else spell(value)) for name in _COLUMNS)
 

@@ -20,6 +20,7 @@ class Bar(Struct, frozen=True):
     mark: float | None = None
 
     def cells(self, width: int) -> list[tuple[str, Tone]]:
+        """Return the glyph and the tone of each cell of the bar, at this width."""
         tones: list[Tone] = []
         reached = 0.0
         for share, tone in self.parts:

@@ -31,6 +31,7 @@ _LEAST_BAR = 8
 
 
 def draw(sections: Sequence[ReportSection], console: Console) -> Text:
+    """Lay a report out for the console's width."""
     width = min(console.width, _WIDEST)
     parts: list[RenderableType] = []
     for section in sections:

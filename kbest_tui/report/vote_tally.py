@@ -26,6 +26,7 @@ class VoteTally:
         self._uneven: set[str] = set()
 
     def add(self, snapshot: SetSnapshot) -> None:
+        """Take in one set's votes."""
         if not self._voters:
             return
         if len(authors := {c.author for c in snapshot.set.candidates if c.author}) > 1:

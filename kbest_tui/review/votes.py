@@ -36,7 +36,7 @@ def ballots(snapshot: SetSnapshot, voters: Collection[str] = DEFAULT_VOTERS) -> 
         for judgement in snapshot.advice(snapshot.set.compared).values():
             votes = among_equals(_advised(snapshot, judgement), snapshot.set.candidates)
             cast += (Ballot("judge", judgement.who, judgement.id, vote) for vote in votes)
-    automatic = {_automatic_voter(d): d for d in snapshot.standing.live if d.by == "rule" and d.winner}
+    automatic = {automatic_voter(d): d for d in snapshot.standing.live if d.by == "rule" and d.winner}
     if not cast and (voter := next((voter for voter in automatic if voter in voters), None)):
         pick = automatic[voter]
         cast += (Ballot(voter, voter, pick.id, vote) for vote in _fair_votes(snapshot, pick))
@@ -79,7 +79,8 @@ def _is_plain_deferral(decision: Decision) -> bool:
     return decision.outcome == "defer" and decision.reason != EQUAL
 
 
-def _automatic_voter(decision: Decision) -> Voter:
+def automatic_voter(decision: Decision) -> Voter:
+    """Return what a pick of the rule rests on: the checks, agreement, or a certificate."""
     if picked_by_checks(decision):
         return "rule"
     return "unseen" if isinstance(decision, UnseenPick) else "agree"

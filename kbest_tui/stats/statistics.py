@@ -54,12 +54,12 @@ def upper_bound(count: int, trials: int, risk: float = RISK) -> float:
         return 1.0 if count >= trials else float((1 - risk) ** (1 / trials))
     # The distribution function falls most steeply at this rate and is convex beyond it, so Newton's method
     # converges from here.
-    rate = max(count / (trials - 1), 1e-15)
+    bound = max(count / (trials - 1), 1e-15)
     while True:
-        step = (at_most(count, trials, rate) - risk) / (trials * _exactly(count, trials - 1, rate))
-        rate += step
+        step = (at_most(count, trials, bound) - risk) / (trials * _exactly(count, trials - 1, bound))
+        bound += step
         if abs(step) < 1e-11:
-            return rate
+            return bound
 
 
 def interval(count: float, trials: int) -> tuple[float, float]:

@@ -30,6 +30,7 @@ class Strengths:
         self._row_means = [fmean(row) for row in self._covariance]
 
     def of(self, author: str) -> float:
+        """Return an author's strength."""
         return self._values[self._place[author]]
 
     def interval(self, author: str) -> tuple[float, float]:

@@ -53,6 +53,7 @@ class Pair(Struct, frozen=True, gc=False):
         return self.wins + self.ties / 2
 
     def swapped(self) -> "Pair":
+        """Return the same results, as `b` saw them."""
         return Pair(self.b, self.a, self.losses, self.ties, self.wins)
 
 
@@ -62,7 +63,7 @@ VotedSets = Counter[tuple[Vote, ...]]
 _COLUMN = {"model_a": 0, "tie": 1, "tie (bothbad)": 1, "model_b": 2}
 
 
-def pairs_in_set(votes: Sequence[Vote]) -> tuple[Pair, ...]:
+def _pairs_in_set(votes: Sequence[Vote]) -> tuple[Pair, ...]:
     """Count one set's votes by pair, with the two names of each in alphabetical order."""
     counts: dict[tuple[str, str], list[int]] = {}
     for vote in votes:
@@ -80,7 +81,7 @@ class Meetings:
         self.by_pair: defaultdict[tuple[str, str], Counter[Pair]] = defaultdict(Counter)
         """For each two names in alphabetical order, how many sets had each result."""
         for votes, sets in voted.items():
-            self.sets[pairs_in_set(votes)] += sets
+            self.sets[_pairs_in_set(votes)] += sets
         for pairs, sets in self.sets.items():
             for pair in pairs:
                 self.by_pair[pair.a, pair.b][pair] += sets

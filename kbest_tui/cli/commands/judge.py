@@ -94,26 +94,26 @@ def command(
     ]
     method = Panel(aspects or tuple(ASPECTS)) if panel or aspects else BothOrders()
     with progress("Judging") as update:
-        tally = judge(session, JudgeOptions(judges, method, decide, everything, jobs), update)
-    say("\n".join(_account(tally, decide)))
-    if tally.failures:
-        causes = [f"\n  {name}, {n:,}×: {why}" for (name, why), n in tally.failures.most_common(3)]
-        failed = counted(tally.failures.total(), "call")
+        counts = judge(session, JudgeOptions(judges, method, decide, everything, jobs), update)
+    say("\n".join(_account(counts, decide)))
+    if counts.failures:
+        causes = [f"\n  {name}, {n:,}×: {why}" for (name, why), n in counts.failures.most_common(3)]
+        failed = counted(counts.failures.total(), "call")
         raise KbestError(f"{failed} gave no reply, and will be made again on the next run.{''.join(causes)}")
 
 
-def _account(tally: "JudgeCounts", decide: bool) -> Iterator[str]:
-    for name, outcomes in tally.outcomes.items():
-        counts = ", ".join(f"{outcomes[key]:,} {words}" for key, words in _OUTCOMES.items() if outcomes[key])
-        yield f"{name} judged {counted(outcomes.total(), 'set')}: {counts}."
-    for why, count in tally.skipped.items():
+def _account(counts: "JudgeCounts", decide: bool) -> Iterator[str]:
+    for name, outcomes in counts.outcomes.items():
+        parts = ", ".join(f"{outcomes[key]:,} {words}" for key, words in _OUTCOMES.items() if outcomes[key])
+        yield f"{name} judged {counted(outcomes.total(), 'set')}: {parts}."
+    for why, count in counts.skipped.items():
         yield f"Skipped {counted(count, 'set')} {why}."
-    if tally.own_vendor:
-        yield f"In {counted(tally.own_vendor, 'set')}, every judge's vendor had written a candidate."
-    if tally.withheld:
-        yield f"Left {counted(tally.withheld, 'set')} that a judge may not decide. See `kbest help judges`."
+    if counts.own_vendor:
+        yield f"In {counted(counts.own_vendor, 'set')}, every judge's vendor had written a candidate."
+    if counts.withheld:
+        yield f"Left {counted(counts.withheld, 'set')} that a judge may not decide. See `kbest help judges`."
     if decide:
-        yield f"Picked {counted(tally.picked, 'winner')}."
-    elif tally.outcomes:
+        yield f"Picked {counted(counts.picked, 'winner')}."
+    elif counts.outcomes:
         yield "The advice shows after each decision in `kbest review`. --decide lets it pick."
-    yield f"Made {counted(tally.calls + tally.failures.total(), 'new call')}."
+    yield f"Made {counted(counts.calls + counts.failures.total(), 'new call')}."

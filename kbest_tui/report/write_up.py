@@ -20,7 +20,7 @@ _SHORT = 300
 """A brief of one line and up to this many characters is written out; any other is folded away."""
 
 
-def comparison(snapshot: SetSnapshot, who: str, *, authors: bool) -> str:
+def write_up(snapshot: SetSnapshot, who: str, *, authors: bool) -> str:
     """Write up one set in Markdown. It is the blind view, unless `authors` is on and the set is decided."""
     return "".join(
         f"{block}\n\n" for block in _blocks(snapshot, who, authors and snapshot.standing.is_settled)
