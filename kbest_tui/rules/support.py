@@ -24,8 +24,8 @@ _SMALLEST_TIER = 20
 _FIRST_TIER_ERRORS = 8
 """The top tier is made large enough for the limit to allow this many errors in it."""
 _SPLIT_ERRORS = 25
+"""A tier is split by score only into parts large enough for the limit to allow this many errors in each."""
 _MAX_SPLITS = 4
-"""A tier is split by score into at most so many parts, in each of which the limit allows `_SPLIT_ERRORS`."""
 
 
 class Evidence(NamedTuple):
@@ -73,6 +73,7 @@ def _are_one_text(candidates: Sequence[Candidate]) -> bool:
 
 
 def _strength(lead: int, votes: int) -> float:
+    """A lead as a share of the votes. Two more are counted, so that 2 of 2 weighs less than 5 of 5."""
     return lead / (votes + 2)
 
 
@@ -187,13 +188,13 @@ def _parts(node: Node, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, 
         yield path, node_key(node)
 
 
-def into_tiers(supports: Sequence[tuple[float, float]], max_error: float) -> list[list[int]]:
+def into_tiers(strengths: Sequence[float], scores: Sequence[float], max_error: float) -> list[list[int]]:
     """Groups proposals by their support's strength and score, strongest tier first.
 
-    A tier is the positions of its proposals in `supports`, in rising order.
+    A tier is the positions of its proposals in those two lists, in rising order.
     """
     by_strength: defaultdict[float, list[int]] = defaultdict(list)
-    for position, (strength, _) in enumerate(supports):
+    for position, strength in enumerate(strengths):
         by_strength[strength].append(position)
     tiers: list[list[int]] = []
     top = 0.0
@@ -203,7 +204,6 @@ def into_tiers(supports: Sequence[tuple[float, float]], max_error: float) -> lis
             tiers.append([])
             top = strength
         tiers[-1] += by_strength[strength]
-    scores = [score for _, score in supports]
     return [sorted(part) for tier in tiers for part in _split(tier, scores.__getitem__, max_error)]
 
 

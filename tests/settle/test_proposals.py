@@ -49,17 +49,14 @@ def test_a_majority_that_leaves_something_out_has_less_support_than_one_that_has
 
 
 def test_tiers_part_unlike_support_absorb_slivers_and_split_by_score():
-    def supports(count, strength, scored=False):
-        return [(strength, n if scored else 0) for n in range(count)]
-
-    mixed = supports(300, 0.7) + supports(40, 0.65) + supports(5, 0.5) + supports(50, 0.3) + supports(9, 0.1)
-    assert [len(tier) for tier in into_tiers(mixed, 0.05)] == [340, 55, 9]
-    by_score = into_tiers(supports(2000, 0.3, scored=True), 0.05)
+    mixed = [0.7] * 300 + [0.65] * 40 + [0.5] * 5 + [0.3] * 50 + [0.1] * 9
+    assert [len(tier) for tier in into_tiers(mixed, [0] * len(mixed), 0.05)] == [340, 55, 9]
+    by_score = into_tiers([0.3] * 2000, range(2000), 0.05)
     assert [tier[0] for tier in by_score] == [1500, 1000, 500, 0]
 
 
 def planned(session):
-    plan = draft_plan(session, session.sets, "ann", 0.2, lambda done, total: None)
+    plan = draft_plan(session, session.sets.ids(), "ann", 0.2, lambda done, total: None)
     pairs = (pair for tier in plan.tiers for pair in zip(tier.sets, tier.proposals, strict=True))
     return {set_id: session.set(set_id).candidate(key).text for set_id, key in pairs}
 

@@ -138,6 +138,12 @@ def test_mending_a_decision_made_under_a_looser_limit_certifies_nothing_at_the_s
     kbest("verify", "s")
 
 
+def test_a_stricter_limit_says_that_it_does_not_cover_earlier_picks(settled):
+    with Session(settled.path) as stored:
+        assert "5% does not cover" in SettleQueue(stored, "ann", 0.05).notice
+        assert not SettleQueue(stored, "ann", 0.2).notice
+
+
 def test_a_queue_too_small_to_gain_says_so_and_leaves_its_sets_for_a_later_batch():
     session = session_of(voted(12))
     with Session(session.path) as stored:

@@ -11,6 +11,7 @@ from kbest_tui.model.events import RULE, Certificate, Plan, UnseenPick, undone
 from kbest_tui.model.progress import Progress, ShowProgress
 from kbest_tui.model.verdicts import overall
 from kbest_tui.review.settle.batch import Batch
+from kbest_tui.review.settle.pages import map_sets
 from kbest_tui.review.settle.wording import certificate_terms
 from kbest_tui.session.certificates import Proposal, certificate_of, covered
 from kbest_tui.session.log import Draft, draft_of
@@ -77,7 +78,7 @@ def pick_unseen(
 
     session_events: list[int] = []
     with show_progress("Picking unseen") as progress:
-        drafts = filter(None, _map_pickable(session, proposals, draft_pick, progress))
+        drafts = _map_pickable(session, proposals, draft_pick, progress)
         while chunk := list(islice(drafts, CHUNK)):
             with session.lock():
                 session.refresh()
@@ -95,20 +96,16 @@ def _among(proposals: Iterable[Proposal], set_ids: Set[str]) -> dict[str, Propos
 def _map_pickable(
     session: Session,
     proposals: dict[str, Proposal],
-    function: Callable[[SetSnapshot, Proposal], T],
+    function: Callable[[SetSnapshot, Proposal], T | None],
     progress: Progress,
 ) -> Iterator[T]:
     """What `function` makes of each proposal whose set is still as it was planned, in input order."""
 
-    def of_page(page: list[SetSnapshot]) -> tuple[int, list[T]]:
-        pairs = ((snapshot, proposals[encodable(snapshot.set.id)]) for snapshot in page)
-        return len(page), [function(*pair) for pair in pairs if _can_be_picked(*pair)]
+    def if_pickable(snapshot: SetSnapshot) -> T | None:
+        proposal = proposals[encodable(snapshot.set.id)]
+        return function(snapshot, proposal) if _can_be_picked(snapshot, proposal) else None
 
-    done = 0
-    for count, results in session.map_pages(of_page, session.sets.among(proposals)):
-        yield from results
-        done += count
-        progress(done, len(proposals))
+    return map_sets(session, session.sets.among(proposals).ids(), if_pickable, progress)
 
 
 def _can_be_picked(snapshot: SetSnapshot, proposal: Proposal) -> bool:

@@ -7,9 +7,9 @@ from kbest_tui.blind.order import shuffled_panes
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.events import RULE, AnyEvent, Plan, Tier
 from kbest_tui.model.progress import Progress
+from kbest_tui.review.settle.pages import map_sets
 from kbest_tui.rules.support import Evidence, Support, into_tiers, most_supported
 from kbest_tui.session.certificates import order_name, widest_certificates
-from kbest_tui.session.index.queries import Selection
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 from kbest_tui.stats.error_bound import bet_for
@@ -17,7 +17,10 @@ from kbest_tui.stats.random_order import random_place
 from kbest_tui.stats.sampler import Sampler
 
 _Row = tuple[str, str, str, int, float, float]
-"""A set's random place, id, proposal and size, then its support's strength and score."""
+"""A set's random place, id, proposal and size, then its support's strength and score.
+
+It is a plain tuple, since that passes between processes fastest.
+"""
 
 
 def open_plans(events: Sequence[AnyEvent]) -> list[Plan]:
@@ -54,31 +57,24 @@ def _members(plan: Plan) -> set[str]:
     return set().union(*(tier.sets for tier in plan.tiers))
 
 
-def draft_plan(session: Session, sets: Selection, who: str, max_error: float, progress: Progress) -> Plan:
+def draft_plan(session: Session, set_ids: list[str], who: str, max_error: float, progress: Progress) -> Plan:
     """A plan, not yet logged, for those of these sets that have a proposal."""
     number = sum(isinstance(event, Plan) for event in session.events_of(""))
     seed, name = session.settings.seed, order_name(number)
 
-    def rows_of(page: list[SetSnapshot]) -> tuple[int, list[_Row]]:
-        rows = []
-        for snapshot in page:
-            if _may_be_proposed(snapshot) and (support := _support(snapshot, who)):
-                set_id, size = encodable(snapshot.set.id), len(snapshot.set.candidates)
-                place = random_place(set_id, seed, name)
-                rows.append((place, set_id, support.keys[0], size, support.strength, support.score))
-        return len(page), rows
+    def row_of(snapshot: SetSnapshot) -> _Row | None:
+        if not (_may_be_proposed(snapshot) and (support := _support(snapshot, who))):
+            return None
+        set_id, size = encodable(snapshot.set.id), len(snapshot.set.candidates)
+        place = random_place(set_id, seed, name)
+        return place, set_id, support.keys[0], size, support.strength, support.score
 
-    rows: list[_Row] = []
-    done, total = 0, sets.count()
-    for count, page_rows in session.map_pages(rows_of, sets):
-        rows += page_rows
-        done += count
-        progress(done, total)
-    rows.sort(key=itemgetter(0))
-    tiers = []
-    for members in into_tiers([row[4:] for row in rows], max_error):
-        _, set_ids, keys, sizes, *_ = zip(*map(rows.__getitem__, members), strict=True)
-        tiers.append(Tier(set_ids, keys, sizes))
+    rows = sorted(map_sets(session, set_ids, row_of, progress), key=itemgetter(0))
+    ids, keys, sizes, strengths, scores = (list(map(itemgetter(column), rows)) for column in range(1, 6))
+    tiers = [
+        Tier(*(tuple(map(column.__getitem__, members)) for column in (ids, keys, sizes)))
+        for members in into_tiers(strengths, scores, max_error)
+    ]
     bet = bet_for(len(rows), max_error)
     return Plan(who=RULE, by="rule", max_error=max_error, bet=bet, number=number, tiers=tuple(tiers))
 

@@ -52,17 +52,20 @@ class SettleQueue(Queue):
         self._skipped: set[str] = set()
         self._batch: Batch | None = None
         self._events_seen = 0
-        """How many events the session as a whole had, such as plans, when the batch was chosen."""
+        """What `_count_session_events` gave when the batch was chosen."""
         self._sets_seen = -1
         """How many sets the session had when a new batch was last looked for."""
         withdraw_lapsed(session, show_progress=show_progress)
-        for plan, certificate in widest_certificates(session.events_of("")):
+        earlier = widest_certificates(session.events_of(""))
+        for plan, certificate in earlier:
             pick_unseen(session, plan, certificate, set(self._unsettled.ids()), show_progress)
         self._set_limits()
         self._restart()
         if self._batch and not self._batch.certificate and not self.notice:
             self.notice = wording.introduction(max_error)
         self._say_if_share_is_done()
+        if looser := [certificate for _, certificate in earlier if certificate.max_error > max_error]:
+            self.notice = f"{wording.picked_more_loosely(looser, max_error)} {self.notice}".strip()
 
     def next(self, after: int, left_out: Set[str]) -> Summary | None:
         if not self._batch:
@@ -188,23 +191,24 @@ class SettleQueue(Queue):
             return False
         self._sets_seen, events_before = session.sets.count(), self._count_session_events()
         taken = planned_ids(session.events_of(""), self._max_error)
-        sets = self._arrangement.with_reason(self._unsettled).among(taken, False)
+        set_ids = self._arrangement.with_reason(self._unsettled).among(taken, False).ids()
         with self.show_progress("Planning the sample") as progress:
-            plan = draft_plan(session, sets, self._who, self._max_error, progress)
+            plan = draft_plan(session, set_ids, self._who, self._max_error, progress)
         if can_gain(size := sum(len(tier.sets) for tier in plan.tiers), self._max_error):
-            return self._log_plan(plan, events_before)
-        if first_look and not self.notice and (waiting := sets.count()):
-            self.notice = wording.too_small(waiting, size, self._max_error)
+            self._log_plan(plan, events_before)
+            return True
+        if first_look and set_ids and not self.notice:
+            self.notice = wording.too_small(len(set_ids), size, self._max_error)
         return False
 
-    def _log_plan(self, plan: Plan, events_before: int) -> bool:
+    def _log_plan(self, plan: Plan, events_before: int) -> None:
         with self._session.lock():
             self._session.refresh()
             events = self._session.events_of("")
             # A colleague who started at the same moment may have planned the same sets.
             if not any(isinstance(event, Plan) for event in events[events_before:]):
                 self._session.record(plan)
-        return True
 
     def _count_session_events(self) -> int:
+        """How many events are about the session as a whole, such as plans and certificates."""
         return len(self._session.timeline(set_id=""))

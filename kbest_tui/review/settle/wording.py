@@ -1,5 +1,7 @@
 """How limits and certificates are put in words, alike on screen, in replay and in reports."""
 
+from collections.abc import Sequence
+
 from kbest_tui.model.events import Certificate, Limit, Plan
 from kbest_tui.text.cells import counted
 
@@ -41,12 +43,19 @@ def introduction(max_error: float) -> str:
 
 
 def too_small(waiting: int, proposed: int, max_error: float) -> str:
-    """Why no sample is drawn from the waiting sets, of which so many have a proposal."""
+    """Why no sample is drawn from `waiting` sets, of which `proposed` have a proposal."""
     if proposed * 2 < waiting:
         cause = f"No answer stands out in {waiting - proposed:,} of {counted(waiting, 'set')}"
     else:
         cause = f"The queue is too small: it has {counted(waiting, 'new set')}"
     return f"{cause}, so a sample at {percentage(max_error)} would save no work. You will see every set."
+
+
+def picked_more_loosely(certificates: Sequence[Certificate], max_error: float) -> str:
+    """That a stricter limit does not hold for the picks of these earlier certificates."""
+    picks = counted(sum(certificate.picks for certificate in certificates), "unseen pick")
+    loosest = percentage(max(certificate.max_error for certificate in certificates))
+    return f"The limit of {percentage(max_error)} does not cover {picks} made earlier, at up to {loosest}."
 
 
 def outlook(draws: int, settled: int, max_error: float, *, has_certificate: bool) -> str:
