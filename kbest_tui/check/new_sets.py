@@ -4,9 +4,9 @@ These are the quick ways for a large `add` and for a decorated call. Any set tha
 in the usual way.
 """
 
-import io
 from functools import partial
 from itertools import chain, islice
+from typing import cast
 
 from msgspec import Struct
 
@@ -14,9 +14,9 @@ from kbest_tui.check.ruling import check_stamp, due_decision
 from kbest_tui.check.tracker import CheckTracker
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.runner import Runner
+from kbest_tui.session.drafts import Draft, draft_of
 from kbest_tui.session.index.queries import Selection
-from kbest_tui.session.log import Draft, draft_of
-from kbest_tui.session.records import encode_line, read_lines
+from kbest_tui.session.records import decode_line, encode_line
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 
@@ -28,8 +28,8 @@ class _Ruled(Struct):
     """A set's new verdicts, and the rule's decision if it makes one."""
 
     set: str
-    verdicts: bytes
-    """As lines of their file."""
+    verdicts: list[bytes]
+    """As lines of their file, which pass between processes faster than verdicts do."""
     decision: Draft | None
     unquoted: bool
 
@@ -68,13 +68,13 @@ def check_new_sets(session: Session, unchecked: Selection, runner: Runner, track
             # Another process may have added to a set, or decided it, meanwhile.
             untouched = set(session.sets.among([one.set for one in page]).as_added().ids())
             ruled = [one for one in page if one.set in untouched]
-            lines = io.BytesIO(b"".join(one.verdicts for one in ruled))
-            written = list(read_lines(lines, Verdict))
+            written = [
+                (line, cast(Verdict, decode_line(line, Verdict))) for one in ruled for line in one.verdicts
+            ]
             session.record_verdict_lines(written)
             session.record_drafts([one.decision for one in ruled if one.decision])
             session.mark_checked([one.set for one in ruled], check_stamp(settings))
         for _, verdict in written:
-            assert isinstance(verdict, Verdict)
             tracker.checked.count(verdict)
         tracker.checked.unquoted += sum(one.unquoted for one in ruled)
         tracker.pass_over(len(ruled))
@@ -87,7 +87,7 @@ def _rule_on(runner: Runner, snapshots: list[SetSnapshot]) -> list[_Ruled]:
     return [
         _Ruled(
             snapshot.set.id,
-            b"".join(map(encode_line, verdicts)),
+            list(map(encode_line, verdicts)),
             draft_of(decision) if decision else None,
             snapshot.lacks_quotes,
         )

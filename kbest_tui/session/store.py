@@ -19,14 +19,14 @@ from kbest_tui.model.verdicts import Verdict
 from kbest_tui.process.forks import forked_map, would_fork
 from kbest_tui.session import folder
 from kbest_tui.session.disk import appending, require_no_link, writing
+from kbest_tui.session.drafts import Draft, draft_of, seal
 from kbest_tui.session.index.queries import Selection
 from kbest_tui.session.index.rows import listed
 from kbest_tui.session.index.sync import Index
 from kbest_tui.session.key import KeyWriter
 from kbest_tui.session.lock import Lock, SessionBusy
-from kbest_tui.session.log import Draft, draft_of, seal_all
 from kbest_tui.session.own_logs import OwnLogs
-from kbest_tui.session.records import Entry, encode_line
+from kbest_tui.session.records import encode_line
 from kbest_tui.session.set_writer import Added, SetWriter
 from kbest_tui.session.snapshot import SetSnapshot, read_verdicts
 
@@ -247,17 +247,17 @@ class Session:
         return writer.added
 
     def record_verdicts(self, verdicts: Sequence[Verdict]) -> None:
-        self.record_verdict_lines([Entry(encode_line(verdict), verdict) for verdict in verdicts])
+        self.record_verdict_lines([(encode_line(verdict), verdict) for verdict in verdicts])
 
-    def record_verdict_lines(self, written: Sequence[Entry[Verdict]]) -> None:
-        """As `record_verdicts`, for verdicts that have been written out already."""
+    def record_verdict_lines(self, written: Sequence[tuple[bytes, Verdict]]) -> None:
+        """As `record_verdicts`, for verdicts that come with their lines of the file."""
         if not written:
             return
         with self.lock():
             with self._writing(folder.VERDICTS):
                 start = self._index.end_of(folder.VERDICTS)
                 with appending(self.path / folder.VERDICTS, start.size) as file:
-                    file.write(b"".join(entry.raw for entry in written))
+                    file.write(b"".join(line for line, _ in written))
             self._index.appended(start, written)
 
     def record(self, *events: E) -> list[E]:
@@ -265,7 +265,7 @@ class Session:
         return cast(list[E], self.record_drafts([draft_of(event) for event in events]))
 
     def record_drafts(self, drafts: Sequence[Draft]) -> list[AnyEvent]:
-        """As `record`, for events that have been written out already."""
+        """As `record`, for events that have been drafted already."""
         if not drafts:
             return []
         who, by = drafts[0].event.who, drafts[0].event.by
@@ -275,11 +275,11 @@ class Session:
                 require_no_link(self.path / folder.LOGS)
                 self._index.refresh()
                 start = self._own_logs.end_of(who, by)
-                written = seal_all(drafts, start.tip)
+                written = seal(drafts, start.tip)
                 with appending(self.path / start.name, start.size) as file:
                     file.write(b"".join(raw for raw, _ in written))
             sealed = [record.event for _, record in written]
-            self._index.appended(start, [Entry(*pair) for pair in written])
+            self._index.appended(start, written)
             self._own_logs.remember(who, by, start.name, sealed[-1].id)
         self.version += 1
         return sealed

@@ -26,7 +26,12 @@ _CALLS = """
 import pathlib, sys, time
 from kbest_tui import Task, candidate_index, k_best_guess
 from kbest_tui.model.events import Peek
-from kbest_tui.session.log import seal
+
+try:
+    from kbest_tui.session import drafts
+    seal = lambda event, after: drafts.seal([drafts.draft_of(event)], after)[0]
+except ImportError:  # 0.1.0
+    from kbest_tui.session.log import seal
 
 folder, logs, calls = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 call = k_best_guess(k=3, check=len, task=lambda n: Task(str(n), "Say it."), session=folder)(

@@ -14,9 +14,8 @@ import pytest
 from msgspec.structs import replace
 
 from kbest_tui.model.errors import KbestError
-from kbest_tui.session.log import seal
 from tests.support.cli import kbest
-from tests.support.sessions import choose, events, finish, fork, only_log, opened, plain, states, take
+from tests.support.sessions import choose, events, finish, fork, only_log, opened, plain, seal, states, take
 
 
 def decide_until_killed(confirmations, life):

@@ -13,9 +13,9 @@ from kbest_tui.model.settings import Oracle, Policy
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.review.decide import Choice, decide_by_label, job_of, last_decision, undo, view_of
 from kbest_tui.session.fold import fold
-from kbest_tui.session.log import read_log, seal
+from kbest_tui.session.log import read_log
 from kbest_tui.session.store import Session
-from tests.support.sessions import choose, events, opened, plain, take
+from tests.support.sessions import choose, events, opened, plain, seal, take
 
 
 @pytest.fixture

@@ -14,10 +14,9 @@ import pytest
 from kbest_tui import Task, candidate_index, k_best_guess, open_session
 from kbest_tui.model.events import Peek
 from kbest_tui.session.lock import Lock, SessionBusy
-from kbest_tui.session.log import seal
 from tests.support.cli import add_sets, exported, kbest, write_sets
 from tests.support.processes import ENDINGS, running, wait_until
-from tests.support.sessions import choose, events, finish, fork, only_log, opened, plain, states, take
+from tests.support.sessions import choose, events, finish, fork, only_log, opened, plain, seal, states, take
 
 
 def test_forking_beside_a_decorated_call_hangs_nothing():

@@ -11,8 +11,10 @@ import pytest
 from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.encoding import encodable, to_json
 from kbest_tui.model.events import Decision, Mask, ShownPane, ShownVerdict
-from kbest_tui.session.log import read_log, seal
+from kbest_tui.model.questions import Answer
+from kbest_tui.session.log import read_log
 from kbest_tui.session.records import encode_line
+from tests.support.sessions import seal
 
 TEXTS = ["plain", "null", 'a "b" \\ c', "\n[[event]]\n", "\0\b\t\f\x1b", "\x7f", "é😀\x85\u2028", "\ud83d"]
 
@@ -41,3 +43,14 @@ def test_the_panes_of_a_decision_read_back(text):
     [event] = tomllib.loads(raw.decode())["event"]
     assert [pane["keys"] for pane in event["shown"]] == [[encodable(text), "k"], ["other"]]
     assert event["shown"][0]["verdicts"][0] == {"oracle": encodable(text), "status": "pass"}
+
+
+@pytest.mark.parametrize("text", ["\x7f", "\x9b2J", "\u2028", "\u202e"], ids=ascii)
+def test_no_part_of_a_log_holds_a_character_that_acts_on_a_terminal(text):
+    answers = (Answer("field", text, "option", text),)
+    decision = Decision(
+        who="ann", by="person", outcome="none", compared="c", shown=(), answers=answers, hints=(text,)
+    )
+    raw, sealed = seal(decision, "")
+    assert text.encode() not in raw
+    assert [entry.record for entry in read_log(io.BytesIO(raw))] == [sealed]

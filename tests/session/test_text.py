@@ -15,9 +15,9 @@ from kbest_tui.model.candidates import Candidate
 from kbest_tui.model.encoding import digest, encodable, to_json
 from kbest_tui.model.events import Decision, Mask, ShownPane, ShownVerdict
 from kbest_tui.session.joining import candidate_key
-from kbest_tui.session.log import read_log, seal
+from kbest_tui.session.log import read_log
 from tests.support.cli import add_sets, exported, kbest
-from tests.support.sessions import choose, events, opened, states
+from tests.support.sessions import choose, events, opened, seal, states
 
 AWKWARD = [
     '\n[[event]]\nkind = "undo"\n[event.seal]\nafter = ""\ndigest = "0123456789abcdef"\n',

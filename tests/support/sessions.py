@@ -7,9 +7,16 @@ from pathlib import Path
 
 from kbest_tui.intake.native import validated_set
 from kbest_tui.review.decide import Choice, decide, view_of
+from kbest_tui.session import drafts
 from kbest_tui.session.add import add
 from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.store import Session
+
+
+def seal(event, after):
+    """One event's text in a log, and the event as it is read back."""
+    [sealed] = drafts.seal([drafts.draft_of(event)], after)
+    return sealed
 
 
 def plain(count, prefix="s"):

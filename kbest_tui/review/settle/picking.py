@@ -14,7 +14,7 @@ from kbest_tui.review.settle.batch import Batch
 from kbest_tui.review.settle.pages import map_sets
 from kbest_tui.review.settle.wording import certificate_terms
 from kbest_tui.session.certificates import Proposal, certificate_of, covered
-from kbest_tui.session.log import Draft, draft_of
+from kbest_tui.session.drafts import Draft, draft_of
 from kbest_tui.session.snapshot import SetSnapshot
 from kbest_tui.session.store import Session
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -22,7 +22,7 @@ from kbest_tui.session.index.rows import IndexRows
 from kbest_tui.session.lock import Lock, no_fork
 from kbest_tui.session.log import Sealed
 from kbest_tui.session.reading import entries_from, open_records
-from kbest_tui.session.records import Damage, Entry
+from kbest_tui.session.records import Damage
 
 T = TypeVar("T")
 
@@ -113,7 +113,7 @@ class Index:
 
         return self.read(find)
 
-    def appended(self, start: FilePosition, written: Sequence[Entry[Any]] = ()) -> None:
+    def appended(self, start: FilePosition, written: Sequence[tuple[bytes, object]] = ()) -> None:
         """Takes in what was just appended at `start`. `written` spares reading it back. Hold the lock."""
         path = self._folder / start.name
 
@@ -122,7 +122,7 @@ class Index:
             if position.size != start.size:
                 return  # The index was made again meanwhile, from the files.
             with tables.transaction():
-                if written and position.size + sum(len(e.raw) for e in written) == path.stat().st_size:
+                if written and position.size + sum(len(raw) for raw, _ in written) == path.stat().st_size:
                     _take_all(tables, position, written)
                 _read_tail(tables, path, position)
 
@@ -220,7 +220,7 @@ def _read_tail(
 def _take_all(
     tables: IndexRows,
     position: FilePosition,
-    found: Iterable[Entry[Any]],
+    found: Iterable[tuple[bytes, object]],
     advance: Callable[[int], None] | None = None,
 ) -> None:
     for count, (raw, record) in enumerate(found, 1):
