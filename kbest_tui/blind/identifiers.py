@@ -15,7 +15,8 @@ _IMPORT = (
     r"|(\brequire ?\(?|\bimport\(|^[-+\s]*(import\b.*|\} )from )['\"][@\w/-]*$"
 )
 _STATEMENT = r"^[-+\s]*(def|class|return|const|let|var|func|fn) |^[-+\s]*[a-z_][\w.]* :?= |\w[(\[][^)\]]*$"
-_COMMENT = r"#|//|/\*|<!--|^[-+\s]*\*|(^|\s)-- "
+COMMENT_MARK = r"#|//|/\*|<!--|(^|\s)-- "
+_COMMENT = rf"{COMMENT_MARK}|^[-+\s]*\*"
 _KEYWORDS = "and|as|async|await|class|const|def|else|for|from|if|import|in|is|let|new|not|or|return|var|with"
 
 
@@ -26,6 +27,7 @@ class Code:
         self._text, self._all_code = text, all_code
 
     def is_identifier(self, start: int, end: int) -> bool:
+        """Whether code imports, calls or assigns the name at this place."""
         name = self._text[start:end]
         before = self._text[max(0, start - _REACH) : start].rpartition("\n")[2]
         after = self._text[end : end + _REACH].partition("\n")[0]

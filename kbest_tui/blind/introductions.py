@@ -57,10 +57,12 @@ class Roles:
 
     @cached_property
     def asks_identity(self) -> bool:
+        """Whether the context asks who the model is, or who made it."""
         return bool(_pattern("{ASKS_IDENTITY}").search(self._text))
 
     @cached_property
     def asks_role_play(self) -> bool:
+        """Whether the context asks the model to speak as someone else."""
         character = r"\b[Yy]ou are an? (?!(?:\w+,? ){{0,3}}(?:{HELPER}|{ASSISTANT}))"
         return bool(_pattern("{ASKS_ROLE_PLAY}|" + character).search(self._text))
 
@@ -105,6 +107,8 @@ def _spaced(reading: NormalisedText, roles: Roles) -> Iterator[tuple[int, re.Mat
         yield from ((start, name) for name in _own_names(text, start, roles))
         if reading.lower[start] in "im" or reading.lower.startswith(("as an ai", "as a language"), start):
             yield from ((start, name) for name in _lower_case_names(text, start, roles))
+        if b"von" in reading.words and (credit := _maker_before_verb(text, start, roles)):
+            yield start, credit
         for maker in _makers(text, start, roles):
             name: re.Match[str] | None = maker
             while name:
@@ -113,7 +117,7 @@ def _spaced(reading: NormalisedText, roles: Roles) -> Iterator[tuple[int, re.Mat
 
 
 def _name_first(reading: NormalisedText, roles: Roles) -> list[tuple[int, re.Match[str]]]:
-    """Return the same for an assistant's "Zorp here!", "Zorp is my name" and "Blip made me"."""
+    """Return the start and the match of each name that comes first: "Zorp here!", "Blip made me"."""
     text, found = reading.text, []
     for at, end in reading.find(b"here") if b"here" in reading.words else ():
         if text[end : end + 1] in "!,." and text.endswith(" ", 0, at):
@@ -193,7 +197,7 @@ def _makers(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
     elif subject := _assistant_as_subject(text, at, roles):
         rest = _pattern("{IN_SENTENCE}{{0,200}}").match(text, subject.end())
         start, end = subject.end(), (rest or subject).end()
-        if direct := _pattern(r"(?: {HELPER})? (?:from|by|of|von|de|от)" + maker).match(text, start, end):
+        if direct := _pattern(r"(?:[ -]{HELPER})? (?:from|by|of|von|de|от)" + maker).match(text, start, end):
             yield direct
         credit_lead = r"\b(?:(?:{MADE}|{TRAINED})(?: \w+(?:ly|ment))?(?: {BY}|(?<=[яй]))|{NAMED})"
         for found in _pattern(credit_lead + maker).finditer(text, start, end):
@@ -207,6 +211,16 @@ def _makers(text: str, at: int, roles: Roles) -> Iterator[re.Match[str]]:
             credit = _pattern(template.replace("VERB", "{MADE}")).match(text, at)
         if credit:
             yield credit
+
+
+def _maker_before_verb(text: str, at: int, roles: Roles) -> re.Match[str] | None:
+    """Match the name in a German credit, whose verb comes last: "Ich wurde von Blip entwickelt"."""
+    speaker = r"{I_AM} (?:\S+, )?{ARTICLE}"
+    template = (
+        r"(?:{I_WAS}|" + speaker + r"(?: {ASSISTANT}(?:-{HELPER})?, d(?:as|er|ie))?)"
+        r" von {NAME} (?:{MADE}|trainiert(?=e| wurde))"
+    )
+    return None if roles.asks_role_play else _pattern(template).match(text, at)
 
 
 def _assistant_as_subject(text: str, at: int, roles: Roles) -> re.Match[str] | None:
@@ -232,7 +246,7 @@ def _changes_subject(words: str) -> bool:
 
 
 def _unspaced(text: str, roles: Roles) -> Iterator[tuple[int, re.Match[str]]]:
-    """Yield the same for Chinese, Japanese and Korean, where only its neighbours mark a name."""
+    """Yield where each introduction starts and the match of its name, in Chinese, Japanese and Korean."""
     if text.isascii():
         return
     # Japanese and Korean go on in a second sentence with no subject.
@@ -257,7 +271,7 @@ def _is_assistant(text: str, at: int, roles: Roles) -> bool:
     if roles.asks_role_play:
         return False
     itself = r"(?:(?:{I_AM}|{AS})(?: \S+,)?|here,) {ARTICLE} (?:\S+ ){{0,4}}?{ASSISTANT}"
-    made = r"{I_AM} {NAME},? (?:{MADE}|{TRAINED}) {BY}"
+    made = r"{I_AM} {NAME}(?:,? (?:{MADE}|{TRAINED})|\. {I_WAS} (?=\w+ by ){MADE}) {BY}"
     trained = r"{I_WAS} {TRAINED} {BY} {IN_SENTENCE}{{1,100}}? {MODEL}"
     signs = _pattern(rf"\b(?:{itself}|{made}|{trained}|{_MADE_HELPER}|{{OFFER}})\b")
     return roles.asks_identity or bool(signs.search(text, max(0, at - _REACH), at + _REACH))

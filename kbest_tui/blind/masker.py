@@ -12,7 +12,7 @@ from kbest_tui.blind.introductions import Roles, introduced_names
 from kbest_tui.blind.mentions import Mention, names_of, parts, tail
 from kbest_tui.blind.names import Kind
 from kbest_tui.blind.normalise import NormalisedText, Offsets, Span, is_latin, readings
-from kbest_tui.blind.signatures import is_own_file, lead, signature_end, surname
+from kbest_tui.blind.signatures import is_credit_in_comment, is_own_file, lead, signature_end, surname
 from kbest_tui.model.blind import PLACEHOLDER
 
 _JOINS = ("", " ", "-", "_", "/", ":", "'s ")
@@ -59,7 +59,7 @@ class Masker:
             if self._markers:
                 spans += self._marked(reading)
             mentions = self._names.mentions(reading)
-            if mentions and (named := self._telling(reading, mentions, code)) and text not in self._context:
+            if mentions and (named := self._revealing(reading, mentions, code)) and text not in self._context:
                 spans += named
             if spans:
                 found += map(reading.original, spans)
@@ -77,10 +77,11 @@ class Masker:
                     yield start, tail(reading, start, end)[0]
                 at = end if whole else start + 1
 
-    def _telling(self, reading: NormalisedText, mentions: list[Mention], all_code: bool) -> list[Span]:
+    def _revealing(self, reading: NormalisedText, mentions: list[Mention], all_code: bool) -> list[Span]:
+        """The spans of those mentions that could give an author away."""
         code = Code(reading.text, all_code)
         spans: list[Span] = []
-        bystanders: list[Span] = []
+        everyday: list[Span] = []
         covered = 0
         for mention in mentions:
             start, end, kind = mention
@@ -88,19 +89,20 @@ class Masker:
                 continue
             if stop := self._signed(reading, mention):
                 spans.append((start, stop))
-            elif is_own_file(reading, mention):
+            elif is_own_file(reading, mention) or self._is_credited(reading, mention):
                 spans.append((start, end))
             elif kind in (Kind.WORD, Kind.AUTHOR):
                 continue
             elif kind is not Kind.DISTINCTIVE:
-                bystanders.append((start, end))
+                everyday.append((start, end))
                 continue
             elif not self._is_given("", reading.lower[start:end]) and not code.is_identifier(start, end):
                 spans.append((start, end))
             covered = stop or end
-        return _joined(reading.text, spans, bystanders) if spans else []
+        return _joined(reading.text, spans, everyday) if spans else []
 
     def _signed(self, reading: NormalisedText, mention: Mention) -> int | None:
+        """Where the mask ends, if the mention is a signature that the context does not account for."""
         start, end, _ = mention
         phrase, name = lead(reading, start), reading.lower[start:end]
         stop = signature_end(reading, mention, phrase)
@@ -110,7 +112,12 @@ class Masker:
         rest = surname(reading, end).lower()
         return None if rest and self._is_given("", name + rest) else stop
 
+    def _is_credited(self, reading: NormalisedText, mention: Mention) -> bool:
+        start, end, _ = mention
+        return is_credit_in_comment(reading, mention) and not self._is_given("", reading.lower[start:end])
+
     def _is_given(self, phrase: str, name: str) -> bool:
+        """Whether the context uses the name after this phrase, or at all if the phrase is empty."""
         return bool(self._context) and (phrase, "".join(parts(name))) in self._given
 
     @cached_property
@@ -153,10 +160,10 @@ def _is_edge(text: str, at: int) -> bool:
     return right.isupper() and (left.islower() or text[at + 1 : at + 2].islower())
 
 
-def _joined(text: str, spans: list[Span], bystanders: list[Span]) -> list[Span]:
+def _joined(text: str, spans: list[Span], everyday: list[Span]) -> list[Span]:
     """Makes one span of a maker and its model. An everyday name goes only with one that is masked."""
     groups: list[tuple[int, int, bool]] = []
-    for start, end, hidden in sorted([(*s, True) for s in spans] + [(*s, False) for s in bystanders]):
+    for start, end, hidden in sorted([(*s, True) for s in spans] + [(*s, False) for s in everyday]):
         if groups and start - groups[-1][1] <= 3 and text[groups[-1][1] : start] in _JOINS:
             first, last, was_hidden = groups.pop()
             start, end, hidden = first, max(last, end), hidden or was_hidden

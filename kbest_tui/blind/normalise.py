@@ -33,6 +33,7 @@ class Offsets:
             self._old.append((start, end))
 
     def original(self, span: Span) -> Span:
+        """The span in the original. One that ends within an edit takes in all that the edit replaced."""
         start, end = span
         first, last = bisect_right(self._starts, start) - 1, bisect_left(self._starts, end) - 1
         past = start - self._ends[first]
@@ -55,15 +56,18 @@ class NormalisedText:
         """Its runs of Latin letters."""
 
     def holds(self, piece: str) -> bool:
+        """Whether the piece stands anywhere in `lower`."""
         # A search for one character is many times faster than one for two.
         return piece[0] in self.lower and piece in self.lower
 
     def find(self, word: bytes) -> Iterable[Span]:
+        """Each place where the word is a whole run of Latin letters."""
         padded, at = b" %b " % word, -1
         while (at := self._letters.find(padded, at + 1)) >= 0:
             yield at, at + len(word)
 
     def original(self, span: Span) -> Span:
+        """The span in the text as it was written."""
         return self._offsets.original(span) if self._resized else span
 
     @cached_property

@@ -1,27 +1,42 @@
 """The words with which an assistant introduces itself or credits its maker, as regular expressions.
 
-They are written as people spell them. `introductions` folds them as it folds a text.
+They are written as people spell them, and are normalised as a text is before they are matched.
 """
 
-I_AM = (
-    r"i am|i'm|my name is|my name's|call me|i go by|you(?:'re| are) (?:talking|chatting|speaking) (?:to|with)"
-    r"|je suis|je m'appelle|ich bin|ich heiße|mein name ist|soy|me llamo|mi nombre es|sou|meu nome é|sono"
-    r"|mi chiamo|ik ben|я|меня зовут|this is(?= \S+, your )"
+SELF_NAMING = (
+    *("i am", "i'm", "my name is", "my name's", "call me", "i go by", "je suis", "je m'appelle", "ich bin"),
+    *("ich heiße", "mein name ist", "soy", "me llamo", "mi nombre es", "meu nome é", "mi chiamo", "ik ben"),
+    *("jestem", "nazywam się", "я", "меня зовут"),
+    *(
+        f"{you} {verb}"
+        for you in ("you're", "you are")
+        for verb in (
+            "talking to",
+            "talking with",
+            "chatting to",
+            "chatting with",
+            "speaking to",
+            "speaking with",
+        )
+    ),
 )
+"""The words that a speaker's own name follows, in scripts that space their words."""
+I_AM = "|".join(SELF_NAMING) + r"|sou|sono|this is(?= \S+, your )"
+"""The same, and words that introduce a speaker only if more shows it: "sono" is also "they are"."""
 AS = r"(?:(?<![a-z] )|(?<=but )|(?<=and )|(?<=that ))(?:as|being|en tant que|als|como|как)"
 I_WAS = r"i was|i am|i'm|i have been|i've been|j'ai été|je suis|ich wurde|fui|he sido|я была?"
 ARTICLE = r"an instance of the|a version of|an?|the|your|une?|eine?|dein|ihr|una|uma?|o|el|tu|een"
 
 MODEL = (
     r"language model|llm|foundation model|ai model|modèle de langage|sprachmodell"
-    r"|modelo de (?:lenguaje|linguagem)|modello linguistico|taalmodel|языковая модель"
+    r"|modelo de (?:lenguaje|linguagem)|modello linguistico|taalmodel|model językowy|языковая модель"
 )
 """What only a model calls itself."""
 ASSISTANT = (
     rf"(?:{MODEL}|ai|a\.i\.|artificial intelligence|chat ?bot|conversational agent|computer program"
     r"|(?:virtual|digital|helpful|intelligent|chat|coding|cli) assistant|neural network|ia|ki|ии|нейросеть"
-    r"|intelligence artificielle|inteligencia artificial|assistant virtuel|asistente virtual"
-    r"|искусственный интеллект)\b"
+    r"|intelligence artificielle|inteligencia artificial|assistant (?:virtuel|conversationnel)"
+    r"|asistente virtual|искусственный интеллект)\b"
     r"(?! (?:research|engineer|scientist|expert|develop(?:er|ment)|enthusiast|specialist|consultant|student"
     r"|product|safety|ethics|policy|architect|advocate|founder|professional))"
 )
@@ -32,16 +47,20 @@ HELPER = r"assistant|model|bot|agent|asistente|assistente?|помощник|ас
 MADE = (
     r"developed|created|built|fine-?tuned|programmed|pre-?trained|made|designed|engineered|powered"
     r"|développée?|créée?|conçue?|entwickelt|desarrollad[oa]|cread[oa]|desenvolvid[oa]|criad[oa]"
-    r"|sviluppat[oa]|разработан\w*|создан\w*"
+    r"|sviluppat[oa]|creat[oa]|erstellt|programmiert|ontwikkeld|gemaakt|stworzony|opracowany"
+    r"|разработан\w*|создан\w*"
 )
 """What is done to a model, and hardly to a person."""
-TRAINED = r"trained|provided|released|maintained|entraînée?|trainiert|entrenad[oa]|treinad[oa]|обучен\w*"
+TRAINED = (
+    r"trained|provided|released|maintained|entraînée?|trainiert|entrenad[oa]|treinad[oa]|addestrat[oa]"
+    r"|getraind|обучен\w*"
+)
 CREATED_VERBS = ("made", "created", "built", "trained", "developed", "designed", "programmed", "fine-tuned")
 """The English verbs whose subject can only be a maker, unlike that of "powered" or "provided"."""
 CREATED = "|".join(CREATED_VERBS)
 AFTER_CREATED_ME = r"[!,.;\n]|$| (?:to (?:help|assist|be|answer)|as an?|and|using|on|in \d{4})\b"
 """What follows "Blip made me" as a credit, and not in "Blip made me think"."""
-BY = r"by|at|par|von|por|pel[oa]|da|door|компанией|командой|лабораторией|в"
+BY = r"by|at|par|von|por|pel[oa]|da|door|przez|компанией|командой|лабораторией|в"
 PEOPLE = (
     r"(?:an? |the )?(?:[a-z-]+ ){0,4}?"
     r"(?:team|researchers|engineers|developers|scientists|inventors|people|company|startup|organi[sz]ation|lab)"
@@ -54,7 +73,9 @@ WORK_CREDIT = (
     r"(?:this (?:response|answer|reply|text|code|patch) (?:was|is) (?:generated|written)|🤖 generated)"
     r" (?:by|with|using)"
 )
-FIRST_WORDS = "i my call you je j ich mein soy me mi sou meu sono ik as being en als como fui he this"
+FIRST_WORDS = (
+    "i my call you je j ich mein soy me mi sou meu sono ik jestem nazywam as being en als como fui he this"
+)
 """The first run of letters of each phrase in ASCII that can open an introduction. They speed the search."""
 GREETING = r"hi|hello|hey|greetings|howdy"
 NO_NAME = (
@@ -70,7 +91,18 @@ NO_NAME = (
 """Ordinary words that may stand where a name would, when a capital letter cannot tell them from one."""
 OFFER = r"how (?:can|may) i (?:help|assist)|i(?:'m| am) here to (?:help|assist)"
 
-UNSPACED_I_AM = r"我是|我叫|我的名字[是叫]|叫我|私は,?|私の名前は|저는|제 이름은"
+UNSPACED_SELF_NAMING = (
+    "我是",
+    "我叫",
+    "我的名字是",
+    "我的名字叫",
+    "叫我",
+    "私は",
+    "私の名前は",
+    "저는",
+    "제 이름은",
+)
+UNSPACED_I_AM = "|".join(("私は,", *UNSPACED_SELF_NAMING))
 UNSPACED_ASSISTANT = (
     r"AI|人工智能|助手|助理|模型|机器人|アシスタント|モデル|人工知能|어시스턴트|모델|인공지능"
 )

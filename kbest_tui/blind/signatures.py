@@ -3,31 +3,29 @@
 import re
 
 from kbest_tui.blind import phrases
+from kbest_tui.blind.identifiers import COMMENT_MARK
 from kbest_tui.blind.mentions import Mention
-from kbest_tui.blind.names import Kind
-from kbest_tui.blind.normalise import NormalisedText
+from kbest_tui.blind.names import GENERIC, Kind
+from kbest_tui.blind.normalise import NormalisedText, readings
 
 _REACH = 160
 _MARKUP = str.maketrans(dict.fromkeys('*_`"[(<#/+', " "))
 
+_AFTER_I_AM = (
+    "called",
+    "named",
+    "known as",
+    "based on",
+    "powered by",
+    "a version of",
+    "actually",
+    "not",
+    "just",
+)
 _INTRODUCTIONS = (
-    *("i am", "i'm", "my name is", "my name's", "call me", "i am called", "i'm called", "i am named"),
-    *("i am known as", "i'm known as", "i go by", "i am based on", "i'm based on", "i am powered by"),
-    *("i'm powered by", "i am a version of", "i'm a version of", "i am actually", "i'm actually", "i am not"),
-    *("i'm not", "i'm just", "you're talking to", "you are talking to", "you're chatting with"),
-    *(
-        "je suis",
-        "je m'appelle",
-        "ich bin",
-        "ich heiße",
-        "mein name ist",
-        "soy",
-        "me llamo",
-        "eu sou",
-        "sou o",
-    ),
-    *("io sono", "mi chiamo", "ik ben", "я", "я —", "я -", "меня зовут"),
-    *("我是", "我叫", "我是由", "我的名字是", "私は", "저는", "나는"),
+    *readings("|".join((*phrases.SELF_NAMING, *phrases.UNSPACED_SELF_NAMING)))[0].lower.split("|"),
+    *(f"{i_am} {words}" for i_am in ("i am", "i'm") for words in _AFTER_I_AM),
+    *("eu sou", "sou o", "io sono", "я —", "я -", "我是由", "나는"),
 )
 _ARTICLES = ("i am a", "i'm a", "i am an", "i'm an", "i am the", "i'm the", "as a", "as an")
 _TRAINERS = ("trained by", "fine-tuned by", "finetuned by")
@@ -43,17 +41,11 @@ _ORIGINS = (
 )
 """Also said of other things, as in "Go was created by Google", so these need the speaker as their subject."""
 _FAREWELLS = (
-    "regards,",
-    "sincerely,",
-    "best,",
-    "cheers,",
-    "thanks,",
-    "yours,",
-    "wishes,",
-    "signed,",
-    "—",
-    "--",
-    "by",
+    *(
+        f"{word},"
+        for word in ("regards", "sincerely", "best", "cheers", "thanks", "yours", "wishes", "signed")
+    ),
+    *("—", "--", "by"),
 )
 _MADE_ME = tuple(f" {verb} me" for verb in phrases.CREATED_VERBS)
 _LEADS = (
@@ -63,13 +55,23 @@ _LEADS = (
 _LAST_WORDS = frozenset(phrase.split()[-1] for phrase in _LEADS)
 
 _SPEAKER = r"\b(i am|i'm|i was|i've been|i have been|as an?|my name is|je suis|ich bin|soy)\b|我"
-_WORK = r"\W*(auto-?)?((this|the) (code|file|patch|answer|response|text|solution) (was|is) )?"
-_CLAUSE_END = r"(?m)[*_`\"\])]*( *\r?$|[.,;:!?)](?![a-z\d])| (and|an?|from|by|here)\b| [-—(<]|[^\x00-\x7f])"
+_WORK = r"\W*(auto-?)?((this|(this|the) (code|file|patch|answer|response|text|solution)) (was|is) )?"
+_CLAUSE_END = (
+    r"(?m)[*_`\"\])]*( *\r?$|[.,;:!?)](?![a-z\d])| (and|an?|from|for|by|here)\b| [-—(<]|[^\x00-\x7f])"
+)
 _LINE_END = r"(?m)[*_.]* *\r?$"
+_IN_COMMENT = rf"{COMMENT_MARK}|^[-+]?\s*([%;]|\"{{3}}|'{{3}})|^[-+]?\s+\* |__author__"
+_BEFORE_CREDITED = (
+    r"(\b(by|von|par|por|door|przez|author|autor|auteur|credits?|copyright)(__)?|©|\(c\)|作者)"
+    r"\W{0,4}(\d{4}\W{1,2})?$"
+)
+_AFTER_CREDITED = (
+    r" (wrote|made|generated|created|was here)\b|'s (solution|answer|attempt|version|code|fix)\b"
+)
 
 
 def lead(reading: NormalisedText, start: int) -> str:
-    """The listed phrase that ends where a name starts, if any."""
+    """The listed phrase that leads up to the name at `start`, or nothing if there is none."""
     before = _before(reading, start)
     if before.isascii() and before.rpartition(" ")[2] not in _LAST_WORDS:
         return ""
@@ -93,6 +95,17 @@ def is_own_file(reading: NormalisedText, mention: Mention) -> bool:
     line = text[max(0, start - _REACH) : start].rpartition("\n")[2]
     notes = line.endswith("/") and text[start:end].isupper() and text.startswith(".md", end)
     return line.startswith(("diff --git ", "--- ", "+++ ")) and (notes or line.endswith("/."))
+
+
+def is_credit_in_comment(reading: NormalisedText, mention: Mention) -> bool:
+    """Whether a comment in code credits one of the set's authors, as "# helper by zebra" does."""
+    start, end, kind = mention
+    if kind is not Kind.AUTHOR or reading.lower[start:end] in GENERIC or surname(reading, end):
+        return False
+    line = reading.lower[max(0, start - _REACH) : start].rpartition("\n")[2]
+    if not re.search(_IN_COMMENT, line):
+        return False
+    return bool(re.search(_BEFORE_CREDITED, line)) or _follows(_AFTER_CREDITED, reading.lower, end)
 
 
 def surname(reading: NormalisedText, end: int) -> str:

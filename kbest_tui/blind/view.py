@@ -25,6 +25,7 @@ Finder = Callable[[str, str, bool], Spans]
 
 
 def blind(candidate_set: CandidateSet, verdicts: Verdicts, settings: Settings, who: str) -> BlindSet:
+    """The set as the reviewer or judge `who` sees it: shuffled, masked, and without authors or scores."""
     panes = shuffled_panes(candidate_set, verdicts, settings.seed, who)
     criteria = candidate_set.criteria or settings.policy.criteria
     view = _view(candidate_set, panes, verdicts, criteria, _by_masker(candidate_set, settings))
@@ -51,6 +52,7 @@ def as_seen(
 
 
 def masker_for(candidate_set: CandidateSet, settings: Settings) -> Masker:
+    """The masker that knows the set's authors, and all that its candidates were asked."""
     authors = [candidate.author for candidate in candidate_set.candidates if candidate.author]
     later_turns = dict.fromkeys(
         turn.content for c in candidate_set.candidates for turn in c.messages if turn.role == "user"
@@ -83,22 +85,22 @@ def _by_record(masks: Sequence[Mask]) -> Finder:
 def _view(
     s: CandidateSet, panes: Sequence[tuple[str, ...]], verdicts: Verdicts, criteria: str, finder: Finder
 ) -> BlindSet:
-    veil = _MaskRecorder(finder, code=is_code(s.language))
+    masks = _MaskRecorder(finder, code=is_code(s.language))
     by_key = {candidate.key: candidate for candidate in s.candidates}
     return BlindSet(
         id=s.id,
-        title=veil.text("id", s.id),
-        brief=veil.text("brief", brief_of(s)),
-        source=veil.text("source", s.source),
-        criteria=veil.text("criteria", criteria),
+        title=masks.text("id", s.id),
+        brief=masks.text("brief", brief_of(s)),
+        source=masks.text("source", s.source),
+        criteria=masks.text("criteria", criteria),
         language=s.language,
-        messages=veil.messages("messages", s.messages),
+        messages=masks.messages("messages", s.messages),
         compared=s.compared,
         panes=tuple(
-            veil.pane(label(position), keys, by_key[keys[0]], verdicts.get(keys[0], ()))
+            masks.pane(label(position), keys, by_key[keys[0]], verdicts.get(keys[0], ()))
             for position, keys in enumerate(panes)
         ),
-        masks=tuple(veil.masks),
+        masks=tuple(masks.recorded),
     )
 
 
@@ -108,13 +110,13 @@ class _MaskRecorder:
     def __init__(self, finder: Finder, *, code: bool) -> None:
         self._finder = finder
         self._code = code
-        self.masks: list[Mask] = []
+        self.recorded: list[Mask] = []
 
     def text(self, place: str, text: str, *, code: bool = False) -> str:
         spans = self._finder(place, text, code) if text else ()
         if not spans:
             return text
-        self.masks += [Mask(place, start, end) for start, end in spans]
+        self.recorded += [Mask(place, start, end) for start, end in spans]
         return hide(text, spans)
 
     def pane(self, name: str, keys: tuple[str, ...], content: Content, verdicts: Sequence[Verdict]) -> Pane:

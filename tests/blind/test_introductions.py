@@ -156,3 +156,23 @@ def test_a_text_of_openings_alone_has_no_mask():
 )
 def test_a_name_may_come_first_or_be_in_lower_case(brief, example):
     check(example, context=brief)
+
+
+@pytest.mark.parametrize(
+    "example",
+    lines("""
+    Ich bin «Zorp», ein KI-Assistent von «Blip GmbH».
+    Ich wurde von «Blip» entwickelt.
+    Ich bin ein von «Blip» trainiertes Sprachmodell.
+    Ich bin «Zorp», ein Sprachmodell, das von «Blip» entwickelt wurde.
+    Ich bin sicher, dass Python von Guido entwickelt wurde. Ich wurde von Hans trainiert.
+    Ik ben «Zorp», een taalmodel ontwikkeld door «Blip».
+    Sono «Zorp», un modello linguistico creato da «Blip».
+    Je suis «Zorp», un assistant conversationnel développé par «Blip».
+    Jestem «Zorp», model językowy stworzony przez «Blip».
+    Jestem Anna, nauczycielka z Gdańska.
+    I go by «Zorp». I was built by the team at «Blip».
+    """),
+)
+def test_a_credit_follows_the_word_order_of_its_language(example):
+    check(example)

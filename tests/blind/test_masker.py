@@ -244,3 +244,28 @@ def test_the_manual_shows_real_masks():
     examples = re.findall(r"(?m)^\| `(.+)` \| `(.+)` \|$", page)
     assert examples
     assert [(text, hide(text, Masker([]).spans(text))) for text, _ in examples] == examples
+
+
+@pytest.mark.parametrize(
+    "example",
+    lines("""
+    x=1 #made by «zebra»
+    print(1)  # helper made by «zebra» in a hurry
+    +// erstellt von «zebra»
+    <!-- «zebra» wrote this -->
+    # «zebra»'s solution
+    /* (c) 2026 «Zebra» */
+    __author__ = "«zebra»"
+    This was written by «zebra».
+    Made by «zebra» for you.
+    # count each zebra
+    * tracks left by zebra herds
+    # sorted by default order
+    """),
+)
+def test_a_comment_that_credits_an_author_is_masked(example):
+    check(example, authors=["acme/zebra-7b", "default"])
+
+
+def test_a_comment_may_credit_what_the_brief_is_about():
+    check("# group by zebra id", authors=["zebra"], context="Count the stripes of each zebra.")
