@@ -62,8 +62,8 @@ _CLAUSE_END = (
 _LINE_END = r"(?m)[*_.]* *\r?$"
 _IN_COMMENT = rf"{COMMENT_MARK}|^[-+]?\s*([%;]|\"{{3}}|'{{3}})|^[-+]?\s+\* |__author__"
 _BEFORE_CREDITED = (
-    r"(\b(by|von|par|por|door|przez|author|autor|auteur|credits?|copyright)(__)?|©|\(c\)|作者)"
-    r"\W{0,4}(\d{4}\W{1,2})?$"
+    r"(\b(by|von|par|por|door|przez|author|autor|auteur|credits?|copyright)|__author__|©|\(c\)|作者)"
+    r"\W{0,5}(\d{4}\W{1,2})?$"
 )
 _AFTER_CREDITED = (
     r" (wrote|made|generated|created|was here)\b|'s (solution|answer|attempt|version|code|fix)\b"

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from kbest_tui.intake.chat import as_text
-from kbest_tui.intake.mapping import Row
+from kbest_tui.intake.mapping import Row, output_digest
 from kbest_tui.intake.names import distinct_paths, path_authors
-from kbest_tui.intake.options import CONTENT
 from kbest_tui.intake.values import InputError
 from kbest_tui.model.encoding import digest
 
@@ -165,17 +164,15 @@ def _pairs(ones: list[Row], others: list[Row]) -> list[tuple[Row, Row]] | None:
     """The outputs of two files that are the same, or None unless one file holds all that the other does."""
     if len(ones) == len(others) and all(map(_completes, ones, others)):
         return list(zip(ones, others, strict=True))
-    first, second = Counter(map(_content, ones)), Counter(map(_content, others))
+    first, second = Counter(map(output_digest, ones)), Counter(map(output_digest, others))
     if not (first <= second or second <= first):
         return None
     waiting = defaultdict(list)
     for one in ones:
-        waiting[_content(one)].append(one)
-    return [(waiting[_content(other)].pop(0), other) for other in others if waiting[_content(other)]]
-
-
-def _content(candidate: Row) -> str:
-    return digest(*map(candidate.get, CONTENT))
+        waiting[output_digest(one)].append(one)
+    return [
+        (waiting[output_digest(other)].pop(0), other) for other in others if waiting[output_digest(other)]
+    ]
 
 
 def _completes(one: Row, other: Row) -> bool:

@@ -6,18 +6,14 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kbest_tui.intake.contestants import (
-    contestants,
-    is_beside_the_contest,
-    looks_like_results,
-    names_references,
-)
+from kbest_tui.intake.contestants import contestants, is_beside_the_contest, names_references
 from kbest_tui.intake.files import File
 from kbest_tui.intake.folders import GROUPINGS
 from kbest_tui.intake.inputs import Input
 from kbest_tui.intake.native import is_native
 from kbest_tui.intake.options import Options
-from kbest_tui.intake.records import DOCUMENTS, SUFFIXES, YAML, records
+from kbest_tui.intake.records import DOCUMENTS, SAMPLE, SUFFIXES, YAML, records
+from kbest_tui.intake.results import looks_like_results
 from kbest_tui.intake.summary import ImportSummary, listed
 from kbest_tui.intake.unclear import Maps, Unclear
 from kbest_tui.model.errors import KbestError
@@ -27,7 +23,6 @@ if TYPE_CHECKING:
 
 PAPERWORK = re.compile(r"(readme|licen[cs]e|notice|copying|cc-by)", re.IGNORECASE)
 
-_SAMPLE = 100
 _TEXT_TABLES = (".jsonl", ".ndjson", ".csv", ".tsv")
 _MENTIONS_CANDIDATES = re.compile(rb'"candidates"|\bcandidates:')
 _FOR_TASKS = ("brief", "source", "labels", "resolved", "meta", "probe_inputs")
@@ -79,7 +74,7 @@ class ClassifiedInputs:
         return {file for file, below in self._below.items() if names_references(below[:-1])}
 
     def _take_tasks(self, file: File) -> None:
-        source = self._source(file, _sample(file, _SAMPLE), self._maps, tasks=True)
+        source = self._source(file, _sample(file, SAMPLE), self._maps, tasks=True)
         if source.mapping.paths.keys().isdisjoint(_FOR_TASKS):
             unread = source.unread
             proposals = [{"brief": unread.key(name)} for name in unread if unread.has_prose(name)]
@@ -97,7 +92,7 @@ class ClassifiedInputs:
             if is_sets and not (self._options.maps or self._options.tasks):
                 self.native.append(file)
                 return True
-            sample = _sample(file, _SAMPLE)
+            sample = _sample(file, SAMPLE)
         except KbestError as error:
             # Among JSON and YAML files that models wrote, a broken one is ordinary.
             if file.suffix in SUFFIXES and (
@@ -117,9 +112,11 @@ class ClassifiedInputs:
         return unknown is None
 
     def _take_rows(self, file: File, sample: list[Any], *, is_sets: bool) -> _Unknown | None:
-        from kbest_tui.intake.outputs import might_hold_outputs, no_outputs
+        """Take the file as a source of rows, or else say what is known of it."""
+        from kbest_tui.intake.missing_outputs import might_hold_outputs, no_outputs
 
-        is_results = looks_like_results(sample, briefed=bool(self._options.brief or self._options.source))
+        briefed = bool(self._options.brief or self._options.source)
+        is_results = looks_like_results(sample, file.path, briefed=briefed)
         could_be_one = self._could_be_one_output(file, is_results=is_results)
         is_document = len(sample) == 1 and file.suffix in DOCUMENTS and not (is_sets or self._maps_rows)
         try:
@@ -205,6 +202,7 @@ class ClassifiedInputs:
             )
 
     def _is_mistake(self, file: File, unknown: _Unknown, *, has_outputs: bool) -> bool:
+        """Whether an unknown file must be refused, since it can be neither left out nor a candidate."""
         below = self._below[file]
         if has_outputs:
             return not below or (unknown.may_hold_outputs and not is_beside_the_contest(below))

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from kbest_tui.intake.companions import settle_companions
 from kbest_tui.intake.files import File
 from kbest_tui.intake.summary import GIVES_AWAY, ImportSummary
 from kbest_tui.intake.vocabulary import GOLD, GOLD_NAME, folded
@@ -16,20 +18,10 @@ if TYPE_CHECKING:
 _OPINIONS = re.compile(r"(^|[\W_])(judge?ments?|judge|annotations?|leaderboard)($|[\W_])", re.IGNORECASE)
 
 _DATA_SET = re.compile(
-    r"(questions?|prompts|tasks|problems|labels|targets|data(set)?|train|test|dev|val(id|idation)?)\.",
+    r"(questions?|prompts|tasks|problems|data(set)?|train|test|dev|val(id|idation)?"
+    r"|labels|targets|solutions|answers|(answer.?)?key)\.",
     re.IGNORECASE,
 )
-_TASK_WORD = re.compile(
-    r"(^|_)(question|prompt|instruction|problem|query|input|src|task_id|instance_id)s?(_|$)"
-)
-_OUTPUT_WORD = re.compile(
-    r"(^|_)(response|output|prediction|pred|generation|generated|completion|hyp|hypothesis|resp|model_answer)s?(_|$)"
-)
-_ANSWER_WORD = re.compile(
-    r"(^|_)(answer|solution|target|label|ref|correct|gold|truth|expected|reference)s?(_|$)"
-)
-_METRIC = re.compile(r"accuracy|acc|exact_match|f1|bleu|rouge.*|pass@\d+|win_rate|is_correct|ground_truth")
-_MOST_VALUES = 10_000
 
 
 def is_beside_the_contest(below: Sequence[str]) -> bool:
@@ -57,6 +49,7 @@ def contestants(
             )
         return [source for source in sources if source.mapping.paths]
     _refuse_data_set(rivals, below)
+    settle_companions(rivals, below)
     for source in filter(reasons.get, sources):
         summary.left_out(reasons[source], source.file.name)
     return [source for source in sources if not reasons[source]]
@@ -69,12 +62,13 @@ def _refuse_data_set(rivals: Sequence["Source"], below: dict[File, tuple[str, ..
     suspects = [s for s in named if uses[s.file.path.name] == 1 and "author" not in s.mapping.paths]
     if suspects and len(named) < len(rivals):
         raise KbestError(
-            f"{suspects[0].file.name}: is named like a file of tasks, so its outputs may be gold answers."
-            " If they are, give it to --tasks. If they compete, name the files, not their folder."
+            f"{suspects[0].file.name}: is named like a file of tasks or their answers, so its outputs may be"
+            " gold answers. If they are, give it to --tasks. If they compete, name the files, not their"
+            " folder."
         )
 
 
-def _reason(source: "Source", below: Sequence[str], paths: set[Any]) -> str:
+def _reason(source: "Source", below: Sequence[str], paths: set[Path]) -> str:
     """Why the file is left out, or nothing if it is not."""
     path = source.file.path
     if source.mapping.restates:
@@ -87,38 +81,3 @@ def _reason(source: "Source", below: Sequence[str], paths: set[Any]) -> str:
     if any(map(GOLD.search, below)) or names_references(below):
         return GIVES_AWAY
     return "as annotations" if not source.mapping.when and is_beside_the_contest(below) else ""
-
-
-def looks_like_results(sample: Sequence[Any], *, briefed: bool) -> bool:
-    """Whether values hold tasks with their outputs, or metrics, and so are not one model's answer.
-
-    If the user gave a brief, questions with answers may be what it asked for.
-    """
-    if not briefed and len(sample) == 1 and _is_keyed_by_task(sample[0]):
-        return True
-    for keys in _key_sets(sample):
-        has_task, has_output, has_answer = (
-            any(map(p.search, keys)) for p in (_TASK_WORD, _OUTPUT_WORD, _ANSWER_WORD)
-        )
-        if has_output and (has_answer or (has_task and not briefed) or "model" in keys or "prompt" in keys):
-            return True
-        if not briefed and (
-            (has_task and has_answer) or (has_output and "id" in keys) or any(map(_METRIC.fullmatch, keys))
-        ):
-            return True
-    return False
-
-
-def _is_keyed_by_task(value: Any) -> bool:
-    """Whether an object's keys are all numbered, as ids are and the names of fields seldom are."""
-    return isinstance(value, dict) and len(value) > 1 and all(any(map(str.isdigit, key)) for key in value)
-
-
-def _key_sets(sample: Sequence[Any]) -> Iterator[list[str]]:
-    """The keys of each object among the first values, at any depth."""
-    values = list(sample)
-    for value in values:
-        if isinstance(value, dict):
-            yield [folded(key) for key in value]
-        if isinstance(value, dict | list) and len(values) < _MOST_VALUES:
-            values += list(value.values() if isinstance(value, dict) else value)[:100]

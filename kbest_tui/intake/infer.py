@@ -13,12 +13,10 @@ from kbest_tui.intake.nested import output_paths, refuse_brief_with_answer
 from kbest_tui.intake.options import CONTENT, TASK_FIELDS
 from kbest_tui.intake.outputs import output_column, several_outputs
 from kbest_tui.intake.paths import finds, keys_in, literal, search
+from kbest_tui.intake.records import SAMPLE
 from kbest_tui.intake.summary import listed
 from kbest_tui.intake.unclear import Maps, Unclear
 from kbest_tui.intake.vocabulary import folded
-
-SAMPLE = 100
-"""How many rows a mapping is inferred from."""
 
 _LINE_BREAK = literal("\n")
 _OF_TASKS = ("rows", *TASK_FIELDS, "options", "gold", "resolved", "ran", "not_run", "rest", "requested")

@@ -11,7 +11,7 @@ from kbest_tui.model.errors import KbestError
 
 _OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 _HIDDEN = (".", "__pycache__", "~$")
-"""The last starts the lock file of a workbook that is open."""
+"""How the names start that are not read in a folder. ~$ marks the lock file of an open workbook."""
 
 
 class Input(NamedTuple):

@@ -1,33 +1,30 @@
 """Gathers the rows of any number of files into sets, by their task's id or else by its brief."""
 
-import os
-import pickle
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import IO
 
 from kbest_tui.intake.authors import Authors
 from kbest_tui.intake.chat import Turns, without_reply
 from kbest_tui.intake.describe import describe
-from kbest_tui.intake.mapping import Format, Row, settings_in
+from kbest_tui.intake.mapping import Format, Row, output_digest, settings_in
 from kbest_tui.intake.merge import Merger
+from kbest_tui.intake.missing_outputs import same_for_all
 from kbest_tui.intake.names import is_grid, path_authors, without_task_part
-from kbest_tui.intake.options import CONTENT, Options
-from kbest_tui.intake.outputs import same_for_all
+from kbest_tui.intake.options import Options
 from kbest_tui.intake.paths import search
+from kbest_tui.intake.records import SPREADSHEETS
 from kbest_tui.intake.reports import Reports
 from kbest_tui.intake.same_task import Part, task_digest, task_words
 from kbest_tui.intake.source import Source
+from kbest_tui.intake.spool import Place, Spool
 from kbest_tui.intake.summary import ImportSummary, listed
+from kbest_tui.intake.taskless import is_filler, is_total, refuse_lone_list, refuse_taskless_row
 from kbest_tui.intake.unclear import Unclear
 from kbest_tui.intake.values import InputError, score, text
-from kbest_tui.intake.vocabulary import LISTS, ROW_NUMBERS, folded
+from kbest_tui.intake.vocabulary import ROW_NUMBERS, folded
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
-
-_Places = list[tuple[int, int]]
-"""The start and the size of some rows in the temporary file."""
 
 
 def joined(
@@ -35,8 +32,8 @@ def joined(
 ) -> Iterator[tuple[str, Row, str]]:
     """The place, the native form and the origin of each set, in the order that outputs first name them."""
     try:
-        with tempfile.TemporaryFile() as spool:
-            yield from _Join(sources, spool, options, summary).sets()
+        with tempfile.TemporaryFile() as file:
+            yield from _Join(sources, Spool(file), options, summary).sets()
     except OSError as error:
         raise KbestError(
             f"Cannot join the files in the temporary folder: {error.strerror}. Free space, or set TMPDIR."
@@ -44,10 +41,10 @@ def joined(
 
 
 class _Join:
-    """Writes every row to a temporary file, and reads back those of one set at a time."""
+    """Spools every row under the id of its set, and then merges the rows of one set at a time."""
 
     def __init__(
-        self, sources: Sequence[Source], spool: IO[bytes], options: Options, summary: ImportSummary
+        self, sources: Sequence[Source], spool: Spool, options: Options, summary: ImportSummary
     ) -> None:
         self._sources, self._spool, self._options, self._summary = sources, spool, options, summary
         self._outputs = [source for source in sources if source.mapping.content]
@@ -55,28 +52,28 @@ class _Join:
         self._numbers = {source: number for number, source in enumerate(sources)}
         self._authors = Authors()
         self._merger = Merger(sources, self._authors, options, summary)
-        self._size = 0
-        self._tasks: dict[str, _Places] = defaultdict(list)
-        self._sets: dict[str, _Places] = defaultdict(list)
+        self._tasks: dict[str, list[Place]] = defaultdict(list)
+        self._sets: dict[str, list[Place]] = defaultdict(list)
         self._ids: dict[str, str] = {}
         """The id of each task, by the digest of its brief and source."""
         self._pairs: dict[str, str] = {}
         """The digest of the first row that had each id, in formats whose rows are each a set."""
         self._requested: dict[str, str] = {}
+        """The model that each request of a batch named, by its id."""
         self._path_authors: dict[str, set[str]] = defaultdict(set)
         """The authors of each set that have their names from several parts of a path."""
         self._sole_authors = {source: _sole_author(source) for source in self._outputs}
 
     def sets(self) -> Iterator[tuple[str, Row, str]]:
+        """The place, the native form and the origin of each set."""
         for source in self._sources:
             describe(source, self._summary)
             if not source.mapping.content:
                 self._store(source, "")
-        for source, author in zip(
-            self._outputs, path_authors([s.file.path for s in self._outputs]), strict=True
-        ):
+        authors = path_authors([source.author_path for source in self._outputs])
+        for source, author in zip(self._outputs, authors, strict=True):
             self._store(source, author if source.mapping.joins and not source.file.piped else "")
-        self._spool.flush()
+        self._spool.finish_writing()
         self._authors.rename(without_task_part(set(map(frozenset, self._path_authors.values()))))
         self._check_files_share_tasks()
         if self._ids_number_rows():
@@ -88,7 +85,7 @@ class _Join:
         if self._outputs:
             self._check_authors_differ(self._outputs[0])
         for key in self._sets:
-            yield self._merger.merged(key, self._loaded(self._tasks.get(key, [])), self._parts(key))
+            yield self._merger.merged(key, self._spool.read(self._tasks.get(key, [])), self._parts(key))
         self._summary.tally("task", "with no output", len(self._tasks.keys() - self._sets.keys()))
         self._merger.check_trust()
         for name in self._reports.unmatched():
@@ -96,39 +93,41 @@ class _Join:
             self._summary.detail("Reports that match no run", name)
 
     def _store(self, source: Source, author: str) -> None:
-        number, unplaced = self._numbers[source], 0
-        self._check_lone_list(source)
+        """Spool each row of a file. `author` is that of the outputs whose rows name none."""
+        number, taskless = self._numbers[source], 0
+        if not self._options.brief:
+            refuse_lone_list(source)
         for where, row in source.rows():
             mapping = source.mapping
             try:
                 if "resolved" in mapping.paths:
-                    lists = (
-                        search(mapping.paths.get(name, "`null`"), row)
-                        for name in ("resolved", "ran", "not_run")
-                    )
-                    self._reports.add(source.file.path, *lists)
+                    self._reports.add(source.file.path, row, mapping.paths)
                     continue
                 task = mapping.task(row)
                 candidates = mapping.candidates(row) if mapping.content else []
                 if type(brief := task.get("brief")) is tuple and _ends_in_answer(brief, candidates, mapping):
                     task["brief"] = without_reply(brief) or ""
                     self._summary.tally("answer", "left out from the end of a brief")
-                if "brief" not in task and _is_filler(candidates, mapping):
+                if "brief" not in task and is_filler(candidates, mapping):
                     self._summary.tally("row", "left out, with no brief or output")
                     continue
-                if not (key := self._key(task, candidates, mapping)):
-                    unplaced += 1
-                    self._check_unplaced(source, candidates, unplaced, where, row)
+                if source.file.suffix in SPREADSHEETS and is_total(task, candidates, mapping, where):
+                    self._summary.tally("row", "of totals left out")
+                    continue
+                key = self._key(task, candidates, mapping)
+                if not (key or (candidates and self._options.brief)):
+                    taskless += 1
+                    refuse_taskless_row(
+                        source, where, row, may_stand_alone=bool(candidates) and taskless == 1
+                    )
                 for candidate in candidates:
                     self._attribute(candidate, task, source, author, key)
                 if not candidates:
                     task["labels"] = mapping.labels(row)
             except InputError as error:
                 raise KbestError(f"{where}: {error}") from None
-            data = pickle.dumps((where, number, task, candidates), pickle.HIGHEST_PROTOCOL)
-            self._spool.write(data)
-            (self._sets if candidates else self._tasks)[key].append((self._size, len(data)))
-            self._size += len(data)
+            place = self._spool.write(where, number, task, candidates)
+            (self._sets if candidates else self._tasks)[key].append(place)
 
     def _check_files_share_tasks(self) -> None:
         """Refuse files such as gpt/math and gpt/code that reuse ids, if no brief shows that tasks match."""
@@ -182,46 +181,11 @@ class _Join:
         if len(candidates) < 2:
             return key
         # Sorted, because a pair's order is its label.
-        mark = digest(task_words(task, candidates), sorted(digest(*map(c.get, CONTENT)) for c in candidates))[
-            :12
-        ]
+        outputs = sorted(map(output_digest, candidates))
+        mark = digest(task_words(task, candidates), outputs)[:12]
         if not key:
             return mark
         return key if self._pairs.setdefault(key, mark) == mark else f"{key}~{mark[:6]}"
-
-    def _check_lone_list(self, source: Source) -> None:
-        """Refuse a file that is one list of outputs with no task, which may be a model's answers to many."""
-        mapping = source.mapping
-        if len(source.sample) > 1 or mapping.when or mapping.mapped or self._options.brief:
-            return
-        if folded(path := mapping.paths.get("candidates", "")) in set(LISTS) - {
-            "candidates"
-        } and not mapping.paths.keys() & {"set", "brief", "source"}:
-            problem = f"{source.file.name}: `{path}` may answer one task or many. If it is one, add --brief."
-            raise Unclear(problem, [{"rows": path}, {"candidates": path}], source.first_row)
-
-    def _check_unplaced(
-        self, source: Source, candidates: list[Row], count: int, where: str, row: object
-    ) -> None:
-        """Refuse a row that names no task, unless it is its file's only one or --brief is the task."""
-        mapping = source.mapping
-        # Where other rows name their task, even one that does not is a gap, such as a merged cell leaves.
-        has_gaps = not mapping.when and not mapping.paths.keys().isdisjoint(("set", "brief"))
-        if candidates and (self._options.brief or (count == 1 and not has_gaps)):
-            return
-        if has_gaps:
-            raise KbestError(
-                f"{where}: nothing says which task this row belongs to. Fill in its id or brief."
-            )
-        unread = source.unread
-        raise Unclear(
-            f"{where}: nothing says which task this row belongs to."
-            " If all the rows answer one task, add --brief.",
-            []
-            if mapping.when
-            else [{"brief" if unread.has_prose(n) else "set": unread.key(n)} for n in unread.neutral()],
-            row,
-        )
 
     def _attribute(self, candidate: Row, task: Row, source: Source, default: str, key: str) -> None:
         """Give the candidate its run, and the label that a report has for it."""
@@ -267,19 +231,15 @@ class _Join:
 
     def _regroup_by_brief(self) -> None:
         """If briefs recur, join by those. Each id then stays with its candidate."""
-        groups: dict[str, _Places] = defaultdict(list)
+        groups: dict[str, list[Place]] = defaultdict(list)
         for places in self._sets.values():
-            [part] = self._loaded(places)
+            [part] = self._spool.read(places)
             groups[task_digest(part.task, part.candidates)[:12]] += places
         if len(groups) < len(self._sets):
             self._sets, self._merger.ids_number_rows = groups, True
 
     def _parts(self, key: str) -> list[Part]:
-        return self._loaded(self._sets[key])
-
-    def _loaded(self, places: _Places) -> list[Part]:
-        spool = self._spool.fileno()
-        return [Part._make(pickle.loads(os.pread(spool, size, start))) for start, size in places]
+        return self._spool.read(self._sets[key])
 
 
 def _sole_author(source: Source) -> str:
@@ -299,11 +259,3 @@ def _ends_in_answer(brief: Turns, candidates: list[Row], mapping: Format) -> boo
     if brief[-1].role != "assistant" or "brief" in mapping.mapped:
         return False
     return not mapping.when or any(c.get("text") in (brief[-1].text, brief[-1:]) for c in candidates)
-
-
-def _is_filler(candidates: list[Row], mapping: Format) -> bool:
-    """Whether a row that has no brief says nothing else either, as a table's row of totals does."""
-    if mapping.when or "brief" not in mapping.paths or not candidates:
-        return False
-    said = CONTENT if "candidates" in mapping.paths else (*CONTENT, "author")
-    return not any(candidate.get(field) for candidate in candidates for field in said)

@@ -27,7 +27,9 @@ def line_sets(
     files: Sequence[File], tasks: Sequence[File], options: Options, summary: ImportSummary
 ) -> Iterator[dict[str, Any]]:
     """A set for each line. `tasks`, or files named like sources and prompts, give each line's own."""
-    outputs, columns = _sorted(files, options, summary)
+    outputs, columns = _outputs_and_tasks(files, options, summary)
+    if len(tasks) > 1:
+        raise KbestError("With --lines, --tasks takes one file, which holds the brief of each line.")
     for file in tasks:
         columns["brief"] = file.name, _lines(file.text())
     texts = [_lines(file.text()) for file in outputs]
@@ -69,30 +71,26 @@ def refuse_if_parallel(files: Sequence[File], texts: Sequence[str]) -> None:
         )
 
 
-def _sorted(
+def _outputs_and_tasks(
     files: Sequence[File], options: Options, summary: ImportSummary
 ) -> tuple[list[File], dict[str, tuple[str, list[str]]]]:
     """The files of outputs, and the name and lines of the file for each of `brief` and `source`."""
     columns: dict[str, tuple[str, list[str]]] = {}
     outputs: list[File] = []
-    for file, name in zip(files, distinct_paths([file.path for file in files]), strict=True):
+    given = _lines(options.source), _lines(options.brief)
+    names = distinct_paths([file.path for file in files])
+    for file, name in zip(files, names, strict=True):
         lines = _lines(file.text())
-        field = "source" if _SOURCE.search(name) else "brief" if _BRIEF.search(name) else ""
-        if lines in (_lines(options.source), _lines(options.brief)) and lines:
+        if lines and lines in given:
             continue
+        field, pattern = ("source", _SOURCE) if _SOURCE.search(name) else ("brief", _BRIEF)
         if _REFERENCE.search(name):
             summary.left_out(GIVES_AWAY, file.name)
-        elif field and _is_only(field, files):
+        elif list(filter(pattern.search, names)) == [name]:  # prompt-a.txt and prompt-b.txt are two authors.
             columns[field] = file.name, lines
         else:
             outputs.append(file)
     return outputs, columns
-
-
-def _is_only(field: str, files: Sequence[File]) -> bool:
-    """Whether just one file is named like this field. prompt-a.txt and prompt-b.txt are two authors."""
-    pattern = _SOURCE if field == "source" else _BRIEF
-    return sum(bool(pattern.search(name)) for name in distinct_paths([file.path for file in files])) == 1
 
 
 def _lines(text: str) -> list[str]:

@@ -19,6 +19,7 @@ from kbest_tui.intake.records import Record, records
 from kbest_tui.intake.values import InputError
 from kbest_tui.intake.vocabulary import INSTRUCTIONS, folded, role_of
 from kbest_tui.model.candidates import Message, Speaker
+from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
 
 Row = dict[str, Any]
@@ -31,14 +32,7 @@ _OF_TASK = (*TASK_FIELDS, "gold", "options", "same_task", "requested")
 _OF_CANDIDATE = (
     *CONTENT,
     *_ONE_EACH,
-    "quotes",
-    "checks",
-    "labels",
-    "failed",
-    "settings",
-    "once",
-    "turns",
-    "column",
+    *("quotes", "checks", "labels", "failed", "settings", "once", "turns", "column"),
 )
 _SHORT_TEXT = 80
 
@@ -128,7 +122,7 @@ class Format(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         return [key for key in keys if folded(key) not in self._read_keys]
 
     def _candidate(self, scope: Any, bare: Any) -> Row:
-        """`bare` is the candidate itself, if that is a plain value."""
+        """The fields of one output. `bare` is the output itself, if that is a plain value."""
         candidate = self._found(self._candidate_getters, scope)
         if self.content not in candidate and candidate.keys().isdisjoint(CONTENT):
             candidate[self.content] = bare
@@ -221,6 +215,11 @@ def scope_of(row: Any, item: Row) -> Row:
     if "id" not in item:
         scope.pop("id", None)
     return scope
+
+
+def output_digest(candidate: Row) -> str:
+    """A digest of a candidate's text, patch or fields."""
+    return digest(*map(candidate.get, CONTENT))
 
 
 def settings_in(rest: Row) -> Row:

@@ -20,6 +20,7 @@ from kbest_tui.intake.vocabulary import GOLD_NAME, folded, names_a_model, role_o
 from kbest_tui.model.candidates import MAX_CANDIDATES, Message
 from kbest_tui.model.errors import KbestError
 
+_NOT_0_OR_1 = re.compile(r"(?![01](?:[.,]0+)?$)-?\d*[.,]?\d+")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -38,9 +39,7 @@ class Merger:
 
     def note_labels(self, labels: Row) -> None:
         """Learn which labels are scales, such as stars or F1, on which a 1 or a 0 is no pass or fail."""
-        self._scales.update(
-            name for name, label in labels.items() if type(label) in (int, float) and label not in (0, 1)
-        )
+        self._scales.update(name for name, label in labels.items() if _is_on_a_scale(label))
 
     def merged(self, key: str, tasks: list[Part], parts: list[Part]) -> tuple[str, Row, str]:
         """The set's place, its native form and its origin. What rows of `tasks` say prevails."""
@@ -108,7 +107,7 @@ class Merger:
     @cached_property
     def _gold_runs(self) -> set[int]:
         """The runs whose author is a name for the gold answer. A file that the user named is none of them."""
-        files = path_authors([source.file.path for source in self._sources if source.mapping.content])
+        files = path_authors([source.author_path for source in self._sources if source.mapping.content])
         names = enumerate(self._authors.names)
         return {run for run, name in names if GOLD_NAME.fullmatch(folded(name)) and name not in files}
 
@@ -175,6 +174,13 @@ class Merger:
         checks, candidate["correct"] = split_labels(labels, self._options.trust)
         if checks:
             candidate["checks"] = [*values.several(candidate.get("checks", [])), *checks]
+
+
+def _is_on_a_scale(label: object) -> bool:
+    """Whether a label is a number other than 0 and 1. A table holds its numbers as text."""
+    if isinstance(label, str):
+        return bool(_NOT_0_OR_1.fullmatch(label.strip()))
+    return type(label) in (int, float) and label not in (0, 1)
 
 
 def _holds_question(candidate: Row) -> bool:

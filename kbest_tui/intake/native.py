@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from kbest_tui.intake import values
 from kbest_tui.intake.chat import Turns, means_cut_off, turns_of
 from kbest_tui.intake.conversations import divided, plain_text
-from kbest_tui.intake.options import CONTENT, Options
+from kbest_tui.intake.options import CANDIDATE_FIELDS, CONTENT, Options
 from kbest_tui.intake.summary import HINTS_LEFT_OUT, ImportSummary
 from kbest_tui.intake.values import InputError, kind_of, several
 from kbest_tui.intake.vocabulary import CANDIDATE_NAMES, GIVEAWAY, LABELS
@@ -29,22 +29,7 @@ from kbest_tui.text.reasoning import answer_text
 from kbest_tui.text.structured import AmbiguousJSON, read_fields
 
 _SET_KEYS = frozenset(["id", "brief", "source", "criteria", "language", "meta", "candidates", "probe_inputs"])
-_CANDIDATE_KEYS = frozenset(
-    [
-        *CONTENT,
-        *LABELS,
-        "id",
-        "author",
-        "answer",
-        "quotes",
-        "quote",
-        "score",
-        "checks",
-        "meta",
-        "reasoning",
-        "cut_off",
-    ]
-)
+_CANDIDATE_KEYS = frozenset([*CANDIDATE_FIELDS, *LABELS, "quote", "checks", "meta"])
 _JOINED_KEYS = _CANDIDATE_KEYS | {"turns", "column"}
 """The keys of a candidate that was mapped from another format."""
 _AS_GIVEN = frozenset(["text", "patch", "answer", "author", "column"])
@@ -62,6 +47,7 @@ _OTHER_NAMES = {
     **dict.fromkeys(CANDIDATE_NAMES["author"], "author"),
 }
 _REAL_WORDS = ("path", "test", "batch", "match", "next", "date", "beta", "store", "quota", "resolver")
+"""Keys that are one slip away from a known key, but are no misspelling of it."""
 
 
 def validated_set(value: object, options: Options | None = None) -> IncomingSet:
@@ -107,6 +93,7 @@ class SetReader:
             opening, candidates = divided(opening, candidates)
         brief = values.text(plain_text(opening) if opening else asked, "brief")
         source = values.text(given.get("source") or self._options.source, "source")
+        extracts = self._options.fields or self._answer
         candidate_set = CandidateSet(
             id=values.name(given.get("id"), "id") or _default_id(origin, brief, source, candidates),
             brief=brief,
@@ -117,7 +104,7 @@ class SetReader:
             origin=origin,
             messages=opening,
             probe_inputs=_probe_inputs(given.get("probe_inputs")),
-            candidates=tuple(map(self._enriched, candidates) if self._enriches else candidates),
+            candidates=tuple(map(self._with_extracts, candidates) if extracts else candidates),
         )
         return IncomingSet(candidate_set, tuple(correct) if correct.count(None) < len(correct) else ())
 
@@ -220,11 +207,8 @@ class SetReader:
                 self._summary.detail("Unknown keys of checks, left out", str(written))
         return given | {"meta": extra | values.table(given.get("meta"), "meta")} if extra else given
 
-    @property
-    def _enriches(self) -> bool:
-        return self._options.fields or self._answer is not None
-
-    def _enriched(self, candidate: Candidate) -> Candidate:
+    def _with_extracts(self, candidate: Candidate) -> Candidate:
+        """The candidate with what --answer and --fields read in its text."""
         text = candidate.text
         if text is None:
             return candidate

@@ -13,11 +13,15 @@ from kbest_tui.model.errors import KbestError
 
 Record = tuple[str, Any]
 
+SAMPLE = 100
+"""How many of a file's first records its kind and its mapping are inferred from."""
+
 YAML = (".yaml", ".yml")
 WORKBOOKS = (".xlsx", ".xlsm")
+SPREADSHEETS = (*WORKBOOKS, ".csv", ".tsv")
 DOCUMENTS = (".json", ".toml", *YAML)
 """The kinds of file that may hold one value, and that a model may therefore have written."""
-SUFFIXES = (*DOCUMENTS, *WORKBOOKS, ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".eval")
+SUFFIXES = (*DOCUMENTS, *SPREADSHEETS, ".jsonl", ".ndjson", ".parquet", ".eval")
 
 _YAML_START = re.compile(r"(\s*#.*\n)*+\s*(---|(- +)?\w+:)\s")
 _TOML_START = re.compile(r"""(\s*#.*\n)*+\s*(\[\[?\s*[A-Za-z_][\w.]*\s*\]|[\w"'-]+\s*=)""")

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from kbest_tui.intake.paths import search
+
 
 class _Report(NamedTuple):
     resolved: frozenset[str]
@@ -29,13 +31,14 @@ class Reports:
     def __bool__(self) -> bool:
         return bool(self._reports)
 
-    def add(self, path: Path, resolved: Any, ran: Any, not_run: Any) -> None:
-        """Take a report. `resolved` is a list of ids, or an object of such lists by the name of their run."""
+    def add(self, path: Path, record: Any, paths: dict[str, str]) -> None:
+        """Take a report. Its `resolved` is a list of ids, or an object of such lists by their runs' names."""
+        resolved, ran, not_run = (
+            search(paths[field], record) if field in paths else None for field in _Report._fields
+        )
         for run, ids in resolved.items() if isinstance(resolved, dict) else [(path, resolved)]:
             if isinstance(ids, list):
-                self._reports[run] = _Report(
-                    *(frozenset(map(str, each or ())) for each in (ids, ran, not_run))
-                )
+                self._reports[run] = _Report(_ids(ids), _ids(ran), _ids(not_run))
 
     def label(self, file: Path, author: str, set_id: str) -> bool | None:
         """Whether this author's output in this file resolved the set, or None if no report says."""
@@ -64,3 +67,7 @@ class Reports:
         if inside == [file] or [path for path in inside if "__" not in path.stem] == [file]:
             return 2
         return int(run.name.startswith(author.replace("/", "__") + "."))  # the harness's MODEL.RUN.json
+
+
+def _ids(listed: Any) -> frozenset[str]:
+    return frozenset(map(str, listed)) if isinstance(listed, list | dict) else frozenset()

@@ -17,18 +17,8 @@ from kbest_tui.model.encoding import digest
 
 _SHORT_BRIEF = 1_000
 _DIVISIONS = (
-    *(
-        "dataset",
-        "benchmark",
-        "split",
-        "subset",
-        "subject",
-        "category",
-        "task_name",
-        "turn",
-        "lang",
-        "locale",
-    ),
+    *("dataset", "benchmark", "split", "subset", "subject", "category", "task_name"),
+    *("turn", "lang", "locale"),
 )
 """Columns within each of whose values the ids may start again."""
 _SLASH = literal("/")
@@ -64,7 +54,7 @@ def task_digest(task: Row, candidates: Sequence[Row]) -> str:
 
 @lru_cache(maxsize=16_384)
 def _brief_digest(brief: str) -> str:
-    """Kept, since each author's row repeats the brief."""
+    """The digest of a brief with no source. It is cached, since each author's row repeats the brief."""
     return digest([evened, ""]) if (evened := _evened(brief)) else ""
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from kbest_tui.intake.columns import Columns
 from kbest_tui.intake.files import File
-from kbest_tui.intake.infer import SAMPLE, mapping_for
-from kbest_tui.intake.mapping import Format, Row, recognised
-from kbest_tui.intake.records import Record
+from kbest_tui.intake.infer import mapping_for
+from kbest_tui.intake.mapping import Format, Row, output_digest, recognised
+from kbest_tui.intake.records import SAMPLE, Record
 from kbest_tui.intake.unclear import Maps, Unclear
 from kbest_tui.intake.values import InputError
 from kbest_tui.intake.vocabulary import folded
@@ -20,6 +20,8 @@ class Source:
 
     def __init__(self, file: File, sample: list[Any], maps: Maps, *, tasks: bool) -> None:
         self.file, self.sample = file, sample
+        self.author_path = file.path
+        """The path that names the author of rows that name none. A copy has its original's."""
         self._maps, self._tasks = maps, tasks
         known = recognised(sample)
         if known and known.flatten and "rows" not in maps:
@@ -52,6 +54,16 @@ class Source:
                 seen.insert(0, row)
                 self.mapping = self._inferred(where, seen, None, maps)
             yield where, row
+
+    def output_digests(self) -> set[str]:
+        """A digest of each output in the whole file."""
+        digests: set[str] = set()
+        for where, row in self.rows():
+            try:
+                digests.update(map(output_digest, self.mapping.candidates(row)))
+            except InputError as error:
+                raise KbestError(f"{where}: {error}") from None
+        return digests
 
     def _first_rows(self) -> list[Any]:
         return [row for record in self.sample for row in self.mapping.rows(record)][:SAMPLE]

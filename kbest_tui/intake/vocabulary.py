@@ -49,7 +49,7 @@ OUTPUTS = (
     *("predict", "llm_output", "llm_response", "response_text"),
 )
 MAYBE_GOLD = ("answer", "solution")
-"""Outputs beside a model's name, and gold answers elsewhere."""
+"""Columns that hold outputs if the row names a model, and gold answers if it does not."""
 
 LISTS = (
     *("candidates", "samples", "outputs", "responses", "completions", "generations", "predictions"),
@@ -84,6 +84,7 @@ KNOWN = frozenset(
 GOLD = re.compile(
     r"(^|[\W_])(gold|golden|(ground)?truth|expected|references?|canonical)($|[\W_])", re.IGNORECASE
 )
+"""Finds a word for the reference answers within a name."""
 GOLD_NAME = re.compile(
     r"(gold|golden|ground_?truth|expected|reference|ideal|canonical|(ref|correct)(?=s|_))s?"
     r"(_?(answer|output|response|solution|standard|text)s?)?"
@@ -95,6 +96,7 @@ GIVEAWAY = re.compile(
     r"|^(human|true|right|ideal|target)[\W_]?(answer|solution|output|response)s?$",
     re.IGNORECASE,
 )
+"""Finds a name that suggests the right answer, or a verdict on an output."""
 PREDICTION = re.compile(r"(^|_)(pred|predicted|generated|output|(pred|predicted|generated|llm|ai)_answer)$")
 """Finds the name of a column that a model filled, with its whole output or only its final answer."""
 FAMILY = re.compile(

@@ -34,8 +34,7 @@ def table_points(table: OutputTable, panes: Sequence[Pane]) -> Iterator[Point]:
             row.outputs,
             row.given,
             row.detail,
-            (),
-            row.origin,
-            row.family,
-            row.failures,
+            origin=row.origin,
+            family=row.family,
+            failures=row.failures,
         )

@@ -52,10 +52,12 @@ _SILENCES_OTHERS = re.compile(
 
 
 def is_code_path(path: str) -> bool:
+    """Whether the file is source code, by its extension."""
     return bool(_CODE.search(path))
 
 
 def is_test_path(path: str) -> bool:
+    """Whether the file holds tests or their data, by its name or its folder."""
     return bool(_TEST_PATH.search(path))
 
 

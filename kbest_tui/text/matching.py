@@ -51,32 +51,32 @@ class Haystack:
 
         If it has none, the quotation marks, dots and closing full stop around it are taken as the model's.
         """
-        bones = skeleton(quote)
-        if bones and next(self._skeleton[0].positions(bones), None) is None:
+        letters = skeleton(quote)
+        if letters and next(self._skeleton[0].positions(letters), None) is None:
             return
         found = False
-        for span in self._places_as_written(quote.strip(), bones):
+        for span in self._places_as_written(quote.strip(), letters):
             found = True
             yield span
         if not found and (bare := quote.strip(_WRAPPING)) != quote.strip():
-            yield from self._places_as_written(bare, bones)
+            yield from self._places_as_written(bare, letters)
 
-    def _places_as_written(self, quote: str, bones: str) -> Iterator[Span]:
-        for start, end in islice(self._rough_places(quote, bones), _MOST_TRIES):
+    def _places_as_written(self, quote: str, letters: str) -> Iterator[Span]:
+        for start, end in islice(self._rough_places(quote, letters), _MOST_TRIES):
             passage, inside = self.text[start:end], _inside_a_word().match
             is_alike = passage == quote or _plain(passage) == _plain(quote)
             if is_alike and not (inside(self.text, start) or inside(self.text, end)):
                 yield start, end
 
-    def _rough_places(self, quote: str, bones: str) -> Iterator[Span]:
-        """Places with the quote's skeleton, `bones`, widened by as many marks as the quote has around it."""
-        if not bones:
+    def _rough_places(self, quote: str, letters: str) -> Iterator[Span]:
+        """Places with the quote's skeleton, `letters`, widened by the marks that the quote has around it."""
+        if not letters:
             if _plain(quote):
                 yield from (at.span() for at in re.finditer(re.escape(regular(quote)), regular(self.text)))
             return
-        for at in self._skeleton[0].positions(bones):
+        for at in self._skeleton[0].positions(letters):
             before, after = _edge_marks(quote)
-            start, end = self._offset(at), self._offset(at + len(bones) - 1) + 1
+            start, end = self._offset(at), self._offset(at + len(letters) - 1) + 1
             lead = _covering(self.text[max(start - before - _BLOCK, 0) : start][::-1], before)
             own = _edge_marks(self.text[end - 1])[1]
             yield start - lead, end + _covering(self.text[end : end + after + _BLOCK], after - own)
@@ -120,13 +120,13 @@ class Haystack:
         """The start of the stretch of the source that holds most pieces of the quote."""
         if len(self.text) <= _ALIGNED_TEXT:
             return 0
-        search, bones = self._skeleton[0], skeleton(quote)
-        pieces = [bones[at : at + _PIECE] for at in range(0, len(bones), _PIECE)]
+        search, letters = self._skeleton[0], skeleton(quote)
+        pieces = [letters[at : at + _PIECE] for at in range(0, len(letters), _PIECE)]
         hits = [at for piece in pieces[:_MOST_PIECES] for at in islice(search.positions(piece), _MOST_HITS)]
         if not hits:
             return 0
         hits.sort()
-        _, densest = max((bisect_right(hits, at + len(bones)) - rank, at) for rank, at in enumerate(hits))
+        _, densest = max((bisect_right(hits, at + len(letters)) - rank, at) for rank, at in enumerate(hits))
         return max(self._offset(densest) - _ALIGNED_TEXT // 2, 0)
 
     def _whole_words(self, start: int, end: int) -> Span | None:
@@ -157,8 +157,8 @@ def _plain(text: str) -> str:
 def _edge_marks(text: str) -> tuple[int, int]:
     """How many marks stand before the first letter or digit of a text, and how many after the last."""
     plain = _plain(text)
-    bones = skeleton(plain)
-    return plain.find(bones[0]), len(plain) - 1 - plain.rfind(bones[-1])
+    letters = skeleton(plain)
+    return plain.find(letters[0]), len(plain) - 1 - plain.rfind(letters[-1])
 
 
 def _covering(text: str, marks: int) -> int:

@@ -43,10 +43,12 @@ class FileChange(Struct, frozen=True):
 
     @property
     def added(self) -> int:
+        """How many lines the change adds."""
         return sum(line[0] == "+" for hunk in self.hunks for line in hunk.lines)
 
     @property
     def removed(self) -> int:
+        """How many lines the change removes."""
         return sum(line[0] == "-" for hunk in self.hunks for line in hunk.lines)
 
 

@@ -14,11 +14,13 @@ _EPOCH = re.compile(r"\s(?:1970-01-01|1969-12-31) \d\d:\d\d:00(?:\.0+)?(?: [-+]\
 
 
 def quote(path: str) -> str:
+    """The path as git writes it in a header: in quotes and with escapes, if it needs them."""
     escaped = path.translate(_ESCAPES)
     return path if escaped == path.strip() else f'"{escaped}"'
 
 
 def unquote(written: str) -> str:
+    """The path that a header spells, with or without quotes."""
     found = re.match(_QUOTED, written)
     if not found:
         return written

@@ -25,7 +25,7 @@ class Change(NamedTuple):
 
 
 def change_of(patch: str) -> Change | None:
-    """None if the patch cannot be read, or says that a binary file changed and not how."""
+    """What the patch does, or None if it cannot be read or does not say how a binary file changed."""
     files = parse(patch)
     if not files or not all(file.digest for file in files if file.binary):
         return None

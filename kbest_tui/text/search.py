@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 _GRAM = 8
 _STEP = 4
+_LONG_TEXT = 50_000
 _SCANS_BEFORE_INDEX = 200
 """Building the index costs about as much as this many scans of the text."""
 
@@ -23,7 +24,7 @@ class Search:
         if (
             self._searches > _SCANS_BEFORE_INDEX
             and len(needle) >= _GRAM + _STEP - 1
-            and len(self._text) > 50_000
+            and len(self._text) > _LONG_TEXT
         ):
             self._index = self._index or _GramIndex(self._text)
             yield from (at for at in self._index.candidates(needle) if self._text.startswith(needle, at))
