@@ -49,6 +49,18 @@ class Columns:
         used = set(paths)
         return self.only(name for name in self if self.path(name) not in used)
 
+    def first_named(self, table: dict[str, tuple[str, ...]]) -> dict[str, str]:
+        """For each field in the table, the first of its names that is a column no earlier field took."""
+        found: dict[str, str] = {}
+        for field, names in table.items():
+            if name := next((name for name in names if name in self and name not in found.values()), None):
+                found[field] = name
+        return found
+
+    def without(self, *names: str) -> "Columns":
+        """All the columns but these."""
+        return self.only(name for name in self if name not in names)
+
     def key(self, name: str) -> str:
         """The column's name as it is written."""
         return self._keys[name]

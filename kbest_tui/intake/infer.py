@@ -9,16 +9,16 @@ from kbest_tui.intake import vocabulary as words
 from kbest_tui.intake.chat import turns_of
 from kbest_tui.intake.columns import Columns
 from kbest_tui.intake.mapping import Format, items_of, scope_of
-from kbest_tui.intake.nested import output_paths, refuse_brief_with_answer
+from kbest_tui.intake.nested import output_paths
 from kbest_tui.intake.options import CONTENT, TASK_FIELDS
 from kbest_tui.intake.outputs import output_column, several_outputs
-from kbest_tui.intake.paths import finds, keys_in, literal, search
+from kbest_tui.intake.paths import finds, keys_in, search
 from kbest_tui.intake.records import SAMPLE
 from kbest_tui.intake.summary import listed
+from kbest_tui.intake.task_columns import options_path, task_paths
 from kbest_tui.intake.unclear import Maps, Unclear
 from kbest_tui.intake.vocabulary import folded
 
-_LINE_BREAK = literal("\n")
 _OF_TASKS = ("rows", *TASK_FIELDS, "options", "gold", "resolved", "ran", "not_run", "rest", "requested")
 
 
@@ -45,7 +45,7 @@ def mapping_for(records: Sequence[Any], known: Format | None, maps: Maps, tasks:
     spoken_for = {folded(key) for path in (*given.values(), *wanted.values()) for key in keys_in(path)}
     columns = columns.only(name for name in columns if columns.key(name) not in asides)
     if not known:
-        paths = _task_paths(columns.only(n for n in columns if n not in spoken_for), paths, tasks) | paths
+        paths = task_paths(columns.without(*spoken_for), paths, tasks) | paths
     if tasks:
         kept = _OF_TASKS if known and known.content else (*_OF_TASKS, "labels")
         paths = {field: path for field, path in paths.items() if field in kept}
@@ -53,7 +53,7 @@ def mapping_for(records: Sequence[Any], known: Format | None, maps: Maps, tasks:
     else:
         paths = _with_outputs(paths, columns, wanted, infer=not known)
     if not known and "brief" in paths:
-        paths |= _options_path(columns.unused(paths.values()))
+        paths |= options_path(columns.unused(paths.values()))
     mapped = tuple(
         field
         for field, path in (maps | wanted).items()
@@ -70,17 +70,8 @@ def mapping_for(records: Sequence[Any], known: Format | None, maps: Maps, tasks:
     )
 
 
-def _options_path(columns: Columns) -> Maps:
-    """The path of a multiple-choice question's options, which a reviewer needs beside its brief."""
-    for name in ("choices", "options"):
-        lists = columns.values(name) if name in columns else []
-        if lists and all(isinstance(one, list) and set(map(type, one)) == {str} for one in lists):
-            return {"options": f"concat({_LINE_BREAK}, {columns.path(name)})"}
-    return {}
-
-
 def _with_usual_labels(known: Format, records: Sequence[Any]) -> Format:
-    """A known format that has an output a record also takes a label under any usual name."""
+    """The format with a path for any column named like a label, if each of its records is one output."""
     if (
         known.flatten
         or not known.content
@@ -100,6 +91,7 @@ def _asides(text: str, columns: Columns) -> tuple[str, ...]:
 
 
 def _found(paths: Maps, scopes: Sequence[Any]) -> Maps:
+    """The paths that find something in at least one of the scopes."""
     return {field: path for field, path in paths.items() if any(finds(path, scope) for scope in scopes)}
 
 
@@ -110,77 +102,11 @@ def _labelled(paths: Maps) -> Maps:
     return paths
 
 
-def _first_named(table: dict[str, tuple[str, ...]], columns: Columns) -> dict[str, str]:
-    """For each field in the table, the first of its names that is a column no earlier field took."""
-    found: dict[str, str] = {}
-    for field, names in table.items():
-        if name := next((name for name in names if name in columns and name not in found.values()), None):
-            found[field] = name
-    return found
-
-
-def _task_paths(columns: Columns, given: Maps, tasks: bool) -> Maps:
-    table = {field: names for field, names in words.TASK_NAMES.items() if field not in given}
-    contexts = columns.values("context") if "context" in columns else []
-    if any(isinstance(value, list) and set(map(type, value)) == {int} for value in contexts):
-        columns = columns.only(name for name in columns if name != "context")  # Ollama's tokens
-    if "brief" in table:
-        # A column of numbers named `prompt` holds the ids of prompts.
-        names = (*table["brief"], "text") if tasks else table["brief"]
-        table["brief"] = tuple(n for n in names if n in columns and not _is_numbered(columns, n, names))
-        if any(turns_of(value, "user") for value in contexts):
-            table["brief"] += ("context",)
-    found = _first_named(table | ({"meta": ("meta",)} if "candidates" in columns else {}), columns)
-    if brief := found.get("brief"):
-        _refuse_columns_of_rows(columns, brief)
-        refuse_brief_with_answer(columns, brief)
-        if found.get("source") == "source" and _names_a_data_set(columns, brief):
-            found = _first_named(table, columns.only(name for name in columns if name != "source"))
-        if "source" not in found | given and (second := _second_brief(columns, brief, table["brief"])):
-            found["source"] = second
-    paths = {field: columns.path(name) for field, name in found.items()}
-    if brief and brief in words.CHATS and columns.spells_lists(brief):
-        paths["brief"] = f"from_json({paths['brief']})"
-    return paths
-
-
-def _is_numbered(columns: Columns, name: str, rivals: Sequence[str]) -> bool:
-    """Whether a column holds only whole numbers, while another that might be the brief holds words."""
-    others = [other for other in (*rivals, "text") if other != name and other in columns]
-    return all(str(value).isdigit() for value in columns.values(name)) and any(map(columns.has_words, others))
-
-
-def _names_a_data_set(columns: Columns, brief: str) -> bool:
-    """Whether `source` holds names such as sharegpt, with no more of them than there are briefs."""
-    if any(isinstance(value, list) for value in columns.values("source")):
-        return not any(" " in str(name) for value in columns.values("source") for name in value)
-    return not columns.has_prose("source") and 0 < columns.distinct("source") <= columns.distinct(brief)
-
-
-def _second_brief(columns: Columns, brief: str, names: Sequence[str]) -> str:
-    """Another column that is named like a brief, and says something that the brief does not."""
-    for name in names:
-        pairs = [(row.get(columns.key(name)), row.get(columns.key(brief))) for row in columns.rows]
-        if columns.has_prose(name) and any(
-            isinstance(one, str) and one.strip() not in str(other) for one, other in pairs
-        ):
-            return name
-    return ""
-
-
-def _refuse_columns_of_rows(columns: Columns, brief: str) -> None:
-    """Refuse a table that is stored a column at a time, whose one record would pass for one task."""
-    for value in columns.values(brief):
-        listed_texts = isinstance(value, list) and len(value) > 1 and not turns_of(value, "user")
-        if listed_texts or (isinstance(value, dict) and value and all(map(str.isdigit, value))):
-            key = columns.key(brief)
-            raise Unclear(f"`{key}` holds several values, not one brief.", [{"rows": "transposed(@)"}])
-
-
 def _with_outputs(paths: Maps, columns: Columns, wanted: Maps, *, infer: bool) -> Maps:
+    """The paths with those of the candidates: what the user `wanted` and, with `infer`, what names show."""
     wanted = {field: path for field, path in wanted.items() if field not in (*TASK_FIELDS, "candidates")}
     read = {folded(key) for path in (*paths.values(), *wanted.values()) for key in keys_in(path)}
-    free = columns.only(name for name in columns if name not in read)
+    free = columns.without(*read)
     if infer and "candidates" not in paths and _found(wanted, columns.rows).keys().isdisjoint(CONTENT):
         paths = paths | several_outputs(free, paths)
     scopes, own = columns.rows, free
@@ -212,13 +138,13 @@ def _are_answered(path: str, columns: Columns) -> bool:
 def _candidate_paths(paths: Maps, own: Columns, row: Columns) -> Maps:
     """The paths of a candidate's fields, from its `own` columns and, if it is one of several, its row's."""
     several = "candidates" in paths
-    names = _first_named(words.CANDIDATE_NAMES, own)
+    names = own.first_named(words.CANDIDATE_NAMES)
     found = {field: own.path(name) for field, name in names.items()}
     if several:
-        extra = _first_named({"id": ("id",), "author": ("key",)}, own)
+        extra = own.first_named({"id": ("id",), "author": ("key",)})
         # What a row says once is not said of each of its candidates, unless it is their author.
         each = [name for name in words.AUTHOR_LISTS if name in row and _is_parallel(name, row, paths)]
-        shared = _first_named({"author": (*each, *words.CANDIDATE_NAMES["author"])}, row)
+        shared = row.first_named({"author": (*each, *words.CANDIDATE_NAMES["author"])})
         found = (
             {f: own.path(n) for f, n in extra.items()} | {f: row.path(n) for f, n in shared.items()} | found
         )

@@ -18,7 +18,7 @@ COMBINING = (
 SOFT = "\xad"
 """The soft hyphen, which stands for every invisible character once a text is regular."""
 
-_LOOK_ALIKES = ("'‘’‚‛ʼ′´٬", '"“”„‟«»″', "-‐‑", "–‒", "—―", ".٫", "/⁄∕", "≤⩽≦", "≥⩾≧")
+_LOOK_ALIKES = ("'‘’‚‛ʼ′´٬", '"“”„‟«»″', "-‐‑﹣", "–‒", "—―", ".٫", "/⁄∕", "<﹤≪", ">﹥≫", "≤⩽≦≲", "≥⩾≧≳")
 _REGULAR = {mark: marks[0] for marks in _LOOK_ALIKES for mark in marks}
 _FOLDED_MARKS = str.maketrans({**dict.fromkeys("–—−", "-"), SOFT: None, "≤": "<=", "≥": ">=", "ı": "i"})
 

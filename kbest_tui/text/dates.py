@@ -55,10 +55,19 @@ _MONTH_SHAPES = (
     r"(?<![-/.])(?P<month>\d\d?)[-/.](?P<year>\d{4})(?!\d)",
     r"(?P<year>\d{4}) ?[-/.年년] ?(?P<month>\d\d?)(?!\d)",
 )
-_TIME = r"""(?ix)
+_MORNING = r"a\.?[ ]?m\b|in[ ]the[ ]morning|du[ ]matin|de[ ]la[ ]mañana|da[ ]manhã|утра"
+_AFTERNOON = (
+    r"p\.?[ ]?m\b|in[ ]the[ ](?:afternoon|evening)|du[ ]soir|de[ ]l'après-midi|de[ ]la[ ](?:tarde|noche)"
+    r"|da[ ](?:tarde|noite)|(?:uhr[ ])?(?:nachmittags|abends)|вечера"
+)
+_TIME = rf"""(?ix)
+    (?:(?:(?P<am_first>上午|早上|凌晨|午前|오전)|(?P<pm_first>下午|晚上|午後|오후))[ ]?)?
     (?<![\d:])(?<!\d\.)(?P<hour>\d\d?)
-    (?: [:.h](?P<minute>\d\d)(?:(?P<second>:\d\d)|(?!\.?\d)) | (?=[ ]?(?:[ap]\.?m|uhr)\b) )
-    (?:[ ]?(?P<half>[ap])\.?m\b)?
+    (?: (?:[:.h]|[時时点시][ ]?(?=\d\d[分분]))(?P<minute>\d\d)(?:(?P<second>:\d\d)|(?!\.?\d))
+      | (?=[ ]?(?:{_MORNING}|{_AFTERNOON}|uhr\b)|[時时点시](?![ ]?[\d半반間间간]))
+    )
+    (?:[ ]?(?:(?P<am>{_MORNING})|(?P<pm>{_AFTERNOON})))?
+    (?=(?P<until_pm>(?-x:{_TO})\d\d?(?:[:.]\d\d)?[ ]?(?:{_AFTERNOON}))|)
     (?=[ ]?(?:UTC|GMT)??(?P<zone>[-+]\d\d:?\d\d|(?:Z|UTC|GMT)\b(?![-+]\d))|)   # It may be a span's end.
 """
 
@@ -88,13 +97,23 @@ def months_in(text: str) -> Iterator[tuple[str, Span]]:
 def times_in(text: str) -> Iterator[tuple[str, Span]]:
     """Each time of day as HH:MM:SS, with its place. One with a zone is given with its offset too."""
     for found in re.finditer(_TIME, regular(text)):
-        hour = int(found["hour"])
-        if found["half"]:
-            hour = hour % 12 + (12 if found["half"].lower() == "p" else 0)
-        time = f"{hour:02}:{found['minute'] or '00'}{found['second'] or ':00'}"
-        yield time, found.span()
-        if found["zone"]:
-            yield time + _offset(found["zone"]), found.span()
+        for hour in _hours(found):
+            time = f"{hour:02}:{found['minute'] or '00'}{found['second'] or ':00'}"
+            yield time, found.span()
+            if found["zone"]:
+                yield time + _offset(found["zone"]), found.span()
+
+
+def _hours(time: re.Match[str]) -> tuple[int, ...]:
+    """The hours of the day that a time may mean. The first of "9:30-11:30 PM" may be in either half."""
+    hour = int(time["hour"])
+    if hour > 12:  # The "am" of "14:30 am Montag" is German.
+        return (hour,)
+    if time["pm"] or time["pm_first"]:
+        return (hour % 12 + 12,)
+    if time["am"] or time["am_first"]:
+        return (hour % 12,)
+    return (hour, hour % 12 + 12) if time["until_pm"] else (hour,)
 
 
 def _offset(zone: str | None) -> str:

@@ -144,7 +144,24 @@ class Passages:
                     parts[value].append(([values[0] for values in readings], span))
             for value in self._ratio(at):
                 parts[value].append(([], (token.start, self._tokens[at + 2].end)))
+            for value, end in self._sums(at):
+                parts[value].append(([], (token.start, end)))
         return parts
+
+    def _sums(self, at: int) -> Iterator[tuple[Decimal, int]]:
+        """The value of "3 crore 20 lakh" or "1 million 200 thousand" after each further term, and its end."""
+        first = self._tokens[at].number
+        if not (first and first.scaled):
+            return
+        total = previous = first.scaled[0]
+        while self._tokens[at + 1].key and (number := self._tokens[at + 2].number):
+            term = next(iter(number.scaled or number.values), None)
+            if term is None or not 0 < term < previous or number.comparison:
+                return
+            total, previous, at = total + term, term, at + 2
+            yield total, number.scale_end
+            if not number.scaled:
+                return
 
     def _ratio(self, at: int) -> tuple[Decimal, ...]:
         """The value of 2/5, whose parts are numbers in their own right, as those of 120/80 are."""
@@ -174,15 +191,17 @@ class Passages:
 
     @cached_property
     def _times(self) -> dict[str, Span]:
-        return self._places(times_in)
+        return self._places(times_in, margin=_AROUND)  # A quote may stop short of its "PM".
 
-    def _places(self, read: Callable[[str], Iterator[tuple[str, Span]]]) -> dict[str, Span]:
-        """All that a reader finds in the spans, with its place in the source."""
-        return {
-            reading: (start + first, start + last)
-            for start, end in self._spans
-            for reading, (first, last) in read(self._source[start:end])
-        }
+    def _places(self, read: Callable[[str], Iterator[tuple[str, Span]]], margin: int = 0) -> dict[str, Span]:
+        """The place of all that a reader finds in the spans, given `margin` characters around each."""
+        places = {}
+        for start, end in self._spans:
+            offset = max(start - margin, 0)
+            for reading, (first, last) in read(self._source[offset : end + margin]):
+                if offset + first < end and offset + last > start:
+                    places[reading] = offset + first, offset + last
+        return places
 
     def _phrase(self, wanted: list[Token]) -> Span | None:
         """Where the tokens stand in a row, starting and ending at the edges of words and numbers."""

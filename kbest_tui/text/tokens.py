@@ -24,7 +24,7 @@ _ELIDED = ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "dell", "all", "nell")
 _PERIODS = ("minute", "hour", "day", "week", "month", "year")
 """Words that stand apart in "30-day". Any other is one with its number, as in "2-propanol"."""
 _MINUS_BEFORE = re.compile(
-    r"(?i)(?:(?<![a-zа-я])(?:minus|negative|moins|menos|meno|минус) |(?<![^\s:=])(?<![\d%] )[-−–] |[▲△▼] ?"
+    r"(?i)(?:(?<![a-zа-я])(?:minus|negative|moins|menos|meno|минус) |(?<![^\s:=])(?<![\d%] )[-−–] |[▲△▼⁻] ?"
     r"|(?:\./\.|-/-) |(?<!\S)—"
     # A dash that joins nothing, then perhaps a currency that kbest does not know.
     r"|(?<![\w)\]%°€$])(?<!\+/)[-−–](?:[^\s\d<>]{1,5} {0,3}| {2,3})?)\Z"

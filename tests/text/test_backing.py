@@ -40,6 +40,18 @@ READINGS = [
     ("Umsatz 3,2 Mrd. Euro, 40k users, 450 T€", [3.2e9, 40000, 450000], [3.2e6, 32, 450e12]),
     ("売上は1億2000万円、利益は▲350万円", [120000000, -3500000], [2000, 1]),
     ("المبلغ ١٢٬٥٠٠ ريال", [12500], [500]),
+    ("paid 3 crore 20 lakh, then 1 million 200 thousand 50", [32000000, 1200000, 1200050], [320, 33200050]),
+    ("net ﹣500 at ≪5 ppm", [-500, "<5 ppm"], [500, 5]),
+    ("low of ⁻5 C", [-5], [50]),
+    ("a las 3:30 p. m. o 9:15 de la noche", ["15:30:00", "21:15:00"], ["03:30:00", "09:15:00"]),
+    ("at 3:30 in the afternoon", ["15:30:00"], ["03:30:00"]),
+    (
+        "午後3時30分、下午4:10、오후 5시",
+        ["15:30:00", "16:10:00", "17:00:00"],
+        ["03:30:00", "04:10:00", "15:00:00"],
+    ),
+    ("open 2:30-4:30 PM", ["14:30:00", "02:30:00", "16:30:00"], ["04:30:00"]),
+    ("um 14:30 am Montag, 8:15 Uhr abends", ["14:30:00", "20:15:00"], ["02:30:00", "08:15:00"]),
     ("rate of 8%", [8, 0.08, "8 %"], [0.8]),
     ("Level <5 ppm.", ["<5 ppm", "< 5", "ppm"], ["5 ppm", 5, ">5 ppm"]),
     ("eGFR ≥ 60, fee >$20", [">=60", ">$20"], [60, ">60", "$20", 20]),
@@ -192,3 +204,11 @@ def test_words_found_as_they_stand_are_also_found_by_their_tokens(pieces, value)
     source = "".join(pieces)
     if backs(source, value):
         assert Passages(source, {(0, len(source)): source}).find(value)
+
+
+def test_a_time_is_read_with_the_words_around_its_quote():
+    source = "Doors open at 3:30 PM and shut at 5:00 PM."
+    passages = Passages(source, {(11, 18): "at 3:30"})
+    assert passages.find("15:30:00")
+    assert not passages.find("03:30:00")
+    assert not passages.find("17:00:00")
