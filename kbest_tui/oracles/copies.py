@@ -1,10 +1,9 @@
 """Fills a check's folder with copies of the oracle's files, and puts a used folder back as it was."""
 
 # For many small files, pathlib would take longer than the copying.
-# ruff: noqa: PTH101, PTH102, PTH115, PTH117, PTH118, PTH120, PTH211
+# ruff: noqa: PTH102, PTH115, PTH117, PTH118, PTH120, PTH211
 
 import os
-import shlex
 import shutil
 import stat
 from collections.abc import Iterable
@@ -13,8 +12,9 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from kbest_tui.model.settings import Oracle
-from kbest_tui.oracles.files import NODE_MODULES, environment_of, remove, walk
+from kbest_tui.oracles.files import NODE_MODULES, environment_of, remove, walk, write_launcher
 from kbest_tui.oracles.mentions import words_in_command
+from kbest_tui.process.folder_watch import FolderWatch, holds_files_open
 
 Signature = tuple[int, ...]
 
@@ -51,6 +51,11 @@ class CopyPlan:
         files = [entry.source for entry in self._entries.values() if entry.kind == "file"]
         return len(files) > _MANY_FILES or sum(map(os.path.getsize, files)) > _MANY_BYTES
 
+    def folders(self, root: Path) -> list[str]:
+        """Returns `root` and every folder that `fill` makes in it."""
+        inner = (name for name, entry in self._entries.items() if entry.kind == "folder")
+        return [str(root), *(f"{root}/{name}" for name in inner)]
+
     def fill(self, root: Path) -> None:
         self._make(root, self._entries)
 
@@ -80,8 +85,7 @@ class CopyPlan:
             elif kind == "link":
                 os.symlink(source, path)
             else:
-                Path(path).write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.quote(source)} "$@"\n'))
-                os.chmod(path, 0o755)
+                write_launcher(Path(path), source)
 
     def _add_all(self, source: Path, name: str) -> None:
         if source.name == NODE_MODULES:
@@ -123,8 +127,33 @@ class CopyPlan:
         self._entries[name] = entry
 
 
-def signatures(root: Path) -> dict[str, Signature]:
-    """Returns the signature of everything under `root`, by path. What cannot be read is left out."""
+class ImportedCopy:
+    """The folder that a process has imported a python oracle from, and how it stood just afterwards."""
+
+    def __init__(self, root: Path, importer: int) -> None:
+        self._root = root
+        self._as_imported, self._folders = _scan(root)
+        self._watch = FolderWatch()
+        # A watch would miss writes through a memory map of a file that the importer keeps open.
+        self._is_watched = len(self._as_imported) > _MANY_FILES and not holds_files_open(importer, root)
+        self._watch_anew()
+
+    def has_changed(self) -> bool:
+        if not self._watch.may_have_changed():
+            return False
+        self._watch_anew()
+        return _scan(self._root)[0] != self._as_imported
+
+    def close(self) -> None:
+        self._watch.close()
+
+    def _watch_anew(self) -> None:
+        if self._is_watched:
+            self._watch.start(self._folders)
+
+
+def _scan(root: Path) -> tuple[dict[str, Signature], list[str]]:
+    """Returns the signature of all that can be read under `root`, by path, and the folders that hold it."""
     found: dict[str, Signature] = {}
     folders = [str(root)]
     for folder in folders:
@@ -133,7 +162,7 @@ def signatures(root: Path) -> dict[str, Signature]:
                 found[entry.path] = _signature(entry.stat(follow_symlinks=False))
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(entry.path)
-    return found
+    return found, folders
 
 
 def _signature(status: os.stat_result) -> Signature:

@@ -11,7 +11,7 @@ from kbest_tui.model.errors import KbestError, NothingLearnt
 from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.command import Finding, check_command, set_up
-from kbest_tui.oracles.function import Function
+from kbest_tui.oracles.function import FunctionProcess
 from kbest_tui.oracles.job import Job, Result
 from kbest_tui.oracles.machine_faults import require_room, shortage_behind
 from kbest_tui.oracles.workspace import Workspace, Workspaces
@@ -28,7 +28,7 @@ class Executor:
         self._lock = threading.Lock()
         self._stack = ExitStack()
         self._workspaces: dict[Oracle, Workspaces] = {}
-        self._functions: dict[tuple[int, Oracle], Function] = {}
+        self._functions: dict[tuple[int, Oracle], FunctionProcess] = {}
 
     def close(self) -> None:
         self._stack.close()
@@ -70,9 +70,10 @@ class Executor:
             require_room(found.verdict.detail, found.verdict.output, *(case.message for case in cases))
         return found
 
-    def _function(self, oracle: Oracle) -> Function:
+    def _function(self, oracle: Oracle) -> FunctionProcess:
         key = threading.get_ident(), oracle
         with self._lock:
             if key not in self._functions:
-                self._functions[key] = self._stack.enter_context(closing(Function(oracle, self.cancel)))
+                made = FunctionProcess(oracle, self.cancel)
+                self._functions[key] = self._stack.enter_context(closing(made))
             return self._functions[key]

@@ -1,6 +1,7 @@
 """Walks, reads and copies the user's files that an oracle is made of."""
 
 import os
+import shlex
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -83,12 +84,23 @@ def lay(source: Path, tree: Path, place: Path) -> None:
     """Copies a file or folder over whatever is in the way, and never through a link that a patch made."""
     for file in files_in(source):
         inner = place / file.relative_to(source)
-        for step in (tree / parent for parent in reversed(inner.parents)):
-            if step.is_symlink() or step.is_file():
-                step.unlink()
-            step.mkdir(exist_ok=True)
-        remove(tree / inner)
+        clear_way(tree, inner)
         shutil.copy2(file, tree / inner)
+
+
+def clear_way(tree: Path, path: Path | str) -> None:
+    """Makes the path's folders, and removes whatever stands at it or in their place."""
+    for folder in (tree / parent for parent in reversed(Path(path).parents)):
+        if folder.is_symlink() or folder.is_file():
+            folder.unlink()
+        folder.mkdir(exist_ok=True)
+    remove(tree / path)
+
+
+def write_launcher(file: Path, *command: str) -> None:
+    """Writes a script that runs the command with the script's own arguments."""
+    file.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'))
+    file.chmod(0o755)
 
 
 def remove(path: Path) -> None:

@@ -7,7 +7,7 @@ import select
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -18,7 +18,7 @@ from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError, NothingLearnt
 from kbest_tui.model.settings import Oracle
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.oracles.copies import Signature, signatures
+from kbest_tui.oracles.copies import ImportedCopy
 from kbest_tui.oracles.invocation import KEEP, REMEDIES, confinement_of, output_of, task_of, timeout_of
 from kbest_tui.oracles.machine_faults import require_own_end
 from kbest_tui.oracles.workspace import Workspace, folder_for
@@ -33,7 +33,7 @@ _IMPORT_SECONDS = 300
 _SLACK_SECONDS = 10
 
 
-class Function:
+class FunctionProcess:
     """One thread's link to a process that has imported a python oracle.
 
     It is imported from a copy of the oracle's files. After a call that changes the copy, the next call gets
@@ -41,10 +41,10 @@ class Function:
     """
 
     _source: Workspace
+    _copy: ImportedCopy
 
     def __init__(self, oracle: Oracle, cancel: threading.Event) -> None:
         self._oracle, self._cancel = oracle, cancel
-        self._as_imported: dict[str, Signature] = {}
         self._file, _, self._name = oracle.target.rpartition(":")
         self._forker: subprocess.Popen[bytes] | None = None
         self._stack = ExitStack()
@@ -68,7 +68,7 @@ class Function:
         if finished is None:
             self.close()
             raise NothingLearnt("the process that runs the check was stopped from outside")
-        if signatures(self._source.root) != self._as_imported:
+        if self._copy.has_changed():
             self.close()
         require_own_end(finished)
         verdict = Verdict("fail", finished.ending(timeout_of(check)))
@@ -103,7 +103,7 @@ class Function:
         self._forker = forker = start(words, cwd=self._source.cwd, env=env, confinement=confinement)
         self._stack.enter_context(ends_with_kbest(forker.pid))
         if (fault := self._ask(None, _IMPORT_SECONDS)) == "":
-            self._as_imported = signatures(self._source.root)
+            self._copy = self._stack.enter_context(closing(ImportedCopy(self._source.root, forker.pid)))
             return
         self.close()
         if fault is None:

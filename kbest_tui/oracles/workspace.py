@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from kbest_tui.model.settings import Oracle
 from kbest_tui.oracles.copies import CopyPlan, Signature
 from kbest_tui.process.cleanup import temporary_folder
 from kbest_tui.process.confinement import Confinement
+from kbest_tui.process.folder_watch import FolderWatch
 
 
 @dataclass
@@ -34,6 +36,14 @@ class Workspace:
         """Is called once the oracle's setup command has succeeded here."""
 
 
+class _ReusedCopy(NamedTuple):
+    """A folder that serves one check after another."""
+
+    root: Path
+    made: dict[str, Signature]
+    watch: FolderWatch
+
+
 class Workspaces:
     """Lends out one oracle's workspaces, each to one check at a time."""
 
@@ -41,7 +51,8 @@ class Workspaces:
         self._home = Path(oracle.folder)
         self._plan = CopyPlan(oracle)
         self._reuse = self._plan.is_heavy()
-        self._idle: list[tuple[Path, dict[str, Signature]]] = []
+        self._is_watched = oracle.kind == "python"  # A command's folder gets the candidate's file each time.
+        self._idle: list[_ReusedCopy] = []
         self._stack = ExitStack()
 
     def close(self) -> None:
@@ -64,13 +75,20 @@ class Workspaces:
     @contextmanager
     def _restored(self) -> Iterator[Path]:
         try:
-            root, made = self._idle.pop()
-            self._plan.restore(root, made)
+            copy = self._idle.pop()
+            self._restore(copy)
         except (IndexError, OSError):  # None is idle, or the last check left what cannot be removed.
-            root, made = self._stack.enter_context(temporary_folder()), {}
-            self._plan.restore(root, made)
-        yield root
-        self._idle.append((root, made))
+            root = self._stack.enter_context(temporary_folder())
+            copy = _ReusedCopy(root, {}, self._stack.enter_context(closing(FolderWatch())))
+            self._restore(copy)
+        yield copy.root
+        self._idle.append(copy)
+
+    def _restore(self, copy: _ReusedCopy) -> None:
+        if copy.watch.may_have_changed():
+            self._plan.restore(copy.root, copy.made)
+            if self._is_watched:
+                copy.watch.start(self._plan.folders(copy.root))
 
 
 @contextmanager

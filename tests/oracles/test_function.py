@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ from tests.support.oracles import (
     statuses,
     verdicts,
 )
+from tests.support.repos import write
 
 RUNS = "import os, sys, time\ndef f(candidate, task):\n    exec(candidate.text)\n    return True\n"
 
@@ -59,6 +61,42 @@ def test_no_call_sees_what_another_did_to_the_functions_files(harm):
     text += "    assert not DB.execute('select * from t').fetchall()\n    exec(c.text)\n    return True\n"
     checked([f"{harm}  # {n}" for n in range(3)], *oracle(text), "--jobs", 1)
     assert statuses() == ["pass"] * 3
+
+
+def many_files():
+    write("data/inner", {str(number): "good" for number in range(150)})
+
+
+@pytest.mark.parametrize("folder", ["pathlib.Path(__file__).parent", "pathlib.Path()"], ids=["beside", "cwd"])
+def test_no_call_sees_what_another_did_to_one_of_many_files(folder):
+    many_files()
+    harms = ["FILE.write_text('evil')", "FILE.unlink()", "FILE.chmod(0o777)", "FILE.with_name('new').touch()"]
+    harms += ["FILE.parent.rename('moved')", "f = FILE.open('r+b'); mmap.mmap(f.fileno(), 0)[:] = b'evil'"]
+    text = f"import mmap, os, pathlib\nFILE = {folder} / 'data' / 'inner' / '7'\ndef f(c, t):\n"
+    text += "    assert FILE.read_text() == 'good' and not os.access(FILE, os.X_OK)\n"
+    text += "    assert len(os.listdir(FILE.parent)) == 150\n    exec(c.text)\n    return True\n"
+    candidates = [code for n, harm in enumerate(harms) for code in (harm, str(n))]
+    checked(candidates, *oracle(text), "--with", "data", "--jobs", 1)
+    assert statuses() == ["pass"] * len(candidates)
+
+
+def test_no_call_sees_what_another_wrote_to_a_file_that_was_mapped_on_import():
+    many_files()
+    text = "import mmap\nFILE = open('data/inner/7', 'r+b')\nMAP = mmap.mmap(FILE.fileno(), 0)\n"
+    text += "def f(c, t):\n    found, MAP[:] = MAP[:], b'evil'\n    return found == b'good'\n"
+    checked(["a", "b"], *oracle(text), "--with", "data", "--jobs", 1)
+    assert statuses() == ["pass", "pass"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+def test_many_files_are_not_scanned_again_after_calls_that_only_read_them(monkeypatch):
+    many_files()
+    scans, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: scans.append(str(path)) or scandir(path))
+    text = "def f(c, t):\n    return open('data/inner/7').read() == 'good'\n"
+    checked(list("abcdefgh"), *oracle(text), "--with", "data", "--jobs", 1)
+    assert statuses() == ["pass"] * 8
+    assert 0 < sum("/work/data/inner" in path for path in scans) < 8
 
 
 def test_it_is_imported_once_and_each_candidate_starts_afresh():
