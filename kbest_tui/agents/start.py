@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from kbest_tui.agents.plan import RacePlan
 from kbest_tui.agents.uncommitted import unseen_work
-from kbest_tui.git.ignored import declined, is_within, untracked
+from kbest_tui.git.ignored import declined, untracked
+from kbest_tui.git.paths import is_within
 from kbest_tui.model.checks import base_check
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Race

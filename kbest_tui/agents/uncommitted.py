@@ -6,7 +6,8 @@ from pathlib import Path
 
 from kbest_tui.agents import project
 from kbest_tui.git.changes import differ
-from kbest_tui.git.ignored import is_within, untracked
+from kbest_tui.git.ignored import untracked
+from kbest_tui.git.paths import is_within
 from kbest_tui.git.repository import uncommitted
 from kbest_tui.model.candidates import MAX_CONTENT_BYTES, Base
 from kbest_tui.model.errors import KbestError

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from kbest_tui.git.changes import Change, Differ
 from kbest_tui.git.checkout import commit_patch, restore_repository
 from kbest_tui.git.command import STOCK, ask, git
-from kbest_tui.git.ignored import carried, is_within
+from kbest_tui.git.ignored import carried
+from kbest_tui.git.paths import is_within
 from kbest_tui.model.candidates import MAX_CONTENT_BYTES
 from kbest_tui.oracles.checkouts.furnish import Checkout
 

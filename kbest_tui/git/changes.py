@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from kbest_tui.git.checkout import borrow, borrow_also, fetch_missing
+from kbest_tui.git.checkout import SUBMODULE, borrow, borrow_also, fetch_missing
 from kbest_tui.git.command import STOCK, GitError, ask, git
 from kbest_tui.git.inherited import read_config
 from kbest_tui.git.repository import fork_point
-from kbest_tui.git.snapshot import SUBMODULE, edited, grafted, snapshot
+from kbest_tui.git.snapshot import edited, grafted, snapshot
 from kbest_tui.model.candidates import Base
 from kbest_tui.process.cleanup import temporary_folder
 
@@ -23,10 +23,10 @@ _LITTER = ("__pycache__", ".DS_Store", ".aider.*history*", ".aider.tags.*", "**/
 def differ(base: Base, *worktrees: Path) -> Iterator["Differ"]:
     """A `Differ` for the base, which can also read the commits of the worktrees."""
     with temporary_folder() as folder:
-        borrow(Path(folder), base)
+        borrow(folder, base)
         for worktree in worktrees:
-            borrow_also(Path(folder), worktree)
-        yield Differ(Path(folder), base)
+            borrow_also(folder, worktree)
+        yield Differ(folder, base)
 
 
 class Differ:

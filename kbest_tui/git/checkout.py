@@ -12,6 +12,9 @@ from kbest_tui.model.candidates import Base
 from kbest_tui.model.errors import KbestError
 from kbest_tui.process.cleanup import temporary_folder
 
+SUBMODULE = "160000"
+"""The mode by which git marks a submodule."""
+
 _ALTERNATES = ".git/objects/info/alternates"
 
 # These outrank the user's own settings for whatever runs git in a checkout.
@@ -80,14 +83,20 @@ def borrow(folder: Path, base: Base) -> Path:
         raise KbestError(f"{base.repo} is no longer a git repository with commit {base.commit[:12]}.")
     theirs = Path(base.repo, found.rpartition("\n")[0]).resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    hashing = "sha256" if len(base.commit) == 64 else "sha1"
     # The tags are copied as a file of packed refs, which only the "files" format reads.
     variables = {**STOCK, "GIT_DEFAULT_REF_FORMAT": "files"}
-    git(folder, "init", "--template=", "--initial-branch=main", f"--object-format={hashing}", env=variables)
+    git(
+        folder, "init", "--template=", "--initial-branch=main", object_format_flag(base.commit), env=variables
+    )
     (folder / _ALTERNATES).write_bytes(bytes(theirs / "objects") + b"\n")
     with suppress(FileNotFoundError):
         shutil.copyfile(theirs / "shallow", folder / ".git/shallow")
     return theirs
+
+
+def object_format_flag(commit: str) -> str:
+    """The flag with which `git init` makes a repository that can hold this commit."""
+    return f"--object-format={'sha256' if len(commit) == 64 else 'sha1'}"
 
 
 def borrow_also(folder: Path, other: Path) -> None:
@@ -111,7 +120,7 @@ def fetch_missing(repo: str, commit: str, config: Config) -> None:
 def submodules(repo: Path, tree: str) -> dict[str, str]:
     """The commit of each submodule of a commit or tree, by path."""
     entries = git(repo, "ls-tree", "-r", "-d", "-z", tree, env=STOCK).split("\0")
-    found = (entry.split("\t", 1) for entry in entries if entry.startswith("160000 "))
+    found = (entry.split("\t", 1) for entry in entries if entry.startswith(SUBMODULE))
     return {path: facts.split()[2] for facts, path in found}
 
 

@@ -3,7 +3,7 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from kbest_tui.model.errors import KbestError, NothingLearnt
@@ -69,3 +69,8 @@ def ask(folder: Path | str, *args: str) -> str:
 def git_path(folder: Path | str, name: str) -> Path:
     """Where a repository keeps `name`, such as its `index`, whichever of its worktrees `folder` is in."""
     return Path(folder, git(folder, "rev-parse", "--git-path", name).removesuffix("\n")).resolve()
+
+
+def null_separated(paths: Iterable[str]) -> str:
+    """Paths as git reads them with `-z --stdin`."""
+    return "".join(f"{path}\0" for path in paths)

@@ -1,10 +1,11 @@
 """Lists the files of the user's tree that no commit has. A folder stands for all that is in it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from kbest_tui.git.command import GitError, ask, git
+from kbest_tui.git.command import GitError, ask, git, null_separated
+from kbest_tui.git.paths import is_within
 from kbest_tui.model.candidates import Base
 from kbest_tui.model.errors import KbestError
 
@@ -32,11 +33,6 @@ def declined(base: Base) -> list[str]:
     return _ignored_matches(base.repo, [glob[1:] for glob in _globs(base) if glob.startswith("!")])
 
 
-def is_within(path: str, others: Collection[str]) -> bool:
-    """Whether the path is one of the others, or lies inside one."""
-    return path in others or any(str(parent) in others for parent in PurePosixPath(path).parents)
-
-
 def _globs(base: Base) -> list[str]:
     file = Path(base.repo, INCLUDE_FILE)
     lines = file.read_text("utf-8-sig", "surrogateescape").splitlines() if file.is_file() else []
@@ -53,7 +49,7 @@ def _ignored_matches(repo: str, globs: Iterable[str]) -> list[str]:
     with suppress(GitError):  # It fails if it finds none.
         # Usually all are ignored, which spares a second walk of the tree.
         found = git(
-            repo, "check-ignore", "--no-index", "-z", "--stdin", stdin="".join(f"./{p}\0" for p in named)
+            repo, "check-ignore", "--no-index", "-z", "--stdin", stdin=null_separated(f"./{p}" for p in named)
         )
         if found.count("\0") == len(named):
             return sorted(named)

@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from kbest_tui.git.command import GitError, environment, git, git_path
-from kbest_tui.git.merging import Merged, is_file, merge, null_separated, paths_of
+from kbest_tui.git.command import GitError, environment, git, git_path, null_separated
+from kbest_tui.git.merging import Merged, merge, paths_of
 from kbest_tui.git.patching import DoesNotApply
+from kbest_tui.git.paths import is_file
 from kbest_tui.git.repository import commit_of, uncommitted
 from kbest_tui.git.swap import Journal, Swap
 from kbest_tui.model.candidates import Base

@@ -4,12 +4,13 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Literal, NamedTuple
 
-from kbest_tui.git.command import STOCK, git, git_path
+from kbest_tui.git.checkout import SUBMODULE
+from kbest_tui.git.command import STOCK, git, git_path, null_separated
 from kbest_tui.git.patching import DoesNotApply, apply_patch
-from kbest_tui.git.snapshot import SUBMODULE
+from kbest_tui.git.paths import is_file, is_inside
 from kbest_tui.model.candidates import Base
 from kbest_tui.text.patch import parse
 
@@ -19,7 +20,7 @@ Presence = Literal["absent", "present", "unclear"]
 _SETTINGS = ("-c", "core.safecrlf=false", "-c", "core.sparseCheckout=false")
 
 
-class Change(NamedTuple):
+class StoredFile(NamedTuple):
     """What git would store at a path. The mode is all zeros if the path is removed."""
 
     path: str
@@ -31,7 +32,7 @@ class Merged(NamedTuple):
     """The outcome of a patch: the files to put in place or remove, and what git would store for them."""
 
     paths: list[str]
-    changes: list[Change]
+    changes: list[StoredFile]
 
 
 def merge(base: Base, patch: str, out: Path) -> Merged:
@@ -71,17 +72,6 @@ def paths_of(patch: str) -> list[str]:
     return paths
 
 
-def is_inside(path: str) -> bool:
-    """Whether a relative path stays among a working tree's own files."""
-    parts = PurePosixPath(path.casefold()).parts
-    return bool(parts) and "\0" not in path and not {"/", "..", ".git"}.intersection(parts)
-
-
-def is_file(path: Path) -> bool:
-    """Whether there is a file or a link at the path. What lies beyond a link to a folder does not count."""
-    return (path.is_symlink() or path.is_file()) and path.parent.resolve() == path.parent
-
-
 def applies(repo: Path, patch: str, *flags: str) -> bool:
     """Whether `git apply` would take the patch in that working tree."""
     try:
@@ -116,7 +106,7 @@ class _Merger:
             # With context and the ids of its blobs, the change is found again in a file that has moved on.
             self._patch = self._git("diff-tree", "-p", "--binary", "--full-index", "-M", *self._on_base)
 
-    def merge(self) -> list[Change]:
+    def merge(self) -> list[StoredFile]:
         """Applies the patch to the working tree's files, as git would store them, and lists the changes."""
         before = self._working_tree()
         # A patch that was not made on the base says only where it goes now, so that comes first.
@@ -132,7 +122,7 @@ class _Merger:
         self._merged = (before, self._tree())
         words = self._git("diff-tree", "-r", "-z", *self._merged).split("\0")[:-1]
         records = zip(words[1::2], map(str.split, words[::2]), strict=True)
-        return [Change(path, facts[1], facts[3]) for path, facts in records]
+        return [StoredFile(path, facts[1], facts[3]) for path, facts in records]
 
     def merged_whole(self) -> bool:
         """Whether the merge changed as many lines as the patch does on its base."""
@@ -185,8 +175,3 @@ class _Merger:
 
     def _git(self, *args: str, stdin: str = "") -> str:
         return git(self._repo, *_SETTINGS, *args, stdin=stdin, env=self._env)
-
-
-def null_separated(paths: list[str]) -> str:
-    """Paths as git reads them with `-z --stdin`."""
-    return "".join(f"{path}\0" for path in paths)

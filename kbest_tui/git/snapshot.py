@@ -6,10 +6,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from kbest_tui.git.checkout import borrow_also, submodules
-from kbest_tui.git.command import STOCK, GitError, ask, git, git_path
-
-SUBMODULE = "160000"
+from kbest_tui.git.checkout import SUBMODULE, borrow_also, submodules
+from kbest_tui.git.command import STOCK, GitError, ask, git, git_path, null_separated
 
 Entry = tuple[str, str, str]
 """A path, its mode and its object. Mode 0 removes the path."""
@@ -95,9 +93,7 @@ def _correct_conversions(run: partial[str], since: str) -> None:
     files = [path for path, record in records.items() if record[1].startswith("100")]
     if not files:
         return
-    listed = run(
-        "check-attr", "--stdin", "-z", "filter", "text", stdin="".join(f"{path}\0" for path in files)
-    )
+    listed = run("check-attr", "--stdin", "-z", "filter", "text", stdin=null_separated(files))
     attributes = listed.split("\0")[:-1]
     entries = []
     for path, driver, text in zip(files, attributes[2::6], attributes[5::6], strict=True):

@@ -24,9 +24,9 @@ from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles import redirect
 from kbest_tui.oracles.return_values import verdict_of
 from kbest_tui.process import landlock
-from kbest_tui.process.watch import Finished, watch
+from kbest_tui.process.watch import Finished, exit_code_of, watch
 
-Function = Callable[[SimpleNamespace, SimpleNamespace], object]
+CheckFunction = Callable[[SimpleNamespace, SimpleNamespace], object]
 
 
 def serve(file: Path, name: str) -> None:
@@ -51,7 +51,7 @@ def serve(file: Path, name: str) -> None:
             reply(_fork(function, pickle.load(requests), requests, replies))
 
 
-def _load(file: Path, name: str) -> Function:
+def _load(file: Path, name: str) -> CheckFunction:
     sys.path.insert(0, str(file.parent))
     sys.dont_write_bytecode = True
     loader = SourceFileLoader("kbest_oracle" if file.stem in sys.modules else file.stem, str(file))
@@ -60,7 +60,7 @@ def _load(file: Path, name: str) -> Function:
     sys.modules[loader.name] = module = module_from_spec(spec)
     # From the source: cached bytecode misses an edit made within the same second.
     exec(compile(file.read_bytes(), file, "exec"), vars(module))
-    function: Function = getattr(module, name)
+    function: CheckFunction = getattr(module, name)
     try:
         inspect.signature(function).bind(None, None)
     except TypeError:
@@ -75,7 +75,9 @@ def _told(error: BaseException) -> str:
     return "".join(told.format())
 
 
-def _fork(function: Function, request: dict[str, Any], requests: BinaryIO, replies: BinaryIO) -> Finished:
+def _fork(
+    function: CheckFunction, request: dict[str, Any], requests: BinaryIO, replies: BinaryIO
+) -> Finished:
     """Runs one check in a child.
 
     The verdict comes back in the place of stderr, and only if the function returned or raised.
@@ -90,27 +92,20 @@ def _fork(function: Function, request: dict[str, Any], requests: BinaryIO, repli
         os.close(ruleset)
     os.close(to_output)
     os.close(to_verdict)
-    code: int | None = None
-
-    def exit_code() -> int | None:
-        nonlocal code
-        if code is None and (ended := os.waitpid(child, os.WNOHANG))[0]:
-            code = os.waitstatus_to_exitcode(ended[1])
-        return code
 
     def hung_up() -> bool:
         return bool(select.select([requests], [], [], 0)[0])
 
     try:
         limits = {"timeout": request["timeout"], "keep": request["keep"]}
-        return watch(child, exit_code, (output, verdict), **limits, cancelled=hung_up)
+        return watch(child, exit_code_of(child), (output, verdict), **limits, cancelled=hung_up)
     finally:
         os.close(output)
         os.close(verdict)
 
 
 def _be_child(
-    function: Function, request: dict[str, Any], ruleset: int | None, output: int, to_verdict: int
+    function: CheckFunction, request: dict[str, Any], ruleset: int | None, output: int, to_verdict: int
 ) -> NoReturn:
     try:
         os.setsid()
@@ -139,7 +134,7 @@ def _be_child(
         os._exit(0)
 
 
-def _ask(function: Function, request: dict[str, Any]) -> Verdict:
+def _ask(function: CheckFunction, request: dict[str, Any]) -> Verdict:
     try:
         value = function(SimpleNamespace(**request["candidate"]), SimpleNamespace(**request["task"]))
         if inspect.iscoroutine(value):

@@ -9,7 +9,7 @@ import os
 import resource
 import signal
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from tempfile import TemporaryDirectory
 from typing import NoReturn
@@ -17,7 +17,7 @@ from typing import NoReturn
 from kbest_tui.probes.evaluation import Call, LoadedProgram, compiled
 from kbest_tui.probes.limits import WALL_TIMES_CPU, time_limit
 from kbest_tui.probes.outputs import LONGEST, NoValue
-from kbest_tui.process.watch import watch
+from kbest_tui.process.watch import exit_code_of, watch
 
 _MOST_MEMORY = 2 * 1024**3
 _LOAD_SECONDS = 3.0
@@ -70,7 +70,7 @@ class ProgramRunner:
             os.close(held)
             # The fork's own timers come first. This one is for a program that turns them off.
             deadline = _wall_seconds(self._load_seconds) + sum(_wall_seconds(limit) for _, limit in calls)
-            finished = watch(child, _poller(child), [alive], timeout=deadline, cancelled=lambda: False)
+            finished = watch(child, exit_code_of(child), [alive], timeout=deadline, cancelled=lambda: False)
             os.close(alive)
             loaded, *lines = shared[: shared.find(b"\0", 0)].decode().split("\n")
         self.raises_on_loading = loaded == "raises"
@@ -129,16 +129,3 @@ def _start_timers(seconds: float) -> None:
 
 def _wall_seconds(seconds: float) -> float:
     return max(WALL_TIMES_CPU * seconds, _LEAST_WALL_SECONDS)
-
-
-def _poller(child: int) -> Callable[[], int | None]:
-    """A function that gives the child's exit code, or None while it runs."""
-    code = None
-
-    def exit_code() -> int | None:
-        nonlocal code
-        if code is None and (ended := os.waitpid(child, os.WNOHANG))[0]:
-            code = os.waitstatus_to_exitcode(ended[1])
-        return code
-
-    return exit_code

@@ -152,6 +152,19 @@ def watch(
     )
 
 
+def exit_code_of(child: int) -> Callable[[], int | None]:
+    """Returns a function that gives a forked child's exit code, or None while it runs."""
+    code = None
+
+    def exit_code() -> int | None:
+        nonlocal code
+        if code is None and (ended := os.waitpid(child, os.WNOHANG))[0]:
+            code = os.waitstatus_to_exitcode(ended[1])
+        return code
+
+    return exit_code
+
+
 def _is_suspended(pid: int) -> bool:
     try:
         with open(f"/proc/{pid}/stat", "rb") as status:  # noqa: PTH123

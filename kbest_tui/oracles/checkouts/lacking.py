@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kbest_tui.git.ignored import INCLUDE_FILE, carried, declined, ignored, is_within
+from kbest_tui.git.ignored import INCLUDE_FILE, carried, declined, ignored
+from kbest_tui.git.paths import is_within
 from kbest_tui.model.candidates import Base
 from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError, NothingLearnt

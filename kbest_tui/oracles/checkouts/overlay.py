@@ -6,7 +6,6 @@ environment at a folder that is about to be deleted.
 
 import json
 import os
-import shlex
 import shutil
 import subprocess
 from functools import cache
@@ -14,6 +13,8 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+
+from kbest_tui.oracles.files import write_launcher
 
 _DESCRIBE = """\
 import json, site, sys
@@ -81,7 +82,7 @@ def make_overlay(theirs: Interpreter, folder: Path, startup: str) -> None:
         (folder / "pyvenv.cfg").write_text(f"{settings}version = {major}.{minor}.{micro}\n")
         inherit = ""
         for name in ("pip", f"pip{major}"):
-            _write_launcher(folder / "bin" / name, str(folder / "bin/python"), "-m", "pip")
+            write_launcher(folder / "bin" / name, str(folder / "bin/python"), "-m", "pip")
     (packages / "kbest.pth").write_text(f"{inherit}{startup}\n")
 
 
@@ -95,9 +96,4 @@ def _take_over(script: Path, copy: Path, prefix: str, folder: Path) -> None:
             copy.write_bytes((head + file.read()).replace(os.fsencode(prefix), bytes(folder)))
             copy.chmod(0o755)
         elif os.access(script, os.X_OK):
-            _write_launcher(copy, str(script))
-
-
-def _write_launcher(file: Path, *command: str) -> None:
-    file.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n', errors="surrogateescape")
-    file.chmod(0o755)
+            write_launcher(copy, str(script))

@@ -27,7 +27,7 @@ class OwnTreeJob(Job[str], frozen=True):
         if not (base and is_comparable and sys.platform == "linux") or why_unavailable():
             return ""
         with temporary_folder() as scratch:
-            place = Workspace(Path(oracle.folder), Path(base.repo, base.folder), Path(scratch))
+            place = Workspace(Path(oracle.folder), Path(base.repo, base.folder), scratch)
             place.confinement = Confinement(writable=(str(scratch),), spared=(base.repo, self.check.session))
             try:
                 own = executor.ask(self.check, place, {"PYTHONDONTWRITEBYTECODE": "1"}).verdict

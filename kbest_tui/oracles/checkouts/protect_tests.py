@@ -2,18 +2,15 @@
 
 import os
 import re
-import shutil
 import sys
-import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from kbest_tui.git.merging import is_file, is_inside
 from kbest_tui.git.patching import apply_patch
-from kbest_tui.oracles.files import remove, text_of
+from kbest_tui.oracles.checkouts.tree_files import is_plain_file, restoring
+from kbest_tui.oracles.files import text_of
 from kbest_tui.rules.test_changes import is_test_config, is_test_path, touches_tests
 from kbest_tui.text.hunks import CHANGED
 from kbest_tui.text.patch import FileChange, parse
@@ -74,42 +71,11 @@ def apply_without(tree: Path, patch: str, undo: Collection[str]) -> None:
     rust = {path: (tree / path).read_bytes() for path in undo if _holds_rust_tests(tree, path)}
     with restoring(tree, undo):
         apply_patch(tree, patch)
-        patched = {path: (tree / path).read_bytes() for path in rust if _is_plain_file(tree, path)}
+        patched = {path: (tree / path).read_bytes() for path in rust if is_plain_file(tree, path)}
     for path, code in patched.items():
         (tree / path).write_bytes(
             b"\n".join([_RUST_TESTS.sub(b"", code), *_RUST_TESTS.findall(rust[path]), b""])
         )
-
-
-@contextmanager
-def restoring(tree: Path, paths: Collection[str]) -> Iterator[None]:
-    """Put these files of a checkout back afterwards, or delete them if they were not there."""
-    with tempfile.TemporaryDirectory(dir=tree.parent) as kept:
-        copies = {path: Path(kept, str(number)) for number, path in enumerate(sorted(paths))}
-        for path, copy in copies.items():
-            if is_own_file(tree, path):
-                shutil.copy2(tree / path, copy, follow_symlinks=False)
-        yield
-        for path, copy in copies.items():
-            if os.path.lexists(copy):
-                clear_way(tree, path)
-                copy.rename(tree / path)
-            elif is_own_file(tree, path):
-                (tree / path).unlink()
-
-
-def is_own_file(tree: Path, path: str) -> bool:
-    """Whether the path is a file or a link, and no link that a patch made leads to it."""
-    return is_inside(path) and is_file(tree / path)
-
-
-def clear_way(tree: Path, path: str) -> None:
-    """Make the path's folders, and remove whatever stands at it or in their place."""
-    for folder in (tree / parent for parent in reversed(Path(path).parents)):
-        if folder.is_symlink() or folder.is_file():
-            folder.unlink()
-        folder.mkdir(exist_ok=True)
-    remove(tree / path)
 
 
 def _is_rust_code(path: str) -> bool:
@@ -117,14 +83,10 @@ def _is_rust_code(path: str) -> bool:
     return path.endswith(".rs") and not is_test_path(path)
 
 
-def _is_plain_file(tree: Path, path: str) -> bool:
-    return is_own_file(tree, path) and not (tree / path).is_symlink()
-
-
 def _holds_rust_tests(tree: Path, path: str) -> bool:
     return (
         _is_rust_code(path)
-        and _is_plain_file(tree, path)
+        and is_plain_file(tree, path)
         and bool(_RUST_TESTS.search((tree / path).read_bytes()))
     )
 

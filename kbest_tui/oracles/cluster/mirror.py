@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from kbest_tui.git.checkout import object_format_flag
 from kbest_tui.git.command import STOCK, git
 from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError
@@ -93,7 +94,6 @@ class Mirror:
 def _complete_repository(folder: Path, commit: str) -> None:
     """Makes a `.git` that holds a commit's pack into a shallow repository."""
     if not (folder / "HEAD").exists():
-        hashing = "sha256" if len(commit) == 64 else "sha1"
-        git(folder.parent, "init", "--template=", f"--object-format={hashing}", env=STOCK)
+        git(folder.parent, "init", "--template=", object_format_flag(commit), env=STOCK)
     with (folder / "shallow").open("a") as shallow:
         shallow.write(f"{commit}\n")

@@ -11,18 +11,19 @@ from kbest_tui.model.checks import Check
 from kbest_tui.model.errors import KbestError, NothingLearnt
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.oracles.checkouts.furnish import Checkout
-from kbest_tui.oracles.checkouts.protect_tests import clear_way, restoring
+from kbest_tui.oracles.checkouts.tree_files import restoring
 from kbest_tui.oracles.checkouts.workspace import changed_paths, checkout_for, prepare
 from kbest_tui.oracles.command import Finding
 from kbest_tui.oracles.cross_tests.copies import marked_copies
 from kbest_tui.oracles.cross_tests.suites import MARK, AgentTest, Suite, files_of_tests
 from kbest_tui.oracles.executor import Executor
+from kbest_tui.oracles.files import clear_way
 from kbest_tui.oracles.job import Job
 from kbest_tui.rules.test_changes import is_test_path
 from kbest_tui.text.declared_tests import declared_tests
 
-Result = Literal["passes", "fails", "does not apply"]
-Results = dict[int, Result]
+CrossResult = Literal["passes", "fails", "does not apply"]
+Results = dict[int, CrossResult]
 """By the test's number. A test that did not run has no entry."""
 
 _NUMBERED = re.compile(rf"_{MARK}(\d+)_")
@@ -120,7 +121,7 @@ class _CrossRun:
         own_words = set(re.findall(r"\w+", self._check.candidate.patch or ""))
         for name, case in found.report.cases.items() if found.report else ():
             for number in pending.keys() & map(int, _NUMBERED.findall(name)):
-                result: Result = "passes" if case.outcome == "passed" else "does not apply"
+                result: CrossResult = "passes" if case.outcome == "passed" else "does not apply"
                 if case.outcome == "failed":
                     test, suite = pending[number]
                     reported = _missing_names(case.message) & suite.new_names
@@ -129,7 +130,7 @@ class _CrossRun:
                 earlier = self._results.get(number, result)
                 self._results[number] = max(earlier, result, key=("does not apply", "passes", "fails").index)
 
-    def _without(self, missing: set[str]) -> Result:
+    def _without(self, missing: set[str]) -> CrossResult:
         """The result of a test that failed, perhaps for want of names that its own patch brings in."""
         asked_for = set(re.findall(r"\w+", self._check.set.brief))
         return "does not apply" if missing - asked_for else "fails"

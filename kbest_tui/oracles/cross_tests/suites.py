@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from kbest_tui.git.command import STOCK, git
 from kbest_tui.git.patching import DoesNotApply, apply_patch
-from kbest_tui.oracles.checkouts.protect_tests import is_own_file, restoring
+from kbest_tui.oracles.checkouts.tree_files import is_plain_file, restoring
 from kbest_tui.oracles.checkouts.workspace import checkout_for
 from kbest_tui.oracles.executor import Executor
 from kbest_tui.oracles.job import Job
@@ -150,7 +150,7 @@ def _changed_lines(change: FileChange) -> str:
 
 
 def _read(tree: Path, path: str) -> bytes:
-    return (tree / path).read_bytes() if is_own_file(tree, path) and not (tree / path).is_symlink() else b""
+    return (tree / path).read_bytes() if is_plain_file(tree, path) else b""
 
 
 def _text(data: bytes) -> str:
