@@ -21,7 +21,10 @@ _OUTPUTS = (PASSES, FAILS)
 
 
 def cross_test(session: Session, runner: Runner, oracle: Oracle, patches: CandidateSet) -> Iterator[float]:
-    """Make and store one oracle's grid, and yield the share of the work that is done as it goes."""
+    """Make and store one oracle's grid, and yield the share of the work that is done as it goes.
+
+    After a fault of the machine it stores none, so that the next `check` tries again.
+    """
     assert patches.base
     by_key = {BASE: patches.base.start} | {c.key: c.patch for c in patches.candidates if c.patch is not None}
     targets = list(dict.fromkeys(by_key.values()))
@@ -31,6 +34,8 @@ def cross_test(session: Session, runner: Runner, oracle: Oracle, patches: Candid
 
     # The order of arrival could tell authors apart.
     [(_, suites)] = runner.run([CollectJob(check_of(""), tuple(sorted(targets, key=digest)))])
+    if suites is None:
+        return
     results: dict[str, Results] = {}
     for job, found in runner.run([CrossJob(check_of(patch), tuple(suites)) for patch in targets if suites]):
         if found is None:

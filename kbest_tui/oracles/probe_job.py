@@ -17,6 +17,7 @@ from kbest_tui.oracles.command import run_line
 from kbest_tui.oracles.executor import Executor
 from kbest_tui.oracles.invocation import confinement_of, output_of
 from kbest_tui.oracles.job import Job
+from kbest_tui.oracles.machine_faults import require_room
 from kbest_tui.oracles.workspace import Workspace
 from kbest_tui.probes.limits import COMMAND_SECONDS, PYTHON_SECONDS, time_limit
 from kbest_tui.probes.outputs import NO_VALUES, NoValue, tidied
@@ -151,6 +152,7 @@ class _CommandRuns:
             return NoValue.TIMES_OUT
         if finished.code:
             self.complaint = finished.stderr.decode(errors="replace")[-2000:]
+            require_room(self.complaint)
             return NoValue.FAILS
         return tidied(output_of(finished, place).replace("\r\n", "\n").rstrip())
 

@@ -1,3 +1,5 @@
+import errno
+import os
 import shlex
 from pathlib import Path
 
@@ -131,3 +133,16 @@ def test_the_user_is_told_why_a_patchs_tests_were_not_run_on_its_rivals(path, fl
     repository("repo", {"src/lib.rs": "", "tests/old.rs": ""})
     said = race("--check", "true", *flags, one=appending(path, "#[test] fn t() {}"), two="touch a", code=3)
     assert [words for words in ("cargo nextest", "under tests/") if words in said] == told
+
+
+def test_a_grid_is_still_owed_after_a_fault_of_the_machine(monkeypatch):
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    repository("repo", {"calc.py": BROKEN, "test_calc.py": "from calc import add\ndef test_old(): pass\n"})
+    right = f"{FIX}; {appending('test_calc.py', 'def test_sum(): assert add(2, 3) == 5')}"
+    with monkeypatch.context() as patched:
+        patched.setattr("kbest_tui.oracles.cross_tests.suites.apply_patch", full_disk)
+        race("--check", PYTEST, right=right, lazy=IDLE, code=3)
+    kbest("check", "s")
+    assert grid("right", "lazy") == {"test_sum": "-+-"}

@@ -91,3 +91,9 @@ def test_a_file_that_gives_no_set_an_input_is_refused(text, said):
 def test_a_plain_file_has_an_input_a_line_for_every_set():
     Path("a.txt").write_bytes(b"f(1) \r\n\r\nf(2)\rf(3)")
     assert read_probe_inputs(Path("a.txt")) == (("", ("f(1)", "f(2)", "f(3)")),)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_not_taken_for_a_candidates_output():
+    said = probed(["/dev/full", "/dev/null"], "--probe", "cat {} > $(cat {}) && echo written")
+    assert "the disk is full" in said

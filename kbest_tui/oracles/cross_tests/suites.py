@@ -62,8 +62,11 @@ class Suite(Struct, frozen=True):
     """The words that the patch brings into its code and uses in its tests."""
 
 
-class CollectJob(Job[Sequence[Suite]], frozen=True):
-    """Reads each patch's tests out of one checkout of the base. A test that several wrote is taken once."""
+class CollectJob(Job[Sequence[Suite] | None], frozen=True):
+    """Reads each patch's tests out of one checkout of the base. The result is None if nothing was learnt.
+
+    A test that several patches wrote is taken once.
+    """
 
     patches: tuple[str, ...]
 
@@ -74,8 +77,8 @@ class CollectJob(Job[Sequence[Suite]], frozen=True):
             suites = [_suite(place.tree, patch, numbers, seen) for patch in self.patches]
         return [suite for suite in suites if suite and suite.tests]
 
-    def nothing_learnt(self, why: str) -> Sequence[Suite]:
-        return ()
+    def nothing_learnt(self, why: str) -> Sequence[Suite] | None:
+        return None
 
 
 def _suite(tree: Path, patch: str, numbers: Iterator[int], seen: set[object]) -> Suite | None:
