@@ -95,15 +95,16 @@ def attempt(task: AgentTask, turn: Try, cancel: threading.Event) -> Candidate:
         done = shell(line, stdin=given, text=task.text)
         seconds, fault = time.monotonic() - began, _fault(done)
         try:
-            work, fault = _work(collector, task, fault) if collector and not task.text else ("", fault)
+            patch, fault = _work(collector, task, fault) if collector and not task.text else ("", fault)
         except GitError as error:
-            work, fault = "", fault or "left a checkout that git cannot read"
+            patch, fault = "", fault or "left a checkout that git cannot read"
             done = done._replace(stderr=f"\n{error}".encode())
-    if done.cancelled and not (done.stdout.strip() if task.text else work):
+    left_nothing = not (done.stdout.strip() if task.text else patch)
+    if left_nothing and done.cancelled:
         raise Cancelled
-    if done.code in _SHELL_COULD_NOT_RUN and not work:
+    if left_nothing and done.code in _SHELL_COULD_NOT_RUN:
         raise FalseStart(f"An agent's command could not be run: {_last_lines(done.stderr or done.stdout, 1)}")
-    return _candidate(task, turn, done, work, fault, seconds)
+    return _candidate(task, turn, done, patch, fault, seconds)
 
 
 def _work(collector: WorkCollector, task: AgentTask, fault: str) -> tuple[str, str]:
@@ -156,12 +157,13 @@ def _shell(
 
 
 def _fault(done: Finished) -> str:
+    """Why the command did not finish, or "" if it did."""
     if done.cancelled:
         return INTERRUPTED
     if done.timed_out:
         return "ran out of time"
     if done.code < 0:
-        return f"was ended by signal {-done.code}"
+        return f"ended on signal {-done.code}"
     return f"exited with status {done.code}" if done.code else ""
 
 

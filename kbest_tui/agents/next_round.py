@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kbest_tui.agents.apply import base_here, chosen_snapshot
+from kbest_tui.agents.target import base_here, chosen_snapshot
 from kbest_tui.model.blind import BlindSet, Pane
 from kbest_tui.model.candidates import Base
 from kbest_tui.model.errors import KbestError

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from kbest_tui.agents.attempt import Cancelled, FalseStart, Try, attempt
 from kbest_tui.agents.plan import RacePlan
 from kbest_tui.agents.schedule import has_winning_pass, out_of_patience, still_owed
-from kbest_tui.agents.start import require_like_tree, unseen_paths
+from kbest_tui.agents.start import NoAgentStarted, require_like_tree, unseen_paths
 from kbest_tui.check.run import provisional_verdicts
 from kbest_tui.model.candidates import Candidate, CandidateSet, IncomingSet
-from kbest_tui.model.errors import KbestError, Misuse
-from kbest_tui.model.tries import fault_of
+from kbest_tui.model.errors import Misuse
+from kbest_tui.model.tries import INTERRUPTED, fault_of
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.process.pool import Pool
 from kbest_tui.rules.answers import is_empty
@@ -31,9 +31,11 @@ class RaceProgress:
     running: int = 0
     finished: int = 0
     losses: Counter[str] = field(default_factory=Counter)
-    """The tries that left no finished work, by what went wrong."""
+    """The tries that left no finished work, by what went wrong, in words that fit one try or many."""
+    interrupted: int = 0
+    """The tries that the stopping rule ended. They are not among the losses."""
     unfinished: int = 0
-    """How many of those had written something all the same."""
+    """How many of the losses and the interrupted tries had written something all the same."""
     false_starts: list[str] = field(default_factory=list)
     stopped: str = ""
     """The stopping rule that ended it before the cap."""
@@ -69,13 +71,13 @@ class AgentRun:
         setup = plan.task.setup or next((oracle.setup for oracle in oracles if oracle.setup), "")
         self._task = replace(plan.task, setup=setup)
         self.repo = Path(plan.set.base.repo) if plan.set.base else None
-        if known := self.known():
+        if known := self._known():
             self._set = replace(plan.set, base=known.base)  # The repository may have moved.
         self._owed = still_owed(plan.rounds, known.candidates if known else ())
-        self.tally = RaceProgress(len(self._owed))
+        self._tally = RaceProgress(len(self._owed))
         self._provisional: list[Verdict] = []
 
-    def known(self) -> CandidateSet | None:
+    def _known(self) -> CandidateSet | None:
         """The set as the session has it, once there is a candidate."""
         return self._session.set(self._set.id) if self._session.sets.with_id(self._set.id).count() else None
 
@@ -92,10 +94,10 @@ class AgentRun:
         if plan.set.base:
             listener.check_base(plan.set)
             require_like_tree(self._session, plan, unseen)
-        with listener.tries(self.tally) as show:
+        with listener.tries(self._tally) as show:
             self._run_tries(show)
-        if not self.known():
-            raise KbestError("no agent could start.")
+        if not self._known():
+            raise NoAgentStarted("no agent could start.")
 
     def _commands(self) -> list[tuple[str, str]]:
         oracles = [oracle for oracle in self._session.settings.oracle if oracle.runs_code]
@@ -113,15 +115,15 @@ class AgentRun:
             self._apply_stopping_rule(pool)
             for _, result in pool.map(lambda turn: self._try(turn, pool), self._starts(show)):
                 self._count(result)
-                show(self.tally)
+                show(self._tally)
                 self._apply_stopping_rule(pool)
 
     def _starts(self, show: Callable[[RaceProgress], None]) -> Iterator[Try]:
         for turn in self._owed:
-            if self.tally.stopped:
+            if self._tally.stopped:
                 return
-            self.tally.running += 1
-            show(self.tally)
+            self._tally.running += 1
+            show(self._tally)
             yield turn
 
     def _try(self, turn: Try, pool: Pool) -> Candidate | FalseStart | None:
@@ -136,21 +138,24 @@ class AgentRun:
         return candidate
 
     def _count(self, result: Candidate | FalseStart | None) -> None:
-        tally = self.tally
+        tally = self._tally
         tally.running -= 1
         tally.finished += result is not None
         if isinstance(result, FalseStart):
             tally.false_starts.append(str(result))
             tally.losses["could not start"] += 1
-        elif result and fault_of(result):
-            tally.losses[fault_of(result)] += 1
+        elif result and (fault := fault_of(result)):
+            if fault == INTERRUPTED:
+                tally.interrupted += 1
+            else:
+                tally.losses[fault] += 1
             tally.unfinished += not is_empty(result)
         elif result and is_empty(result):
             tally.losses["printed nothing" if result.patch is None else "changed nothing"] += 1
 
     def _apply_stopping_rule(self, pool: Pool) -> None:
-        rule, tally = self._rule, self.tally
-        if tally.stopped or tally.finished == tally.owed or not (known := self.known()):
+        rule, tally = self._rule, self._tally
+        if tally.stopped or tally.finished == tally.owed or not (known := self._known()):
             return
         if rule.first_pass and self._has_winning_pass():
             tally.stopped = "a candidate passed"

@@ -1,5 +1,8 @@
 """What happens before a race's first agent starts: its session is opened, and its base is vetted."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,16 +15,49 @@ from kbest_tui.model.checks import base_check
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Race
 from kbest_tui.model.settings import KeptChecks, Oracle, Settings
-from kbest_tui.oracles.checkouts.lacking import LackingJob, listed
+from kbest_tui.oracles.checkouts.lacking import LackingJob
 from kbest_tui.oracles.checkouts.own_tree import OwnTreeJob
-from kbest_tui.oracles.files import text_of
+from kbest_tui.oracles.files import listed, remove, text_of
 from kbest_tui.oracles.runner import Runner
 from kbest_tui.rules.test_changes import is_test_path
-from kbest_tui.session.add import add
+from kbest_tui.session.add import HOME, add
 from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.folder import is_session
 from kbest_tui.session.store import Session
 from kbest_tui.text.declared_tests import declared_tests
+
+
+class NoAgentStarted(KbestError):
+    """The race was logged, but none of its agents' commands could be run."""
+
+
+@contextmanager
+def no_session_if_refused(folder: Path) -> Iterator[None]:
+    """Take away a session that the block makes, if it fails before any agent has got to work."""
+    missing = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
+    before = set(folder.glob("*"))
+    was_session = is_session(folder)
+    try:
+        yield
+    except KbestError as refusal:
+        if not was_session and is_session(folder):
+            with suppress(OSError, KbestError):  # The refusal is what the user needs to read.
+                _discard(folder, before, missing, own_events=int(isinstance(refusal, NoAgentStarted)))
+        raise
+
+
+def _discard(folder: Path, before: set[Path], made_folders: list[Path], own_events: int) -> None:
+    """Remove a session's files and the folders made for it, unless another kbest has come to use it."""
+    with Session(folder) as session, session.lock():
+        session.refresh()
+        if session.sets.count() or len(session.timeline()) > own_events:
+            return
+        for entry in set(folder.iterdir()) - before:
+            remove(entry)
+    for made in made_folders:
+        if made == HOME and list(HOME.iterdir()) == [HOME / ".gitignore"]:
+            (HOME / ".gitignore").unlink()
+        made.rmdir()
 
 
 def open_race(plan: RacePlan) -> tuple[SettingsUpdate, tuple[Oracle, ...]]:

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from kbest_tui.git.changes import Change, Differ
 from kbest_tui.git.checkout import commit_patch, restore_repository
-from kbest_tui.git.command import STOCK, ask, git
+from kbest_tui.git.command import STOCK, GitError, ask, git
 from kbest_tui.git.ignored import carried
 from kbest_tui.git.paths import is_within
 from kbest_tui.model.candidates import MAX_CONTENT_BYTES
 from kbest_tui.oracles.checkouts.furnish import Checkout
+from kbest_tui.oracles.files import remove
 
 _STASH = "refs/stash"
 
@@ -34,8 +36,7 @@ class WorkCollector:
 
     def patch(self, exclude: Sequence[str]) -> str:
         """The work, with that of the earlier round. Empty if the agent itself changed nothing."""
-        restore_repository(self._place.tree, self._place.base)
-        tree = self._snapshot()
+        tree = self._snapshot_of_files()
         changes, copies = self._differ.changes(tree), set(carried(self._place.base))
         # An agent may stage a carried file by force, or stop ignoring it.
         not_its_own = self._from_setup | {change for change in changes if is_within(change[1], copies)}
@@ -53,6 +54,18 @@ class WorkCollector:
             if patch := self.patch(exclude):
                 return patch
         return ""
+
+    def _snapshot_of_files(self) -> str:
+        """The tree of the checkout's files, even if the agent has deleted or damaged its `.git`."""
+        tree = self._place.tree
+        if (tree / ".git").exists():
+            with suppress(GitError):
+                return self._snapshot()
+        if tree.resolve() != tree:  # A link in the checkout's place could lead to someone's real repository.
+            raise GitError("the checkout was replaced by a link")
+        remove(tree / ".git")
+        restore_repository(tree, self._place.base)
+        return self._snapshot()
 
     def _snapshot(self) -> str:
         return self._differ.snapshot(self._place.tree, STOCK)

@@ -1,13 +1,13 @@
 """Tells the user what a run of the checks leaves for them to declare, or to know."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from kbest_tui.check.grids import Obstacle
 from kbest_tui.model.settings import Oracle
-from kbest_tui.oracles.files import home_of
+from kbest_tui.oracles.files import home_of, listed
 from kbest_tui.oracles.used_files import used_files
 from kbest_tui.process.script_path import SCRIPT_SUFFIXES
 from kbest_tui.session.store import Session
@@ -44,7 +44,16 @@ def copies_advice(oracle: Oracle, session: Path) -> Iterator[str]:
         return
     names = [name for name in used_files(oracle, home_of(oracle, session)) if not name.startswith("/")]
     if any(Path(name).suffix in SCRIPT_SUFFIXES for name in names):
-        yield f"Of your files it has only {_listed(names)}. If it reads others, add --with PATH."
+        yield f"Of your files it has only {listed(names, _MOST_NAMED)}. If it reads others, add --with PATH."
+
+
+def exposure_advice(oracles: Iterable[Oracle], session: Path) -> Iterator[str]:
+    """Warns if the session, or a sandboxed oracle's folder, lies where every check may write."""
+    if homes := [home_of(oracle, session) for oracle in oracles if oracle.runs_code and oracle.sandbox]:
+        from kbest_tui.process.confinement import shared_place_of
+
+        if place := next(filter(None, map(shared_place_of, (*homes, session.resolve()))), ""):
+            yield f"Warning: checks may write anywhere in {place}, so your files there are not protected."
 
 
 def unquoted_advice(sets: int) -> str:
@@ -65,9 +74,5 @@ def awaiting_call_advice(sets: int) -> str:
 
 def withdrawal_advice(set_ids: Sequence[str]) -> str:
     """Names the sets whose picks, made by an earlier rule, are withdrawn."""
-    return f"Withdrew {counted(len(set_ids), 'pick')} made by an earlier rule, in {_listed(set_ids)}."
-
-
-def _listed(names: Sequence[str]) -> str:
-    rest = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(map(one_line, names[:_MOST_NAMED])) + rest
+    named = listed(set_ids, _MOST_NAMED)
+    return f"Withdrew {counted(len(set_ids), 'pick')} made by an earlier rule, in {named}."

@@ -22,12 +22,14 @@ _LAST_LINES = 6
 
 
 def declare(session: Session, declared: SettingsUpdate, before: Iterable[Oracle]) -> None:
-    """Applies the flags to the settings, and names those of the oracles `before` that they replace."""
+    """Applies the flags to the settings, and says what matters of the change from the oracles `before`."""
     session.configure(declared.apply)
-    now = set(map(_titled, session.settings.oracle))
-    for title in map(_titled, before):
+    old, now = ({_titled(o): o for o in oracles} for oracles in (before, session.settings.oracle))
+    for title in old:
         if title not in now:
             say(f"Replaced {title}.")
+    for line in advice.exposure_advice((now[title] for title in now if title not in old), session.path):
+        say(line)
 
 
 def check_declared(

@@ -12,8 +12,7 @@ from kbest_tui.cli.outcome import address, changes_in, no_winner
 from kbest_tui.cli.output import say, shell_path
 from kbest_tui.git.repository import describe
 from kbest_tui.model.candidates import Base, CandidateSet
-from kbest_tui.model.tries import INTERRUPTED
-from kbest_tui.oracles.checkouts.lacking import listed
+from kbest_tui.oracles.files import listed
 from kbest_tui.rules.answers import is_empty
 from kbest_tui.session.store import Session
 from kbest_tui.text.cells import one_line
@@ -112,17 +111,16 @@ def _starting_point(base: Base) -> str:
 
 
 def _account(tally: RaceProgress) -> str:
+    """How the tries ended, in counts."""
     lines = [*dict.fromkeys(tally.false_starts)]
-    losses = "".join(
-        f", {count} {loss if count == 1 else loss.replace('was ', 'were ')}"
-        for loss, count in sorted(tally.losses.items())
-    )
-    lines.append(
-        f"{_tries(tally.finished)} ended: {tally.finished - tally.losses.total()} left work{losses}."
-    )
+    endings = [f"{tally.finished - tally.losses.total() - tally.interrupted} left work"]
+    endings += [f"{count} {loss}" for loss, count in sorted(tally.losses.items())]
+    if tally.interrupted:
+        endings.append(f"{tally.interrupted} had to stop early")
+    lines.append(f"{_tries(tally.finished)} ended: {', '.join(endings)}.")
     if tally.unfinished:
         lines.append(f"The unfinished work of {_tries(tally.unfinished)} is kept, and only you can pick it.")
-    if tally.stopped and (tally.finished < tally.owed or tally.losses[INTERRUPTED]):
+    if tally.stopped and (tally.finished < tally.owed or tally.interrupted):
         lines.append(f"Stopped early, as {tally.stopped}.")
     return "\n".join(lines)
 

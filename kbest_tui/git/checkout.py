@@ -55,10 +55,9 @@ def fill(tree: Path, base: Base) -> Path:
 
 
 def restore_repository(tree: Path, base: Base) -> None:
-    """Give a checkout its `.git` again if that was deleted, and leave its files as they are."""
-    if not (tree / ".git").exists():
-        _configure(tree / ".git", base, borrow(tree, base), read_config(base.repo))
-        git(tree, "reset", "--quiet", base.commit, env=STOCK)
+    """Give a checkout that has lost its `.git` a new one, and leave its files as they are."""
+    _configure(tree / ".git", base, borrow(tree, base), read_config(base.repo))
+    git(tree, "reset", "--quiet", base.commit, env=STOCK)
 
 
 def commit_patch(tree: Path, patch: str, message: str) -> None:

@@ -1,5 +1,6 @@
 """Puts a patch into the user's working tree, whole or not at all: the one thing that kbest writes there."""
 
+import errno
 import fcntl
 import os
 import shutil
@@ -33,9 +34,9 @@ def landing(repo: Path) -> Iterator["Landing"]:
     descriptor = os.open(own, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
-        landing = Landing(repo, Swap(repo, folder))
-        landing.recover()
-        yield landing
+        locked = Landing(repo, Swap(repo, folder))
+        locked.recover()
+        yield locked
     finally:
         os.close(descriptor)
 
@@ -88,8 +89,10 @@ class Landing:
     def _make(self, journal: Journal) -> None:
         try:
             self._swap.make(journal)
-        except (FileExistsError, NotADirectoryError) as error:
-            raise DoesNotApply(f"{error.filename} is in the way") from error
+        except OSError as error:
+            if error.errno in (errno.EEXIST, errno.ENOTDIR, errno.ENOTEMPTY):
+                raise DoesNotApply(f"{error.filename} is in the way") from error
+            raise
 
     def _settle(self) -> None:
         """Ends the swap under way: it stands if its commit was made, and is otherwise taken back."""
@@ -176,7 +179,7 @@ def _run_commit(repo: Path, message: str, env: dict[str, str], watch: int) -> No
                 process.wait()
             raise
     if process.returncode:
-        raise KbestError(f"git would not commit:\n{said}")
+        raise KbestError(f"git would not commit:\n{said or 'A hook refused, and printed nothing.'}")
 
 
 @contextmanager

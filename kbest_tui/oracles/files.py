@@ -3,11 +3,12 @@
 import os
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.settings import Oracle
+from kbest_tui.text.cells import one_line
 
 NODE_MODULES = "node_modules"
 
@@ -35,6 +36,12 @@ def require_files(oracle: Oracle, home: Path, *, in_checkout: bool = False) -> N
                 f"the oracle {oracle.name} needs {home / name}, which is not there."
                 " Declare it again from the folder that has its files."
             )
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Returns the first few names and the number of the others, for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(one_line, names[:most])) + more
 
 
 def environment_of(path: Path) -> Path | None:

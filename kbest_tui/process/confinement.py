@@ -66,6 +66,11 @@ class Confinement(NamedTuple):
         return {name: v for name, v in variables.items() if self.secrets or name in _HARMLESS_VARIABLES}
 
 
+def shared_place_of(path: Path) -> str:
+    """Returns the temporary folder or tool cache that holds the path, or "" if none does."""
+    return next((place for place in _shared_places() if path.is_relative_to(Path(place).resolve())), "")
+
+
 @cache
 def why_unavailable(*, network: bool = True) -> str:
     """Returns why commands cannot be confined here, or "" if they can. It tries a trivial command."""

@@ -1,4 +1,7 @@
-"""Children have sessions of their own, so no signal reaches them unless we live to pass it on."""
+"""Turns SIGTERM and SIGHUP into ctrl+c, or holds all three back.
+
+Children have sessions of their own, so no signal reaches them unless kbest lives to pass it on.
+"""
 
 import signal
 import threading

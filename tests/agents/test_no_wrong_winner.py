@@ -19,6 +19,7 @@ from tests.support.races import (
     candidate,
     needs,
     outcome,
+    paths,
     race,
     replacing,
     snapshot,
@@ -279,3 +280,48 @@ def test_a_workspaces_packages_are_the_candidates(how):
     race("--check", "node app.js", how.format(repo=repo), right=right, lazy="echo // >> core/index.js")
     assert outcome() == "right"
     assert subprocess.run(["node", "app.js"], cwd=repo, env=os.environ).returncode
+
+
+@pytest.mark.parametrize(
+    ("flags", "agent", "code"),
+    [
+        (["--check", "grep -q KEY .env"], FIX, 1),
+        (["--check", "no-such-program"], FIX, 1),
+        (["--first-pass"], FIX, 2),
+        ([], "no-such-program", 1),
+    ],
+    ids=["a lacking file", "a mistyped check", "a misused flag", "a mistyped agent"],
+)
+def test_a_refused_race_leaves_no_session_of_its_own_making(flags, agent, code):
+    repository("repo", {"calc.py": BROKEN, ".gitignore": ".env\n"})
+    write(".", {"repo/.env": "KEY=1\n", "mine/.notes": "keep"})
+    race(session="earlier", brief="Another task", one=FIX, code=3)
+    for session in (".kbest/new", "deep/er/new", "mine", "earlier"):
+        race(*flags, session=session, one=agent, code=code)
+    assert not Path(".kbest").exists()
+    assert not Path("deep").exists()
+    assert [file.name for file in Path("mine").iterdir()] == [".notes"]
+    assert paths("one", "earlier") == ["calc.py"]
+
+
+@pytest.mark.parametrize("damage", ["echo junk > .git/index", "echo junk > .git/HEAD", "rm -r .git/objects"])
+def test_the_work_of_an_agent_that_damages_its_git_folder_is_kept(damage):
+    repository("repo", {"calc.py": BROKEN})
+    race("--check", IS_FIXED, one=f"{FIX}; touch new; {damage}")
+    assert paths("one") == ["calc.py", "new"]
+
+
+def test_an_answer_that_was_printed_before_a_mistyped_command_is_kept():
+    repository("repo", {"calc.py": BROKEN})
+    said = race("--text", one="echo an answer; no-such-program", code=3)
+    assert "1 exited with status 127" in said
+    assert snapshot().set.candidates[0].text == "an answer\n"
+
+
+def test_the_account_of_a_race_reads_well_for_several_tries(tmp_path):
+    repository("repo", {"calc.py": BROKEN})
+    slow = {name: f"touch {name} {tmp_path}/{name}; sleep 600" for name in ("a", "b")}
+    right = f"until test -e {tmp_path}/a -a -e {tmp_path}/b; do sleep 0.1; done; {FIX}"
+    said = race("--check", IS_FIXED, "--first-pass", right=right, **slow)
+    assert "3 tries ended: 1 left work, 2 had to stop early." in said
+    assert "2 ended on signal 9" in race("-n", 2, session="t", one="kill -9 $$", code=3)

@@ -149,3 +149,16 @@ def test_a_pick_that_an_edited_check_has_made_stale_does_not_land(repo):
     kbest("check", "s")
     kbest("apply", "s")
     assert git(repo, "status", "--porcelain") == " M b.txt\n"
+
+
+def test_a_folder_of_the_users_that_is_in_the_way_of_a_file_is_named(repo):
+    pick("gpt-4o")
+    write(repo, {"new/n.txt/mine": "mine\n"})
+    assert "new/n.txt is in the way" in refused(repo)
+
+
+def test_a_hook_that_refuses_in_silence_is_said_to(repo):
+    pick("gpt-4o")
+    write(repo, {".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n"})
+    (repo / ".git/hooks/pre-commit").chmod(0o755)
+    assert "A hook refused" in refused(repo, "--commit")

@@ -138,3 +138,11 @@ def test_a_path_never_becomes_part_of_a_macos_profile():
     assert '-DP1=/a") (allow default' in words
     assert profile.count("allow default") == 1
     assert "(deny network*)" in profile
+
+
+def test_declaring_a_check_where_checks_may_write_is_warned_of_once(mine, elsewhere, monkeypatch):
+    assert "not protected" not in checked(["a"], "--check", "grep a {}")
+    monkeypatch.chdir(elsewhere)
+    assert "not protected" not in checked(["a"], "--check", "grep a {}", "--no-sandbox")
+    assert checked(["a"], "--check", "grep -q a {}").count("anywhere in /tmp, so your files") == 1
+    assert "not protected" not in kbest("check", "s", "--again").stderr

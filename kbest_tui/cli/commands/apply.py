@@ -1,3 +1,5 @@
+"""The `apply` command."""
+
 import sys
 from pathlib import Path
 
@@ -21,7 +23,8 @@ def command(
     folder: Path, set_id: str | None, commit: bool, message: str | None, repo: Path | None, who: str
 ) -> None:
     """Land the winning patch in your working tree, whole or not at all."""
-    from kbest_tui.agents.apply import apply, base_here, chosen_snapshot, commit_message
+    from kbest_tui.agents.apply import apply, commit_message
+    from kbest_tui.agents.target import base_here, chosen_snapshot
     from kbest_tui.cli.outcome import changes_in, no_winner
 
     session = open_session(folder)

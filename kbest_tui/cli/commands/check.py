@@ -1,3 +1,5 @@
+"""The `check` command."""
+
 from functools import partial
 from pathlib import Path
 

@@ -21,8 +21,8 @@ def command(folder: Path, names: tuple[str, ...], line: str | None, repo: Path |
 
     LABEL is the letter that the review screen and `kbest show` give you.
     """
-    from kbest_tui.agents.apply import base_here, chosen_snapshot
     from kbest_tui.agents.checkout import patch_by_label, run_and_delete, scratch_checkout
+    from kbest_tui.agents.target import base_here, chosen_snapshot
 
     if len(names) > 2:
         raise click.UsageError("Name one candidate.")

@@ -18,8 +18,8 @@ def command(folder: Path, set_id: str | None, who: str) -> None:
     Once the set is decided, this names each agent, gives its time and logs the reveal. Until then it shows
     only the tries that left nothing, unnamed.
     """
-    from kbest_tui.agents.apply import chosen_snapshot
     from kbest_tui.agents.output import agent_outputs
+    from kbest_tui.agents.target import chosen_snapshot
 
     session = open_session(folder)
     outputs, held_back = agent_outputs(session, chosen_snapshot(session, set_id), who)

@@ -112,7 +112,7 @@ def command(
     from kbest_tui.agents.next_round import next_round, read_words
     from kbest_tui.agents.plan import RaceFlags, plan_race
     from kbest_tui.agents.race import AgentRun
-    from kbest_tui.agents.start import open_race
+    from kbest_tui.agents.start import no_session_if_refused, open_race
     from kbest_tui.cli import racing
     from kbest_tui.cli.checking import check_declared, declare
 
@@ -125,15 +125,16 @@ def command(
     earlier = next_round(source, set_id, label, task, who, flags["repo"]) if source else None
     try:
         plan = plan_race(RaceFlags(brief=task, **flags), declared, who, earlier)
-        declared, replaced = open_race(plan)
-        session = open_session(plan.folder)
-        race = AgentRun(session, plan)
+        with no_session_if_refused(plan.folder):
+            declared, replaced = open_race(plan)
+            session = open_session(plan.folder)
+            race = AgentRun(session, plan)
+            declare(session, declared, replaced)
+            if earlier:
+                say(f"Starting from {earlier.origin}.")
+            race.run(racing.RacePrinter(session, plan))
     except Misuse as error:
         raise click.UsageError(str(error)) from None
-    declare(session, declared, replaced)
-    if earlier:
-        say(f"Starting from {earlier.origin}.")
-    race.run(racing.RacePrinter(session, plan))
     racing.point_to_output(session, plan.set.id)
     check_declared(session, declared, race.repo, stored_too=True)
     sys.exit(racing.conclude(session, plan.set.id, who))

@@ -24,6 +24,7 @@ from kbest_tui.oracles.checkouts.furnish import Checkout
 from kbest_tui.oracles.checkouts.workspace import checkout_for, prepare
 from kbest_tui.oracles.command import Finding
 from kbest_tui.oracles.executor import Executor
+from kbest_tui.oracles.files import listed
 from kbest_tui.oracles.job import Job
 
 _MOST_BYTES = 2 << 30
@@ -108,12 +109,6 @@ def ask_unless_lacking(check: Check, executor: Executor, place: Checkout, absent
         note = f"The checkout lacks {listed(large)}, too large to try. If the check needs it, use --carry."
         return replace(verdict, detail=f"{note}\n{verdict.detail}")
     return verdict
-
-
-def listed(paths: Sequence[str]) -> str:
-    """The first few paths, for a message."""
-    more = f" and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else ""
-    return ", ".join(paths[:_NAMED]) + more
 
 
 def _needed(check: Check, executor: Executor, plain: _Complaints, paths: Sequence[str]) -> Sequence[str]:
