@@ -72,6 +72,9 @@ class Evidence:
             self._read[label] = values_of(self._view.pane(label).content, self._view.declared)
         return self._read[label]
 
+    def has_quotes(self, pane: Pane) -> bool:
+        return bool(self._values(pane.label).quotes)
+
     def citer(self, pane: Pane) -> Callable[[Value], Citation | None]:
         """A function that gives the passage to show below each value of a pane."""
         own = {value.steps: value for value in self._values(pane.label).leaves}

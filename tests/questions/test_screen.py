@@ -19,7 +19,7 @@ SOURCE = (
 
 
 def invoice(total, quote, currency="EUR"):
-    padding = {f"field_{n}": {"value": "Terms", "quote": "Terms apply"} for n in range(12)}
+    padding = {f"field_{n}": {"value": "Terms", "quote": "Terms apply"} for n in range(16)}
     return {"fields": {**padding, "total": {"value": total, "quote": quote}, "currency": currency}}
 
 
@@ -172,3 +172,33 @@ def test_with_one_list_of_quotes_an_item_is_shown_with_its_own():
     assert "Nuts" not in text
     panes = kbest("show", "s", "order").output
     assert re.search(r"lines\[2\]\.count +2\n.*?↳ (\w+)", panes, re.DOTALL)[1] == "Pins"
+
+
+def test_a_surviving_record_opens_on_its_disputed_values_with_the_rest_one_key_away():
+    screen = answered(reviewing(INVOICE), "1800", "EUR")
+    assert re.findall(r"≠ (\S+)", screen.text) == ["total.value", "currency"]
+    assert "↳ Total due 1,800.00" in screen.text
+    assert not re.search(r"field_3|Source|Subtotal|USD", screen.text)
+    assert "e opens the source" in screen.keys("]").text
+    assert re.search(r"(?s)Source.*field_3", screen.keys("vg").text)
+    assert "Source" in screen.keys("v+").text
+    assert len(screen.labels) == 3
+
+
+def test_a_surviving_record_with_no_quotes_keeps_its_source():
+    rivals = [
+        {"fields": {f"field_{n}": "Terms" for n in range(20)} | {"total": total}} for total in (7, 1800)
+    ]
+    screen = answered(reviewing({"id": "x", "source": SOURCE, "candidates": rivals}, job="all"), "1800")
+    assert re.search(r"(?s)Source.*rows the same.*≠ total", screen.text)
+
+
+def test_skips_are_not_called_agreement():
+    text = reviewing(INVOICE).keys("ss").text
+    assert ("You skipped every question" in text, "agree" in text) == (True, False)
+
+
+def test_an_answer_forgets_the_picks_between_two_whose_losers_it_brings_back():
+    screen = multiples(4).keys("t1<escape>fs").keys("p1why<enter>")
+    [decision] = [event for event in screen.session.events_of("x") if event.by == "person"]
+    assert not decision.pair_picks

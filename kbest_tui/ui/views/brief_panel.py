@@ -45,7 +45,7 @@ class BriefPanel:
         self._quoting: tuple[str, ...] | None = None
         self._source_viewport: Viewport | None = None
         self.hides_source = False
-        """True while a question shows the parts of the source that matter."""
+        """Whether the source is left out, because the parts that matter are quoted below."""
         self.quote_lines: list[int] = []
         """The lines of the source on which a highlighted quote starts."""
 
@@ -76,7 +76,7 @@ class BriefPanel:
 
     def next_quote(self, *, forward: bool) -> tuple[int, int]:
         """Scroll to the next line with a quote. Returns its number among those lines, and their count."""
-        if not self._source or not self._source_viewport or self.hides_source:
+        if not self._source or not self._source_viewport:
             return 0, 0
         source = self._scroll_groups[self._source]
         at = jump(source, self._source_viewport, self.quote_lines, "quote", forward=forward)

@@ -27,6 +27,8 @@ class PaneState:
         self.pairwise = False
         self._pair_picks: list[tuple[str, str]] = []
         self._order = self.labels
+        self.struck_rivals: tuple[str, ...] = ()
+        """Panes that answers struck out, and that the remaining ones are still compared with."""
         self.is_narrowed = False
         """Whether answers to questions have chosen the panes that remain."""
         self._first = 0
@@ -124,9 +126,10 @@ class PaneState:
                 tuple(waiting[0] if old == label else old for old in self.pair) if self.pairwise else ()
             )
 
-    def narrow_to(self, labels: Sequence[str]) -> None:
-        """Leave only these panes, in this order. With no labels, all of them remain."""
-        self.is_narrowed = bool(labels)
+    def narrow_to(self, labels: Sequence[str], struck_rivals: Sequence[str] = ()) -> None:
+        """Start afresh with only these panes, in this order. With no labels, all of them remain."""
+        self.restore()
+        self.is_narrowed, self.struck_rivals = bool(labels), tuple(struck_rivals)
         self.eliminated = set(self.labels).difference(labels) if labels else set()
         self.hidden = self.empty.difference(labels)
         self._order = tuple(dict.fromkeys((*labels, *self.labels)))
@@ -145,6 +148,7 @@ class PaneState:
     def restore(self) -> None:
         """Bring all panes back, and forget the picks between two that removed some."""
         self.eliminated, self.hidden, self._pair_picks = set(), set(), []
+        self.struck_rivals = ()
 
     def pair_up(self, first: str, second: str, *, pairwise: bool = False) -> None:
         self.pair, self.pairwise, self.focus, self.zoomed = (first, second), pairwise, None, False

@@ -7,7 +7,7 @@ from kbest_tui.layout.lines import Line
 from kbest_tui.layout.questions import answer_lines, flaw_warnings
 from kbest_tui.layout.scroll_groups import Viewport
 from kbest_tui.layout.sections import Section
-from kbest_tui.model.blind import BlindSet
+from kbest_tui.model.blind import Pane
 from kbest_tui.model.questions import Answer, QuestionState
 from kbest_tui.text.fields import leaves
 from kbest_tui.ui.keys import key_for
@@ -25,8 +25,6 @@ class QuestionFlow:
     def __init__(self, set_view: SetView, state: QuestionState, notes: Sequence[Panel]) -> None:
         view = set_view.view
         self.state = state
-        self.shown: QuestionView | None = None
-        """The question, while it is on screen in place of the panes."""
         self._set_view = set_view
         self._notes = notes
         self._excerpts = Excerpts(view.source, says_when_absent=any(pane.verdicts for pane in view.panes))
@@ -43,7 +41,7 @@ class QuestionFlow:
             self._may_lead = False
             if (
                 question.kind != "field"
-                or _has_long_records(self._set_view.view)
+                or any(map(_is_long_record, self._set_view.view.panes))
                 or not self._set_view.has_room_for(self.state.standing, viewport)
             ):
                 self.show_question()
@@ -51,8 +49,8 @@ class QuestionFlow:
     def follow(self, state: QuestionState) -> None:
         """Show the question that is now open, or else the panes that the answers leave."""
         self.state, self._may_lead = state, False
-        standing = state.standing or (state.nearest,)
-        self._set_view.pane_state.narrow_to(standing if state.answers else ())
+        survivors = (state.standing or (state.nearest,)) if state.answers else ()
+        self._set_view.pane_state.narrow_to(survivors, self._struck_rivals(survivors))
         self._show_notes()
         if state.question:
             self.show_question()
@@ -62,12 +60,22 @@ class QuestionFlow:
     def show_question(self) -> None:
         if self.state.question:
             self._set_view.pane_state.back_out_fully()
-            self._show(
-                QuestionView(self.state.question, self.state, self._excerpts, self._set_view.view.language)
-            )
+            language = self._set_view.view.language
+            self._set_view.question = QuestionView(self.state.question, self.state, self._excerpts, language)
 
     def show_panes(self) -> None:
-        self._show(None)
+        self._set_view.question = None
+
+    def _struck_rivals(self, survivors: Sequence[str]) -> list[str]:
+        """The records that the answers struck out, if no question is left and the survivors are long records.
+
+        Set against those, the survivors show the values that were in dispute, and the rest fold away.
+        """
+        view = self._set_view.view
+        if self.state.question or not all(_is_long_record(view.pane(label)) for label in survivors):
+            return []
+        struck = (label for answer in self.state.answers for label in answer.struck)
+        return [label for label in struck if label not in survivors and view.pane(label).content.fields]
 
     def _show_notes(self) -> None:
         panels = [*self._notes, *answers_panel(self.state.answers)]
@@ -75,10 +83,6 @@ class QuestionFlow:
         if lines := [*warnings, *_outcome(self.state)]:
             panels.append(Panel("Result", Section.of("", lines)))
         self._set_view.brief_panel.set_notes(panels)
-
-    def _show(self, question: QuestionView | None) -> None:
-        self.shown = self._set_view.substitute = question
-        self._set_view.brief_panel.hides_source = bool(question and question.shows_source)
 
 
 def answers_panel(answers: Sequence[Answer]) -> list[Panel]:
@@ -95,8 +99,10 @@ def _outcome(state: QuestionState) -> list[Line]:
             f"No candidate agrees with every answer. {state.nearest} comes nearest."
             f" {key_for('none')} records that none is right; {key_for('undo')} takes back an answer."
         )
+    elif all(answer.said == "skip" for answer in state.answers):
+        words = "You skipped every question. Pick by reading."
     elif len(state.standing) == 1:
-        words = f"Only {state.standing[0]} agrees with your answers. {key_for('pick-1')} picks it."
+        words = f"Only {state.standing[0]} agrees with your answers. Its number picks it."
     else:
         words = (
             f"{len(state.standing):,} candidates agree with your answers, and no question is left. Pick one."
@@ -104,5 +110,5 @@ def _outcome(state: QuestionState) -> list[Line]:
     return [Line(words, roles="warn" if state.nearest else "accent")]
 
 
-def _has_long_records(view: BlindSet) -> bool:
-    return any(len(leaves(pane.content.fields or {})) >= _LONG_RECORD for pane in view.panes)
+def _is_long_record(pane: Pane) -> bool:
+    return len(leaves(pane.content.fields or {})) >= _LONG_RECORD

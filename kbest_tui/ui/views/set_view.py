@@ -1,9 +1,8 @@
-"""One set on the screen: the brief above, and below it the panes or what stands in their place."""
+"""One set on the screen: the brief above, and below it the panes or a question."""
 
 from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import cached_property
-from typing import Protocol
 
 from kbest_tui.layout.comparison import Comparison, View, ViewOptions
 from kbest_tui.layout.jumps import stops
@@ -18,6 +17,7 @@ from kbest_tui.ui.views.off_screen import off_screen
 from kbest_tui.ui.views.packing import Packing
 from kbest_tui.ui.views.pane_grid import PaneGrid
 from kbest_tui.ui.views.pane_state import PaneState
+from kbest_tui.ui.views.question_view import QuestionView
 from kbest_tui.ui.views.tile import Tile, bottom_of, moved_down
 
 LONGEST_PROSE = 50_000
@@ -27,16 +27,6 @@ _AT_ONCE: dict[View, int] = {"differences": 60_000, "rendered": 12_000}
 """With more characters than this, a view is worked out in the background while the full text shows."""
 _ROOMY = 28
 """From this height there is room for a blank row above the panes."""
-
-
-class PaneSubstitute(Protocol):
-    """Something that is shown below the brief in place of the panes."""
-
-    def draw(self, viewport: Viewport) -> list[Tile]:
-        """Its tiles, placed from the top left of a room of the viewport's size."""
-
-    def scroll_groups(self) -> list[tuple[ScrollGroup, Viewport]]:
-        """Those that the keys scroll and search, as last drawn."""
 
 
 class SetView:
@@ -53,7 +43,8 @@ class SetView:
         empty = [pane.label for pane in view.panes if self.content.is_blank(pane)]
         self.pane_state = PaneState(view, empty)
         self.brief_panel = BriefPanel(view, self.content.evidence)
-        self.substitute: PaneSubstitute | None = None
+        self.question: QuestionView | None = None
+        """The question, while it is on screen in place of the panes."""
         self.fold = True
         """Whether lines that all panes share are folded away."""
         self.comparison: Comparison | None = None
@@ -88,14 +79,15 @@ class SetView:
     ) -> list[Tile]:
         """The tiles that fill the viewport. Drawn `ahead`, no pane counts as seen."""
         panes, (width, height) = self.pane_state, viewport[:2]
+        self.brief_panel.hides_source = self._quotes_source_below(view)
         taken = self.brief_panel.least_height(
             width, height, (panes.focus,) if panes.focus else panes.compared
         )
         gap = 1 if taken and height >= _ROOMY else 0
         room = viewport._replace(height=height - taken - gap)
         panes.arrange(lambda labels: self._packing.capacity(labels, width, room.height - 1), ahead=ahead)
-        if self.substitute:
-            below = self.substitute.draw(room)
+        if self.question:
+            below = self.question.draw(room)
         else:
             summary = off_screen(panes, width, self._turn_with)
             if summary and gap:  # The summary serves as the gap.
@@ -106,6 +98,10 @@ class SetView:
         above = self.brief_panel.draw(width, height, max(room.height - bottom_of(below), 0))
         return [*above, *moved_down(below, bottom_of(above) + gap)]
 
+    def shows_disputes(self, view: View) -> bool:
+        """Whether this view shows the remaining records only where struck-out ones differ from them."""
+        return view == "differences" and bool(self.pane_state.struck_rivals) and not self.pane_state.pair
+
     def has_room_for(self, labels: Sequence[str], viewport: Viewport) -> bool:
         """Whether these panes would all be on screen at once."""
         width, height = viewport[:2]
@@ -114,8 +110,8 @@ class SetView:
 
     def scroll_groups(self, only: str = "") -> list[tuple[ScrollGroup, Viewport]]:
         """The scroll groups as last drawn, or only that of the pane with this label."""
-        if self.substitute:
-            return self.substitute.scroll_groups()
+        if self.question:
+            return self.question.scroll_groups()
         wanted = self.comparison.places[only][0] if only and self.comparison else None
         return [pair for pair in self._grid.scroll_groups if wanted in (None, pair[0])]
 
@@ -132,6 +128,13 @@ class SetView:
         self._job = in_background(lambda: Comparison(self.content, self.view.panes, options))
         return self._job
 
+    def _quotes_source_below(self, view: View) -> bool:
+        """Whether the question or the panes show the parts of the source that matter."""
+        if self.question:
+            return self.question.shows_source
+        remaining = map(self.view.pane, self.pane_state.remaining)
+        return self.shows_disputes(view) and all(map(self.content.evidence.has_quotes, remaining))
+
     def _draw_panes(
         self, room: Viewport, view: View, linked: bool, chosen: str, *, ahead: bool
     ) -> list[Tile]:
@@ -140,7 +143,8 @@ class SetView:
             panes.seen.update(panes.on_screen)
         width = room.width // columns - FRAME - 1 if view == "rendered" else 0
         stacked = columns < len(panes.on_screen)
-        options = ViewOptions(panes.compared, view, linked, self.fold, width, stacked, self.context)
+        labels = panes.compared + panes.struck_rivals if self.shows_disputes(view) else panes.compared
+        options = ViewOptions(labels, view, linked, self.fold, width, stacked, self.context)
         comparison = self._compare(options)
         tiles = self._draw_grid(comparison, room, chosen)
         if self._scroll_to_what_matters(comparison):

@@ -40,7 +40,7 @@ class QuestionBody(SetBody):
     @property
     def question(self) -> QuestionView | None:
         """The question that is on screen, if one is."""
-        return self._flow.shown if self._flow else None
+        return self.current.question if self.current else None
 
     @property
     def has_answers(self) -> bool:

@@ -145,7 +145,12 @@ class SetBody(ScrollingBody):
         set_view = self.current
         if not set_view or not (comparison := set_view.comparison):
             return ()
-        parts = [hint("view", f"view: {_VIEW_NAMES[self._view_for(set_view)]}")]
+        view = self._view_for(set_view)
+        parts = [
+            hint("view", "whole record" if set_view.shows_disputes(view) else f"view: {_VIEW_NAMES[view]}")
+        ]
+        if set_view.brief_panel.hides_source and set_view.view.source:
+            parts.append(hint("source", "whole source"))
         if set_view.is_comparing:
             parts.append([("working it out…", "warn")])
         elif comparison.unrelated:
@@ -282,7 +287,10 @@ class SetBody(ScrollingBody):
         )
 
     def action_next_quote(self, forward: bool) -> None:
-        at, total = self.set_view.brief_panel.next_quote(forward=forward)
+        panel = self.set_view.brief_panel
+        if panel.hides_source and panel.quote_lines:
+            raise KbestError(f"Only the disputed quotes are shown. {key_for('source')} opens the source.")
+        at, total = panel.next_quote(forward=forward)
         self.bar.say(f"Quoted passage {at} of {total}" if total else "Nothing in the source is quoted.")
 
     def _view_for(self, set_view: SetView) -> View:
