@@ -6,6 +6,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from kbest_tui.check.withdrawal import withdraw_lapsed
+from kbest_tui.model.blind import BlindSet
 from kbest_tui.model.candidates import Base
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Decision
@@ -243,14 +244,10 @@ class ReviewController:
     def reveal(self, key_for: KeyNames, *, peek: bool) -> tuple[str, str]:
         """A title and a text that name the authors: of the open set, or else of the last one decided.
 
-        The open set's are told once it is decided, or with `peek`.
+        Only `peek` tells those of an open set that still waits for a decision, even if it has had one.
         """
-        current = self._current() if peek else self.open_set
-        if current and (peek or own_decision(current.snapshot, current.view, self.who)):
-            view = current.view
-        elif self._last_decided:
-            view = self._last_decided.view
-        else:
+        view = self._current().view if peek else self._decided_view()
+        if not view:
             raise KbestError(
                 f"Authors show once you have decided a set. {key_for('peek')} peeks now, and the log says so."
             )
@@ -260,6 +257,15 @@ class ReviewController:
         if self.open_set is None:
             raise KbestError("No set is open.")
         return self.open_set
+
+    def _decided_view(self) -> BlindSet | None:
+        """The view of the open set if the reviewer is done with it, or else of the one just decided."""
+        current, last = self.open_set, self._last_decided
+        if current and self.is_waiting:
+            return last.view if last and last.view.id != current.view.id else None
+        if current and own_decision(current.snapshot, current.view, self.who):
+            return current.view
+        return last.view if last else None
 
     def _to_undo(self) -> Decision | None:
         return last_decision(

@@ -5,7 +5,7 @@ with any screen that it opens, before the next is taken.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from textual import events
@@ -18,7 +18,6 @@ from kbest_tui.ui.screens.base import BaseScreen
 Input = events.InputEvent | events.Paste
 
 _ALIASES = {"ctrl+j": "enter", "ctrl+h": "backspace"}
-_PASTED_KEYS = {"\r": "enter", "\n": "enter", "\t": "tab", "\x1b": "escape", "\x7f": "backspace"}
 _MODIFIERS = ("_shift", "_control", "_alt", "_super", "_hyper", "_meta", "_lock")
 """How the names end of keys that the kitty protocol reports, though they only modify others."""
 
@@ -90,10 +89,8 @@ class InputDispatcher:
         await screen.ready.wait()
         if isinstance(event, events.Key):
             await screen.take_key(event)
-        elif isinstance(event, events.Paste) and not screen.take_text(event.text):
-            for key in _keys_in(event.text):
-                if not self._has_exited:
-                    await self._dispatch(key)
+        elif isinstance(event, events.Paste):
+            screen.take_text(event.text)
 
     async def _forward_in_order(self, event: Input) -> None:
         """Let Textual handle an event. If it may run an action, let nothing overlap with it."""
@@ -134,8 +131,3 @@ def _normalised(event: events.Key) -> events.Key:
     if character and is_text(character):
         return events.Key(character_to_key(character), character)
     return events.Key(_ALIASES.get(event.key, event.key), character)
-
-
-def _keys_in(text: str) -> Iterator[events.Key]:
-    for character in text.replace("\r\n", "\n"):
-        yield _normalised(events.Key(_PASTED_KEYS.get(character, character), character))

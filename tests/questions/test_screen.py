@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from textual.events import MouseDown, MouseUp
 
 from tests.support.cli import add_sets, exported, kbest
 from tests.support.screen import Screen, close_screens, seeded
@@ -202,3 +203,17 @@ def test_an_answer_forgets_the_picks_between_two_whose_losers_it_brings_back():
     screen = multiples(4).keys("t1<escape>fs").keys("p1why<enter>")
     [decision] = [event for event in screen.session.events_of("x") if event.by == "person"]
     assert not decision.pair_picks
+
+
+def test_picking_a_pane_that_an_answer_struck_out_comes_with_a_warning():
+    screen = answered(reviewing(INVOICE), "1800", "EUR").keys("+")
+    assert "(against your answers), why?" in screen.keys("2").text
+
+
+def test_a_double_click_gives_one_answer():
+    rivals = [{"fields": {"a": a, "b": b}} for a in (7, 8) for b in (7, 8)]
+    screen = reviewing({"id": "x", "candidates": rivals}).keys("f")
+    x, y = screen.find(" 2   ")
+    screen.send(*(kind(None, x, y, 0, 0, 1, False, False, False) for kind in (MouseDown, MouseUp) * 2))
+    assert len(screen.controller.questions.answers) == 1
+    assert screen.find("┃  1   ") == (x - 2, y)

@@ -104,3 +104,8 @@ def test_colour_codes_in_a_checks_output_are_colour_and_other_codes_are_symbols(
         assert "FAILED one ok seen ␛[2J" in screen.keys(keys).text
         assert "FAILED" in screen.with_role("fail")
         assert screen.with_role("pass") == ["ok"]
+
+
+def test_the_request_for_a_rationale_names_the_keys_that_the_keymap_gives(review):
+    write_keymap('suggest = "f2"\n')
+    assert "F2 suggests some" in review(FRUIT).keys("1<enter>").text

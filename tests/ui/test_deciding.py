@@ -73,9 +73,18 @@ def test_keys_in_a_rationale_are_only_text(review):
     assert [row["rationale"] for row in exported().values()] == ["q d 1 u", "q d\n1 u\u2028\x1b[2J"]
 
 
-def test_pasted_keys_act_as_typed_ones(review):
-    review(FRUIT, FRUIT).paste("1first\rxsecond\r")
-    assert [row["state"] for row in exported().values()] == ["picked", "none"]
+def test_a_stray_paste_decides_nothing_and_shows_no_author(review):
+    screen = review(SIGNED, FRUIT).paste("def f():\n1 more\nPrint it\n")
+    assert "Nothing was pasted" in screen.text
+    assert not logged()
+
+
+@pytest.mark.parametrize(("key", "what"), [("x", "None is right"), ("=", "Equally good")])
+def test_a_decision_on_all_candidates_warns_of_those_off_screen(review, key, what):
+    screen = review({"candidates": [f"{word} " * 200 for word in "abcde"]}, size=(80, 24))
+    assert f"{what} (3 unseen), why?" in screen.keys(key).text
+    assert f"{what} (all 5, not only this one)" in screen.keys(f"<escape>z1{key}").text
+    assert f"{what} (all 5, not only these two)" in screen.keys(f"<escape>t{key}").text
 
 
 def test_the_rationale_is_edited_as_in_a_shell(review):

@@ -77,3 +77,10 @@ def test_replay_changes_nothing_and_names_no_author():
     assert "claude" not in text
     assert "gemini" not in text
     assert files() == before
+
+
+def test_a_jump_takes_any_text(review):
+    review({"candidates": ["apple", "banana"]}).keys("1why<enter>")
+    screen = Screen("replay")
+    assert "event 1 of 1" in screen.keys(f":{' ' * 20}1<enter>").text
+    assert "Give a number" in screen.keys(":").paste("1".zfill(20) * 300).keys("<enter>").text

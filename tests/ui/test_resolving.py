@@ -135,3 +135,13 @@ def test_a_long_reason_is_shown_whole_at_80_columns(review):
         ],
     }
     assert review(swapped, size=(80, 24)).text.count(exported()["s1"]["rationale"]) == 1
+
+
+def test_the_authors_key_never_shows_those_of_a_set_that_waits_to_be_resolved(review):
+    sets = ({"candidates": [{"author": f"model-{n}", "text": "apple"}, "banana"]} for n in (1, 2))
+    review(*sets).keys("dlater<enter>dlater<enter>")
+    screen = Screen("resolve")
+    assert "P peeks now" in screen.keys("a").text
+    assert "model-1" in screen.keys("1now<enter>a").text
+    screen.keys("q1now<enter>")
+    assert not screen.session.snapshot("s2").standing.decision.peeked

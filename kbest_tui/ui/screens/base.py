@@ -144,14 +144,16 @@ class BaseScreen(Screen[None], inherit_bindings=False, inherit_css=False):
         elif not prompt and event.key != "enter":  # A second Enter leaves word of the first in sight.
             await self._perform(partial(self._unbound, event))
 
-    def take_text(self, text: str) -> bool:
-        """Put text in the open prompt. Returns whether there is one."""
-        if self.bar.is_typing:
-            self.bar.input.type_text(text)
-            if self.bar.notice:
-                self.bar.notice = None
-                self.redraw()
-        return self.bar.prompt is not None
+    def take_text(self, text: str) -> None:
+        """Put typed or pasted text in the open prompt. Taken for keys, a stray paste would decide sets."""
+        if not self.bar.is_typing:
+            self.bar.say("Nothing was pasted: no line is open for text.", "muted")
+            self.redraw()
+            return
+        self.bar.input.type_text(text)
+        if self.bar.notice:
+            self.bar.notice = None
+            self.redraw()
 
     async def run_binding(self, binding_id: str) -> None:
         """Do what a binding's key does, for a click or the palette. Nothing is typed into a prompt."""

@@ -150,10 +150,14 @@ class ReplayScreen(SetScreen):
     def _show_outcome(self) -> None:
         self._shows_outcome, self._since = True, time.monotonic()
 
-    def _jump(self, number: str) -> None:
-        if not (number.strip().isdecimal() and 1 <= int(number[:20]) <= len(self._history)):
+    def _jump(self, typed: str) -> None:
+        try:
+            number = int(typed)
+        except ValueError:
+            number = 0
+        if not 1 <= number <= len(self._history):
             raise KbestError(f"Give a number from 1 to {len(self._history)}.")
-        self._go_to(int(number) - 1)
+        self._go_to(number - 1)
 
     def _narrow(self, by: str, words: str) -> None:
         narrowed = self._history.narrowed(by, words)

@@ -25,6 +25,7 @@ from kbest_tui.ui.screens.base import footer_entry, titled
 from kbest_tui.ui.screens.set_screen import SetScreen
 from kbest_tui.ui.screens.text import TextScreen
 from kbest_tui.ui.views.notes import headline, notes_section, panels_for
+from kbest_tui.ui.views.pane_state import PaneState
 from kbest_tui.ui.views.prefetch import SetCache
 from kbest_tui.ui.views.queue_done import queue_done
 from kbest_tui.ui.views.tile import Tile, moved_down
@@ -205,16 +206,13 @@ class ReviewScreen(SetScreen):
         self._ask_why("Defer", Choice("defer"))
 
     def action_equal(self) -> None:
-        panes, doubts = self.body.panes, ""
-        if panes.pair and len(panes.remaining) > 2:
-            doubts = f"all {len(panes.remaining)}, not only these two"
-        self._ask_why("Equally good", Choice("defer", equal=True), doubts)
+        self._ask_why("Equally good", Choice("defer", equal=True), _doubts_about_all(self.body.panes))
 
     def action_none(self) -> None:
         if self.body.question:
             self.body.answer("none")
         else:
-            self._ask_why("None is right", Choice("none"))
+            self._ask_why("None is right", Choice("none"), _doubts_about_all(self.body.panes))
 
     def action_skip(self) -> None:
         if self.body.question:
@@ -289,6 +287,8 @@ class ReviewScreen(SetScreen):
             doubts.append("it is empty")
         elif pane.status == "fail":
             doubts.append("it failed a check")
+        if self.body.answers_struck(label):
+            doubts.append("against your answers")
         if unseen := set(panes.unseen) - {label}:
             doubts.append(f"{len(unseen)} unseen")
         self._ask_why(f"Pick {label}", Choice("pick", label), ", ".join(doubts))
@@ -310,7 +310,9 @@ class ReviewScreen(SetScreen):
 
     def _record(self, title: str, what: str, choice: Choice, rationale: str) -> None:
         if self.controller.needs_rationale and not (rationale.strip() or self.body.draft(choice.label)):
-            raise KbestError("Say why in a few words. Tab suggests some; Esc cancels.")
+            raise KbestError(
+                f"Say why in a few words. {key_for('suggest')} suggests some; {key_for('cancel')} cancels."
+            )
         panes = self.body.panes
         choice = replace(
             choice,
@@ -325,7 +327,8 @@ class ReviewScreen(SetScreen):
             try:
                 decision = self.controller.record(choice)
             except KbestError as error:
-                raise KbestError(f"Not recorded. {error}. Enter tries again.") from error
+                cause = str(error).removesuffix(".")
+                raise KbestError(f"Not recorded. {cause}. {key_for('submit')} tries again.") from error
             self.bar.prompt = None
             self.controller.move_on(decision)
         self._follow_controller()
@@ -357,6 +360,14 @@ class ReviewScreen(SetScreen):
             self._item = item
             self.body.open_questions(panels_for(item, welcome) if item else ())
         self._progress, self._news = self.controller.progress, self.controller.take_notice() or self._news
+
+
+def _doubts_about_all(panes: PaneState) -> str:
+    """A warning for a decision that covers every remaining pane, if the screen may suggest fewer."""
+    if (panes.pair or panes.zoomed) and not set(panes.remaining) <= set(panes.on_screen):
+        shown = "this one" if panes.zoomed else "these two"
+        return f"all {len({*panes.remaining, *panes.on_screen})}, not only {shown}"
+    return f"{len(panes.unseen)} unseen" if panes.unseen else ""
 
 
 def _short(text: str, most: int = 28) -> str:

@@ -9,7 +9,7 @@ from textual.binding import BindingType
 
 from kbest_tui.layout.rows import Row, joined
 from kbest_tui.model.errors import KbestError
-from kbest_tui.model.questions import Response
+from kbest_tui.model.questions import Answer, Response
 from kbest_tui.review.controller import ReviewController
 from kbest_tui.rules.rationale import draft_rationale
 from kbest_tui.ui.keys import bind, group, hint
@@ -44,11 +44,19 @@ class QuestionBody(SetBody):
 
     @property
     def has_answers(self) -> bool:
-        return bool(self._flow and self._flow.state.answers)
+        return bool(self._answers)
+
+    @property
+    def _answers(self) -> Sequence[Answer]:
+        return self._flow.state.answers if self._flow else ()
+
+    def answers_struck(self, label: str) -> bool:
+        """Whether an answer struck out the pane with this label."""
+        return any(label in answer.struck for answer in self._answers)
 
     def draft(self, picked: str) -> str:
         """The rationale that the answers so far give for picking that pane, or with no label, for none."""
-        return draft_rationale(self._flow.state.answers, picked) if self._flow else ""
+        return draft_rationale(self._answers, picked)
 
     def open_questions(self, notes: Sequence[Panel]) -> None:
         """Start on the questions of the set that the controller has just opened."""

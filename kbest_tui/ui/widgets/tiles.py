@@ -85,7 +85,9 @@ class TileView(Widget):
         if self.text_selection or event.button != 1 or not tile:
             return
         if binding_id := _binding_at(self.rows[event.y], event.x):
-            self.post_message(BindingClicked(binding_id))
+            # The second half of a double click would answer the next question, or pick a pane.
+            if event.chain == 1 or not binding_id.startswith("pick-"):
+                self.post_message(BindingClicked(binding_id))
         elif tile.on_click:
             tile.on_click(event.x - tile.x, event.y - tile.y)
             self.post_message(Changed())
