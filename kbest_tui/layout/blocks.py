@@ -37,9 +37,8 @@ def stride(region: DiffRegion) -> int:
     ]
     if all(len(each) <= _MOST_LINES and sum(each) <= _MOST_CHARACTERS for each in sizes):
         return _MOST_LINES
-    return max(
-        min(_MOST_CHARACTERS // max(max(each, default=0) for each in [*sizes, [1]]), _MOST_LINES // 2), 1
-    )
+    longest = max(max(each, default=0) for each in sizes) or 1
+    return max(min(_MOST_CHARACTERS // longest, _MOST_LINES // 2), 1)
 
 
 def part_of(region: DiffRegion, start: int, size: int) -> DiffRegion:
@@ -87,9 +86,8 @@ def _marked(region: DiffRegion, pane: int, at: int, marked: bool) -> Line:
     section = region.sections[pane]
     line = section.line(at)
     if section.paired and region.kind != "same":
-        return replace(
-            line, gutter=[_MARGIN, *line.gutter[:-1], _DISAGREES if region.kind == "changed" else _SPELT]
-        )
+        sign = _DISAGREES if region.kind == "changed" else _SPELT
+        return replace(line, gutter=[_MARGIN, *line.gutter[:-1], sign])
     margin = _margin(region, pane, at) if marked and region.kind == "changed" else _MARGIN
     return replace(line, gutter=[margin, *line.gutter], hanging=[margin, (" " * width_of(line.gutter), "")])
 

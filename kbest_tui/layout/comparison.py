@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from kbest_tui.layout import regions
 from kbest_tui.layout.marks import changed_lines
 from kbest_tui.layout.pane_content import PaneContent
-from kbest_tui.layout.scroll_groups import ScrollGroup
+from kbest_tui.layout.scroll_groups import Position, ScrollGroup
 from kbest_tui.model.blind import Pane
 
 View = Literal["differences", "full", "rendered"]
@@ -51,13 +51,16 @@ class Comparison:
 
     def peers(self, group: ScrollGroup, on_screen: Sequence[str]) -> tuple[int, ...]:
         """The positions of the panes on screen that a group's are compared with, its own among them."""
-        return tuple(sorted(self._groups[group][x] for x in on_screen if x in self._groups[group]))
+        positions = self._groups[group]
+        return tuple(sorted(positions[label] for label in on_screen if label in positions))
 
     def take_over(self, earlier: "Comparison") -> None:
         """Scroll to where an earlier comparison of the same panes was."""
         for label, (group, pane) in self.places.items():
-            if label in earlier.places and any((place := earlier.places[label])[0].position):
-                group.seek(pane, *place[0].top(place[1]))
+            if label in earlier.places:
+                old_group, old_pane = earlier.places[label]
+                if old_group.position != Position():
+                    group.seek(pane, *old_group.top(old_pane))
 
     def _place(self, content: PaneContent, panes: Sequence[Pane]) -> None:
         options, kind = self.options, content.kind(panes[0])

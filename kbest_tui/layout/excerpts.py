@@ -20,7 +20,7 @@ _CONTEXT = 70
 _Place = tuple[int, int]
 
 
-class Citation(NamedTuple):
+class CitedPlaces(NamedTuple):
     """Where the source backs one option."""
 
     places: tuple[_Place, ...] = ()
@@ -39,18 +39,18 @@ class Excerpts:
         self._haystack = Haystack(source)
         self._says_when_absent = says_when_absent
 
-    def citation(self, option: Option) -> Citation:
+    def citation(self, option: Option) -> CitedPlaces:
         if not self._source or not option.is_value:
-            return Citation()
+            return CitedPlaces()
         quotes = _quotes_for(option)
         if not quotes:
-            return Citation(tuple(islice(self._haystack.places(option.text), _MOST_UNQUOTED)))
+            return CitedPlaces(tuple(islice(self._haystack.places(option.text), _MOST_UNQUOTED)))
         if places := sorted(set(filter(None, map(self._haystack.find, quotes)))):
-            return Citation(tuple(places[:_MOST_QUOTES]))
+            return CitedPlaces(tuple(places[:_MOST_QUOTES]))
         nearest = self._haystack.nearest(quotes[0])
-        return Citation((nearest,) if nearest else (), quotes[0] if self._says_when_absent else "")
+        return CitedPlaces((nearest,) if nearest else (), quotes[0] if self._says_when_absent else "")
 
-    def lines(self, citation: Citation, values: Sequence[str]) -> Iterator[Line]:
+    def lines(self, citation: CitedPlaces, values: Sequence[str]) -> Iterator[Line]:
         """The source around the cited places, which are highlighted, with these values marked in them."""
         if citation.absent:
             yield Line(f"not in the source: “{citation.absent}”", roles="fail")

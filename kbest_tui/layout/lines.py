@@ -54,6 +54,15 @@ class Line(Struct, frozen=True):
         return replace(self, spans=(*self.spans, *spans)) if spans else self
 
 
+def after_sign(lines: Sequence[Line], sign: str, roles: str) -> list[Line]:
+    """The lines indented, with a sign in the margin of the first."""
+    first, *rest = lines
+    return [
+        replace(first, gutter=[(f" {sign} ", roles)]),
+        *(replace(line, gutter=[("   ", "")]) for line in rest),
+    ]
+
+
 def wrapped(line: Line, width: int) -> list[Row]:
     """Rows of exactly `width` cells that hold the whole line."""
     gutter, rows = line.gutter, []

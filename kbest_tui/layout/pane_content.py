@@ -28,7 +28,6 @@ class PaneContent:
         self._base = base
         self._highlights = highlights
         self.evidence = Evidence(view, highlights=highlights)
-        self._language = view.language
         self._patches: dict[str, Sequence[FileChange] | None] = {}
         self._texts: dict[tuple[str, str], Section] = {}
 
@@ -112,9 +111,9 @@ class PaneContent:
     def _bodies(self, group: Sequence[Pane], rendered_at: int, *, fold: bool) -> Table:
         contents = [pane.content for pane in group]
         if any(map(is_conversation, contents)):
-            reply = partial(self._body, language=self._language, rendered_at=rendered_at)
+            reply = partial(self._body, language=self._view.language, rendered_at=rendered_at)
             return conversation_table(contents, self._follow_ups, reply, fold=fold)
-        languages = ["diff" if content.patch else self._language for content in contents]
+        languages = ["diff" if content.patch else self._view.language for content in contents]
         return [
             tuple(
                 self._body(c.text or c.patch or "", language, rendered_at)

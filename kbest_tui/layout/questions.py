@@ -61,12 +61,8 @@ def option_lines(question: Question) -> list[list[Line]]:
     if _is_call(question):
         for text, spans in differences.items():
             spans += line_spans(text, "python") if "\n" not in text else ()
-    return [
-        Passage(option.text, differences[option.text]).lines()
-        if option.text in differences
-        else Passage(text := option.text or "(nothing)", [Span(0, len(text), "muted em")]).lines()
-        for option in options
-    ]
+    texts = (option.text or "(nothing)" for option in options)
+    return [Passage(text, differences.get(text, [Span(0, len(text), "muted em")])).lines() for text in texts]
 
 
 def _differences(texts: Sequence[str]) -> list[list[Span]]:
@@ -83,13 +79,17 @@ def _differences(texts: Sequence[str]) -> list[list[Span]]:
     return [[Span(start, end, "highlight") for start, end in own] for own in words]
 
 
+def survivors(state: QuestionState) -> tuple[str, ...]:
+    """The labels of the panes that the answers leave, or of the nearest if they leave none."""
+    return state.standing or (state.nearest,)
+
+
 def flaw_warnings(state: QuestionState) -> Iterator[str]:
     """Once no question is left, a sentence for each flaw that the remaining panes have."""
     if state.question:
         return
-    remaining = state.standing or (state.nearest,)
     for flaw, words in _FLAWS.items():
-        if labels := [label for label in remaining if state.flaws.get(label) == flaw]:
+        if labels := [label for label in survivors(state) if state.flaws.get(label) == flaw]:
             yield f"{', '.join(labels)} {words}."
 
 

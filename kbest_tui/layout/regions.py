@@ -9,7 +9,7 @@ from kbest_tui.text.diff import common
 
 RegionKind = Literal["plain", "same", "changed", "fold"]
 
-CONTEXT = 2
+_CONTEXT = 2
 """Common lines left in view on each side of a difference."""
 _LEAST_FOLD = 3
 _FOLD_FROM = 16
@@ -40,10 +40,10 @@ def compared(table: Table) -> list[DiffRegion]:
     for row in table:
         if row[0].paired:
             regions += _paired(row)
+        elif row[0].keys is None or len(row) == 1:
+            regions.append(_entire("plain", row))
         else:
-            regions += (
-                [_entire("plain", row)] if row[0].keys is None or len(row) == 1 else _among_present(row)
-            )
+            regions += _among_present(row)
     return regions
 
 
@@ -81,9 +81,9 @@ def _paired(row: tuple[Section, ...]) -> Iterator[DiffRegion]:
     ]
     for kind, run in groupby(range(len(kinds)), kinds.__getitem__):
         lines = list(run)
-        stretches = (
-            [range(at, at + 1) for at in lines] if kind == "changed" else [range(lines[0], lines[-1] + 1)]
-        )
+        stretches = [range(lines[0], lines[-1] + 1)]
+        if kind == "changed":  # Each value is a difference of its own.
+            stretches = [range(at, at + 1) for at in lines]
         yield from (DiffRegion(kind, row, (stretch,) * len(row)) for stretch in stretches)
 
 
@@ -131,7 +131,7 @@ def _fold(region: DiffRegion) -> Iterator[DiffRegion]:
     size = len(region.ranges[0])
     at_start = not any(lines.start for lines in region.ranges)
     at_end = all(lines.stop == len(s.texts) for lines, s in zip(region.ranges, region.sections, strict=True))
-    head, tail = 0 if at_start else CONTEXT, size if at_end else size - CONTEXT
+    head, tail = 0 if at_start else _CONTEXT, size if at_end else size - _CONTEXT
     head = max(
         head, *(s.unfolded - lines.start for s, lines in zip(region.sections, region.ranges, strict=True))
     )

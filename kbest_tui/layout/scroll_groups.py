@@ -16,6 +16,7 @@ from kbest_tui.model.blind import PLACEHOLDER
 
 _CACHED_BLOCKS = 512
 _NEAR_THE_TOP = 12
+"""How many blocks `first_with` looks through."""
 _MASK = re.compile(re.escape(PLACEHOLDER))
 
 
@@ -65,7 +66,9 @@ class ScrollGroup:
         self._regions = [region for region in regions if any(region.ranges[pane] for pane in panes)]
         self._strides = list(map(stride, self._regions))
         sizes = (max(len(region.ranges[pane]) for pane in panes) for region in self._regions)
-        self._blocks = list(accumulate(map(_blocks_in, sizes, self._strides), initial=0))
+        counts = (ceil(size / step) for size, step in zip(sizes, self._strides, strict=True))
+        self._blocks = list(accumulate(counts, initial=0))
+        """The first block of each region, and then the number of blocks."""
         self._line_counts: dict[int, list[int]] = {}
         self._laid_out: dict[tuple[object, ...], list[list[Row]]] = {}
 
@@ -113,9 +116,8 @@ class ScrollGroup:
         level = zip_longest(*self._laid(block, viewport), fillvalue=())
         marked = [any(has_role(row, role) for row in rows) for rows in level]
         if marked and role == "highlight" and len(set(map(len, self._block(block).ranges))) > 1:
-            marked[0] = (
-                True  # Lines that a pane lacks are a difference, though no word of them is highlighted.
-            )
+            # Lines that a pane lacks are a difference, though no word of them is highlighted.
+            marked[0] = True
         return [Position(block, at) for at, on in enumerate(marked) if on and not (at and marked[at - 1])]
 
     def first_with(self, roles: Sequence[str], viewport: Viewport) -> Position:
@@ -246,19 +248,14 @@ def _texts(region: DiffRegion, pane: int) -> Iterator[str]:
     return (region.sections[pane].texts[at] for at in region.ranges[pane])
 
 
-def _blocks_in(lines: int, step: int) -> int:
-    return ceil(lines / step)
-
-
 def _lay(lines: Sequence[Line], viewport: Viewport) -> Iterator[Row]:
+    """The rows of these lines, with masks and the search's matches marked."""
     search = re.compile(re.escape(viewport.search), re.IGNORECASE) if viewport.search else None
     for line in lines:
         for pattern, role in ((_MASK, "masked"), (search, "found")):
-            line = line.with_spans(
-                [Span(*found.span(), role) for found in pattern.finditer(line.text)] if pattern else ()
-            )
-        yield from (
-            wrapped(line, viewport.width)
-            if viewport.wrap
-            else unwrapped(line, viewport.width, viewport.shift)
-        )
+            if pattern:
+                line = line.with_spans([Span(*found.span(), role) for found in pattern.finditer(line.text)])
+        if viewport.wrap:
+            yield from wrapped(line, viewport.width)
+        else:
+            yield from unwrapped(line, viewport.width, viewport.shift)

@@ -18,6 +18,7 @@ _WIDEST = 400
 _CATCH_UP = 30
 """Lines that a jump may cost. Beyond that, lexing starts afresh from the nearest likely top-level line."""
 _STRETCH = 1_000
+"""How many lines past the one asked for the lexer is given at a time."""
 
 _FENCE = re.compile(r" {0,8}(`{3,}|~{3,}) *([\w+#.-]*)[^`]*")
 _ROLES = {

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-from msgspec.structs import replace
-
 from kbest_tui.layout.ansi import coloured
-from kbest_tui.layout.lines import Line, Span
+from kbest_tui.layout.lines import Line, Span, after_sign
 from kbest_tui.layout.rows import Run
 from kbest_tui.layout.sections import Passage
 from kbest_tui.model.blind import Pane
@@ -13,8 +11,8 @@ from kbest_tui.model.verdicts import Verdict, is_weak_pass
 
 _LOOKS = {"pass": ("✓", "pass"), "fail": ("✗", "fail"), "error": ("!", "warn")}
 _BARE = "UNCHECKED"
-"""A number with no bar to pass, or no check at all."""
-_RANKED = ("·", "muted")
+"""The word for a verdict that tested nothing: a score with no bar to pass, or no check at all."""
+_BARE_LOOK = ("·", "muted")
 
 
 def badge(pane: Pane) -> Run | None:
@@ -38,15 +36,11 @@ def heading(verdict: Verdict) -> str:
 
 def verdict_lines(verdict: Verdict) -> list[Line]:
     """A verdict as it stands at the top of a pane."""
-    sign, colour = _RANKED if verdict.bare else _LOOKS[verdict.status]
+    sign, colour = _BARE_LOOK if verdict.bare else _LOOKS[verdict.status]
     name = _name(verdict)
     text, colours = coloured(f"{name}: {verdict.detail}" if verdict.detail else name)
     spans = [Span(0, len(text), "muted" if verdict.status == "pass" else ""), Span(0, len(name), colour)]
-    first, *rest = Passage(text, [*spans, *colours]).lines()
-    return [
-        replace(first, gutter=[(f" {sign} ", colour)]),
-        *(replace(line, gutter=[("   ", "")]) for line in rest),
-    ]
+    return after_sign(Passage(text, [*spans, *colours]).lines(), sign, colour)
 
 
 def full_output(panes: Iterable[Pane]) -> tuple[str, list[Span]]:

@@ -1,7 +1,7 @@
 """The candidate that a pipeline gets from a set: its winner, or one of those found equally good."""
 
 from kbest_tui.model.candidates import Candidate
-from kbest_tui.model.events import EQUAL, Decision
+from kbest_tui.model.events import EQUAL, Decision, ShownPane
 from kbest_tui.review.struck import left_standing
 from kbest_tui.rules.answers import is_empty
 from kbest_tui.session.snapshot import SetSnapshot
@@ -25,8 +25,10 @@ def _usable(decision: Decision) -> set[str]:
     Those that failed a check count only if no other is left, and so do those that never came on screen.
     """
     panes = left_standing(decision)
-    unfailed = [
-        p for p in panes if not any(v.role == "hard" and v.status == "fail" for v in p.verdicts)
-    ] or panes
+    unfailed = [pane for pane in panes if not _has_failed(pane)] or panes
     seen = [pane for pane in unfailed if pane in decision.seen] or unfailed
     return {key for pane in seen for key in pane.keys}
+
+
+def _has_failed(pane: ShownPane) -> bool:
+    return any(verdict.role == "hard" and verdict.status == "fail" for verdict in pane.verdicts)

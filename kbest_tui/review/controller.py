@@ -237,7 +237,7 @@ class ReviewController:
         current = self.open_set
         if current and (summary := self._queue.next(current.number, self._left_out() | {current.view.id})):
             self._prefetched = self._prepare(summary)
-            _ = self._prefetched.questionnaire
+            _ = self._prefetched.questionnaire  # Reading it works the questions out, on this thread.
             return self._prefetched.item
         return None
 

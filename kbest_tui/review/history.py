@@ -48,7 +48,7 @@ class EventSummary(NamedTuple):
 class ReplayFrame(NamedTuple):
     """One step of a replay: the event, what its maker did in words, and the set as they saw it."""
 
-    moment: EventSummary
+    event: EventSummary
     words: str
     view: BlindSet | None = None
     winner: str = ""
@@ -71,7 +71,7 @@ class History:
         return len(self._handles)
 
     def __iter__(self) -> Iterator[ReplayFrame]:
-        return map(self.step, range(len(self)))
+        return map(self.frame, range(len(self)))
 
     def narrowed(self, by: str, words: str) -> "History":
         """The same history under another filter."""
@@ -79,14 +79,15 @@ class History:
 
     def place_of(self, other: "History", at: int) -> int:
         """Where an event of another filter's history is in this one, or 0 if it is not."""
-        handle = other._handles[at] if other else None
-        return self._handles.index(handle) if handle is not None and handle in self._handles else 0
+        if other and (handle := other._handles[at]) in self._handles:
+            return self._handles.index(handle)
+        return 0
 
-    def moment(self, at: int) -> EventSummary:
+    def summary(self, at: int) -> EventSummary:
         """The summary of the event at that place, which is quicker to get than its frame."""
         return self._summary(self._session.event(self._handles[at]))
 
-    def step(self, at: int) -> ReplayFrame:
+    def frame(self, at: int) -> ReplayFrame:
         """The frame of the event at that place."""
         event = self._session.event(self._handles[at])
         summary = self._summary(event)
@@ -162,17 +163,17 @@ class History:
 
 def _decision(snapshot: SetSnapshot, decision: Decision, view: BlindSet) -> str:
     prefix = {Resolution: "resolved it and ", Audit: "audited it and "}.get(type(decision), "")
+    words = prefix + did(decision, view)
     asides = [
-        decision.winner and _input_id(snapshot, decision.winner),
-        decision.by == "rule" and decision.reason,
-        isinstance(decision, UnseenPick) and "unseen",
-        decision.override and "overriding a failed check",
-        decision.peeked and "having seen the authors",
-        decision.seconds and f"after {decision.seconds:g} s",
-        decision not in snapshot.decisions and "later undone",
+        _input_id(snapshot, decision.winner) if decision.winner else "",
+        decision.reason if decision.by == "rule" else "",
+        "unseen" if isinstance(decision, UnseenPick) else "",
+        "overriding a failed check" if decision.override else "",
+        "having seen the authors" if decision.peeked else "",
+        f"after {decision.seconds:g} s" if decision.seconds else "",
+        "later undone" if decision not in snapshot.decisions else "",
     ]
-    said = ", ".join(aside for aside in asides if isinstance(aside, str) and aside)
-    return f"{prefix}{did(decision, view)}{f' ({said})' if said else ''}"
+    return f"{words} ({', '.join(filter(None, asides))})" if any(asides) else words
 
 
 def _input_id(snapshot: SetSnapshot, key: str) -> str:
@@ -190,6 +191,9 @@ def _advice(snapshot: SetSnapshot, judgement: Judgement) -> str:
 
 
 def _stopping_rule(race: Race) -> str:
-    rules = [f"at most {race.cap} tries", race.first_pass and "the first pass"]
-    rules.append(race.patience > 0 and f"{race.patience} tries with nothing new")
-    return ", or ".join(rule for rule in rules if isinstance(rule, str))
+    rules = [f"at most {race.cap} tries"]
+    if race.first_pass:
+        rules.append("the first pass")
+    if race.patience > 0:
+        rules.append(f"{race.patience} tries with nothing new")
+    return ", or ".join(rules)

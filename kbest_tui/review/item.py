@@ -63,7 +63,10 @@ def did(decision: Decision, view: BlindSet) -> str:
 
 
 def legend(whose: str, order: Iterable[str], view: BlindSet, words: str) -> str:
-    """Translates the labels of someone who saw these keys in this order: those in their words, or all."""
+    """How the labels of someone who saw the keys in this order map to the view's: "their B is your C".
+
+    It covers the moved labels that their `words` name, or all that moved if the words name none.
+    """
     labels = ((label(position), view.label_of(key)) for position, key in enumerate(order))
     moved = {then: now for then, now in labels if then != now}
     named = [then for then in moved if then in re.findall(r"\w+", words)]
@@ -97,5 +100,5 @@ def _note(decision: Decision, snapshot: SetSnapshot, view: BlindSet, who: str) -
     elif decision not in snapshot.standing.live:
         aside = " (superseded)"
     writer, whose = ("you", "your earlier") if decision.who == who else (decision.who, "their")
-    key = legend(whose, (pane.keys[0] for pane in decision.shown), view, decision.rationale)
-    return Note(writer, did(decision, view) + aside, decision.rationale, key)
+    labels = legend(whose, (pane.keys[0] for pane in decision.shown), view, decision.rationale)
+    return Note(writer, did(decision, view) + aside, decision.rationale, labels)

@@ -39,9 +39,9 @@ class OpenSet:
     def looks_like(self, snapshot: SetSnapshot, job: Job) -> bool:
         """Whether that snapshot, in that job, would have the same blind view."""
         own = self.snapshot
-        return (self.job, own.set, own.settings, own.verdicts) == (
-            job,
-            snapshot.set,
-            snapshot.settings,
-            snapshot.verdicts,
+        return (
+            self.job == job
+            and own.set == snapshot.set
+            and own.settings == snapshot.settings
+            and own.verdicts == snapshot.verdicts
         )

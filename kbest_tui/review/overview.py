@@ -9,7 +9,7 @@ from kbest_tui.review.summary import tally
 from kbest_tui.session.index.queries import Selection, Summary
 from kbest_tui.session.store import Session
 
-SEALED = "reviewed"
+REVIEWED = "reviewed"
 """Stands for the state of a set that only other people have decided. Even "none" would tell their answer."""
 
 
@@ -24,6 +24,9 @@ class SetFilter(NamedTuple):
         return " ".join(filter(None, (self.state, self.reason, self.words and f"“{self.words}”")))
 
 
+UNFILTERED = SetFilter()
+
+
 class Overview:
     """Lists, counts and filters a session's sets for one reviewer. Only a resolver `sees_all` states."""
 
@@ -32,7 +35,7 @@ class Overview:
         self._who = who
         self._sees_all = sees_all
         self._known = session.sets if sees_all else session.sets.decided_by_others(who, False)
-        self._sealed = session.sets.among(()) if sees_all else session.sets.decided_by_others(who)
+        self._by_others = session.sets.among(()) if sees_all else session.sets.decided_by_others(who)
         self._tally = lru_cache(1)(self._count)
 
     @property
@@ -49,18 +52,18 @@ class Overview:
         counts = self._known.tally()
         reasons = sorted({reason for _, reason, *_ in counts if reason})
         states: list[str] = sorted({state for state, *_ in counts})
-        if self._sealed.count():
-            return [*states, SEALED], reasons
+        if self._by_others.count():
+            return [*states, REVIEWED], reasons
         return states, reasons
 
-    def numbers(self, state: str = "", reason: str = "", words: str = "") -> list[int]:
+    def numbers(self, set_filter: SetFilter = UNFILTERED) -> list[int]:
         """The numbers of the sets that this filter lets through."""
-        return self.narrow(self._session.sets, SetFilter(state, reason, words)).numbers()
+        return self.narrow(self._session.sets, set_filter).numbers()
 
     def narrow(self, sets: Selection, set_filter: SetFilter) -> Selection:
         """Those of these sets that the filter lets through, by what the reviewer may know of them."""
         state, reason, words = set_filter
-        if state == SEALED:
+        if state == REVIEWED:
             return sets.decided_by_others(self._who).containing(words)
         if (state or reason) and not self._sees_all:
             sets = sets.decided_by_others(self._who, False)
@@ -72,10 +75,10 @@ class Overview:
 
     def summaries(self, numbers: Sequence[int]) -> list[tuple[Summary, str]]:
         """The summaries of these sets, each with its state as the reviewer may be told it."""
-        sealed = self._sealed.numbered(numbers).numbers()
+        by_others = self._by_others.numbered(numbers).numbers()
         return [
-            (summary._replace(reason="", by="others"), SEALED)
-            if summary.number in sealed
+            (summary._replace(reason="", by="others"), REVIEWED)
+            if summary.number in by_others
             else (summary, summary.state)
             for summary in self._session.sets.numbered(numbers).page(len(numbers))
         ]
@@ -86,6 +89,6 @@ class Overview:
 
     def _count(self, _version: int) -> list[tuple[str, int]]:
         counts = tally(self._known)
-        if sealed := self._sealed.count():
-            counts.append(("reviewed by others", sealed))
+        if by_others := self._by_others.count():
+            counts.append(("reviewed by others", by_others))
         return counts

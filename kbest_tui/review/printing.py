@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 
 from kbest_tui.layout.grid import grid_lines, plain_text
+from kbest_tui.layout.questions import survivors
 from kbest_tui.layout.transcript import question_transcript, transcript
 from kbest_tui.model.questions import QuestionState, Response
 from kbest_tui.review.asking import state_after
@@ -25,7 +26,7 @@ def printed_sets(
 
 
 def _printed(item: ReviewItem, state: QuestionState) -> str:
-    only = (state.standing or (state.nearest,)) if state.answers else ()
+    only = survivors(state) if state.answers else ()
     lines = [*transcript(item.view, item.status, only=only), ""]
     if item.tests:
         lines += ["Tests", textwrap.indent(plain_text(grid_lines(item.tests)), "    "), ""]

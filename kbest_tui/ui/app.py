@@ -92,7 +92,7 @@ class KbestApp(QuietFailureApp):
             self.push_screen(keys_screen(self.screen.listed_bindings()))
 
     def action_show_manual(self) -> None:
-        from kbest_tui.ui.screens.help import ManualScreen
+        from kbest_tui.ui.screens.manual import ManualScreen
 
         self.push_screen(ManualScreen())
 

@@ -19,7 +19,7 @@ Input = events.InputEvent | events.Paste
 
 _ALIASES = {"ctrl+j": "enter", "ctrl+h": "backspace"}
 _MODIFIERS = ("_shift", "_control", "_alt", "_super", "_hyper", "_meta", "_lock")
-"""How the names end of keys that the kitty protocol reports, though they only modify others."""
+"""The kitty protocol reports a press of a modifier key alone, under a name with one of these endings."""
 
 
 class InputDispatcher:
@@ -51,12 +51,6 @@ class InputDispatcher:
             finally:
                 self._queue.task_done()
 
-    async def finish(self) -> None:
-        """Wait until all the input so far has had its effect."""
-        await self._drain_messages()
-        await self._queue.join()
-        await self._drain_messages()
-
     @property
     def _has_exited(self) -> bool:
         return self._app.return_code is not None or self._app.failure is not None
@@ -68,7 +62,7 @@ class InputDispatcher:
         quits only if it is the first of them, and so not part of a rationale.
         """
         screen = self._app.screen
-        if not isinstance(screen, BaseScreen) or not screen.is_waiting:
+        if not isinstance(screen, BaseScreen) or not screen.awaits_lock:
             return False
         quits = event.key in keys_of("interrupt") or (event.key in keys_of("quit") and self._queue.empty())
         if not quits and event.key != "escape":
@@ -76,7 +70,7 @@ class InputDispatcher:
         while not self._queue.empty():
             self._queue.get_nowait()
             self._queue.task_done()
-        screen.is_waiting = False
+        screen.awaits_lock = False
         if quits:
             self._app.exit()
         return True

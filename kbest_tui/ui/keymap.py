@@ -21,8 +21,8 @@ def user_keymap() -> dict[str, str]:
     known = {binding.id for bindings in screens for binding in bindings}
     try:
         table = read_toml(path.read_text(encoding="utf-8-sig"))
-        for binding_id in table.keys() - known:
-            raise ValueError(f"no binding is named {binding_id!r}. `kbest help keys` lists the names.")
+        if unknown := [name for name in table if name not in known]:
+            raise ValueError(f"no binding is named {unknown[0]!r}. `kbest help keys` lists the names.")
         keymap = set_user_keys({name: _checked_keys(name, keys) for name, keys in table.items()})
         for bindings in screens:
             _refuse_clashes(bindings)
@@ -57,7 +57,7 @@ def _refuse_clashes(bindings: list[Binding]) -> None:
     keys = {binding.id: keys_of(binding.id) for binding in bindings if binding.id}
     for binding in bindings:
         for key in set(keys[binding.id or ""]) - set(binding.key.split(",")):
-            for other in (name for name in keys if name != binding.id and key in keys[name]):
+            if other := next((name for name in keys if name != binding.id and key in keys[name]), ""):
                 raise ValueError(
                     f"{binding.id} and {other} both have {key_name(key)}. Give {other} another key."
                 )

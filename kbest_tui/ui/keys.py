@@ -16,6 +16,9 @@ from kbest_tui.ui.compat import character_to_key
 CLICK_ROLE = "@"
 """A run with the role `@ID` runs the binding with that id when it is clicked."""
 
+NUMBERED = 9
+"""How many panes or options have a digit at one time."""
+
 _SHOWN_AS = {
     "up": "↑",
     "down": "↓",

@@ -46,17 +46,8 @@ def review_sets(session: Session, who: str, set_ids: Sequence[str]) -> None:
     import subprocess
 
     _need_terminal()
-    only = [f"--set={set_id}" for set_id in set_ids]
-    command = [
-        sys.executable,
-        "-m",
-        "kbest_tui",
-        "review",
-        "--ask",
-        str(session.path),
-        f"--reviewer={who}",
-        *only,
-    ]
+    command = [sys.executable, "-m", "kbest_tui", "review", "--ask", str(session.path), f"--reviewer={who}"]
+    command += [f"--set={set_id}" for set_id in set_ids]
     if subprocess.run(command, check=False).returncode:
         raise KbestError("the review screen failed; its message is above.")
     session.refresh()

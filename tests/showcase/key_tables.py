@@ -16,8 +16,8 @@ from kbest_tui.ui.widgets.question_body import QuestionBody
 def with_current_tables(page):
     tables = [
         key_table(declared_bindings(ReviewScreen, QuestionBody, KbestApp)),
-        key_table(declared_bindings(OverviewScreen), only="Filter"),
-        key_table(declared_bindings(ReplayBody, ReplayScreen), only="Replay"),
+        key_table(OverviewScreen.BINDINGS),
+        key_table([*ReplayBody.BINDINGS, *ReplayScreen.BINDINGS]),
     ]
     between = re.split(r"(?m)^\| Keys .*(?:\n\|.*)+", page)
     return "".join(text + table for text, table in zip(between, [*tables, ""], strict=True))

@@ -43,6 +43,13 @@ def close_screens():
     set_user_keys({})
 
 
+async def finish_input(app):
+    """Waits until all the input so far has had its effect."""
+    await app.dispatcher._drain_messages()
+    await app.dispatcher._queue.join()
+    await app.dispatcher._drain_messages()
+
+
 def key_events(script):
     """Characters are typed as they stand; other keys are named, as in `1why<enter>`."""
     return [events.Key(name or one, None) for name, one in re.findall(r"<([a-z0-9+]{2,})>|(.)", script)]
@@ -104,7 +111,7 @@ class Screen:
     def resize(self, width, height):
         async def resize():
             self.app.post_message(events.Resize.from_dimensions((width, height), None))
-            await self.app.dispatcher.finish()
+            await finish_input(self.app)
             self.app._check_resize()  # Textual tells the screens only after a timer.
 
         self.run(resize)
@@ -176,7 +183,7 @@ class Screen:
     def _settle(self):
         async def settle():
             for _ in range(3):  # Drawing can mount widgets, and the footer is composed after a frame.
-                await self.app.dispatcher.finish()
+                await finish_input(self.app)
                 if self.app.failure or not self.is_running:
                     return
                 self.app.screen._on_timer_update()

@@ -15,7 +15,7 @@ from kbest_tui.session.store import Session
 from kbest_tui.ui.app import KbestApp
 from kbest_tui.ui.screens.replay import ReplayScreen
 from kbest_tui.ui.screens.review import ReviewScreen
-from tests.support.screen import key_events, seeded
+from tests.support.screen import finish_input, key_events, seeded
 from tests.support.shared import CASES
 
 
@@ -24,7 +24,7 @@ def typing(script):
         for event in key_events(script):
             pilot.app.post_message(event)
         for _ in range(2):
-            await pilot.app.dispatcher.finish()
+            await finish_input(pilot.app)
             await pilot.pause()
 
     return type_keys

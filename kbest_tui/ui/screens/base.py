@@ -57,7 +57,7 @@ class BaseScreen(Screen[None], inherit_bindings=False, inherit_css=False):
         self.bar = StatusBar()
         self.ready = asyncio.Event()
         """Set once it is mounted, and so can take keys."""
-        self.is_waiting = False
+        self.awaits_lock = False
         """Whether an action is waiting for the session's lock. Setting it to False gives the action up."""
         self._header = TileView(id="header")
         self._footer = KeyFooter()
@@ -198,15 +198,15 @@ class BaseScreen(Screen[None], inherit_bindings=False, inherit_css=False):
                     await _awaited(action())
                     return
                 except SessionBusy:
-                    self.is_waiting = True
+                    self.awaits_lock = True
                     self.bar.say(_WAITING, "warn strong")
                     self.redraw()
                     await asyncio.sleep(_RETRY_SECONDS)
                     self.bar.notice = None
-                    if not self.is_waiting:
+                    if not self.awaits_lock:
                         raise
         finally:
-            self.is_waiting = False
+            self.awaits_lock = False
 
     def _theme_changed(self, theme: Theme) -> None:
         if theme.name != self._painted_in:

@@ -1,4 +1,4 @@
-"""The list of a screen's keys, and the manual."""
+"""The list of a screen's keys."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -6,13 +6,10 @@ from typing import NamedTuple
 
 from textual.binding import Binding
 
-from kbest_tui import manual
 from kbest_tui.layout.lines import Line
-from kbest_tui.layout.rows import Row, cells
+from kbest_tui.layout.rows import cells
 from kbest_tui.layout.sections import Section
 from kbest_tui.ui.keys import key_name, keys_of
-from kbest_tui.ui.screens.base import titled
-from kbest_tui.ui.screens.listing import ListScreen, column
 from kbest_tui.ui.screens.text import TextScreen
 
 _MOST_LISTED = 6
@@ -38,11 +35,11 @@ def keys_screen(bindings: Sequence[Binding]) -> TextScreen:
     return TextScreen("Keys", key_table(bindings), lambda _: Section.of("keys", lines[:-1]))
 
 
-def key_table(bindings: Sequence[Binding], only: str = "") -> str:
-    """These bindings as the Markdown table that the manual has. `only` names one group."""
+def key_table(bindings: Sequence[Binding]) -> str:
+    """These bindings as the Markdown table that the manual has."""
     table = ["| Keys | What they do | Names in a keymap |", "|---|---|---|"]
-    for name, rows in _rows_by_group(bindings).items():
-        for keys, words, binding_ids in rows if only in ("", name) else ():
+    for rows in _rows_by_group(bindings).values():
+        for keys, words, binding_ids in rows:
             table.append(f"| {_as_code(keys)} | {words} | {_as_code(binding_ids)} |")
     return "\n".join(table)
 
@@ -65,25 +62,3 @@ def _rows_by_group(bindings: Sequence[Binding]) -> dict[str, list[_KeyRow]]:
         if names and heading:
             groups.setdefault(heading.description, []).append(_KeyRow(names, words, binding_ids))
     return dict(sorted(groups.items(), key=lambda item: item[0] == "General"))
-
-
-class ManualScreen(ListScreen):
-    """The list of the manual's pages."""
-
-    def header(self, width: int) -> tuple[Row, Row]:
-        return titled(("Manual", "strong")), ()
-
-    def row_count(self) -> int:
-        return len(manual.TOPICS)
-
-    def rows(self, places: range, width: int) -> Sequence[Row]:
-        topics = (manual.topic(manual.TOPICS[place]) for place in places)
-        return [[*column(topic.name, 14, "muted"), (topic.title, "")] for topic in topics]
-
-    def open_row(self, place: int) -> None:
-        from kbest_tui.layout.manual_page import manual_section
-
-        topic = manual.topic(manual.TOPICS[place])
-        self.app.push_screen(
-            TextScreen(topic.title, topic.text, lambda width: manual_section(topic.text, width))
-        )

@@ -7,7 +7,7 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from kbest_tui.layout.rows import Row, run
-from kbest_tui.review.overview import SEALED, Overview, SetFilter
+from kbest_tui.review.overview import REVIEWED, UNFILTERED, Overview, SetFilter
 from kbest_tui.session.index.queries import Summary
 from kbest_tui.ui.keys import bind, group
 from kbest_tui.ui.screens.base import titled
@@ -20,7 +20,7 @@ _STATES = {
     "none": ("×", "muted"),
     "deferred": ("◌", "warn"),
     "disputed": ("≠", "fail"),
-    SEALED: ("◇", "accent"),
+    REVIEWED: ("◇", "accent"),
 }
 
 
@@ -43,13 +43,12 @@ class OverviewScreen(ListScreen):
         super().__init__(overview.number_of(here) - 1)
         self._overview = overview
         self._then = then
-        self._state = self._reason = self._words = ""
+        self._filter = UNFILTERED
         self._numbers = overview.numbers()
         self._version = overview.version
 
     def header(self, width: int) -> tuple[Row, Row]:
-        filters = (self._state, self._reason, self._words and f"“{self._words}”")
-        return titled(("Overview", "strong"), *((words, "warn") for words in filters)), ()
+        return titled(("Overview", "strong"), (str(self._filter), "warn")), ()
 
     def status(self, width: int) -> tuple[Row, Row]:
         return [("   ".join(f"{count:,} {words}" for words, count in self._overview.tally()), "muted")], ()
@@ -68,38 +67,38 @@ class OverviewScreen(ListScreen):
 
     def open_row(self, place: int) -> None:
         [(summary, _)] = self._overview.summaries([self._numbers[place]])
-        self._then(summary.id, SetFilter(self._state, self._reason, self._words))
+        self._then(summary.id, self._filter)
         self.app.pop_screen()
 
     def poll(self) -> bool:
         if changed := self._version != self._overview.version:
-            self._filter()
+            self._filter_by(self._filter)
         return changed
 
     def action_next_state(self) -> None:
-        self._state, self._reason = next_filter(self._state, self._overview.filters()[0]), ""
-        self._filter()
+        states, _ = self._overview.filters()
+        self._filter_by(SetFilter(state=next_filter(self._filter.state, states), words=self._filter.words))
 
     def action_next_reason(self) -> None:
-        self._state, self._reason = "", next_filter(self._reason, self._overview.filters()[1])
-        self._filter()
+        _, reasons = self._overview.filters()
+        self._filter_by(SetFilter(reason=next_filter(self._filter.reason, reasons), words=self._filter.words))
 
     def action_search(self) -> None:
         self.bar.ask(Prompt("Search", self._search_for, "filter"))
 
     def _search_for(self, words: str) -> None:
-        self._words = words
-        self._filter()
+        self._filter_by(self._filter._replace(words=words))
 
-    def _filter(self) -> None:
+    def _filter_by(self, set_filter: SetFilter) -> None:
+        """List the sets that the filter lets through, with the cursor on the same set or the next."""
         here = self._numbers[self.body.cursor] if self._numbers else 0
-        self._version = self._overview.version
-        self._numbers = self._overview.numbers(self._state, self._reason, self._words)
+        self._filter, self._version = set_filter, self._overview.version
+        self._numbers = self._overview.numbers(set_filter)
         self.body.cursor = bisect_left(self._numbers, here)
 
     def _row(self, summary: Summary, state: str, name: str, name_width: int) -> Row:
         sign, roles = _STATES[state]
-        why = summary.reason or (f"by {summary.by}" if state in ("picked", SEALED) else "")
+        why = summary.reason or (f"by {summary.by}" if state in ("picked", REVIEWED) else "")
         digits = len(str(self._numbers[-1]))
         return [
             *column(f"{summary.number:>{digits}}", digits, "faint"),

@@ -4,10 +4,9 @@ import time
 from collections.abc import Sequence
 from typing import ClassVar
 
-from msgspec.structs import replace
 from textual.binding import BindingType
 
-from kbest_tui.layout.lines import Line, Span, wrapped
+from kbest_tui.layout.lines import Line, Span, after_sign, wrapped
 from kbest_tui.layout.rows import Row, fit
 from kbest_tui.layout.sections import Passage
 from kbest_tui.model.errors import KbestError
@@ -66,7 +65,7 @@ class ReplayScreen(SetScreen):
         self._go_to(history.place_of(history.narrowed("person", ""), 0))
 
     def header(self, width: int) -> tuple[Row, Row]:
-        history, event = self._history, self._frame.moment
+        history, event = self._history, self._frame.event
         left = titled(
             (f"replay {history.name}", "muted"),
             (f"event {self._at + 1:,} of {len(history):,}", ""),
@@ -135,7 +134,7 @@ class ReplayScreen(SetScreen):
         self.app.push_screen(TextScreen("Outcome", "\n".join(line.text for line in self._outcome())))
 
     def _go_to(self, at: int) -> None:
-        self._at, self._frame = at, self._history.step(at)
+        self._at, self._frame = at, self._history.frame(at)
         self.body.current = SetView(self._frame.view, turn_with=("next-pane",)) if self._frame.view else None
         if self._frame.answers:
             self.body.set_view.brief_panel.set_notes(answers_panel(self._frame.answers))
@@ -167,15 +166,12 @@ class ReplayScreen(SetScreen):
         self._go_to(at)
 
     def _outcome(self) -> list[Line]:
-        event = self._frame.moment
+        event = self._frame.event
         sign, roles = sign_of(event)
         lead = f"{event.who} {self._frame.words}"
         spans = [Span(0, len(lead), roles), Span(0, len(event.who), "strong")]
-        first, *rest = Passage(f"{lead}: {event.rationale}" if event.rationale else lead, spans).lines()
-        return [
-            replace(first, gutter=[(f" {sign} ", roles)]),
-            *(replace(line, gutter=[("   ", "")]) for line in rest),
-        ]
+        text = f"{lead}: {event.rationale}" if event.rationale else lead
+        return after_sign(Passage(text, spans).lines(), sign, roles)
 
     def _neighbouring_events(self, width: int) -> Row:
         """A row with a sign for each event near this one."""
@@ -183,7 +179,7 @@ class ReplayScreen(SetScreen):
         first = max(min(self._at - room // 2, len(self._history) - room), 0)
         row = [(" ‹" if first else " ", "muted")]
         for at in range(first, min(first + room, len(self._history))):
-            sign, roles = sign_of(self._history.moment(at))
+            sign, roles = sign_of(self._history.summary(at))
             if at == self._at:
                 row.append((f"[{sign if self._shows_outcome else '?'}]", "strong"))
             else:

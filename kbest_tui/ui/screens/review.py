@@ -19,7 +19,7 @@ from kbest_tui.review.decide import Choice
 from kbest_tui.review.item import ReviewItem
 from kbest_tui.review.overview import SetFilter
 from kbest_tui.rules.answers import is_empty
-from kbest_tui.ui.keys import bind, group, hint, key_for
+from kbest_tui.ui.keys import NUMBERED, bind, group, hint, key_for
 from kbest_tui.ui.long_work import show_progress
 from kbest_tui.ui.screens.base import footer_entry, titled
 from kbest_tui.ui.screens.set_screen import SetScreen
@@ -60,7 +60,7 @@ class ReviewScreen(SetScreen):
             "Decide",
             *(
                 bind(f"pick-{n}", str(n), f"pick({n})", "Pick the pane, or the option, with that number")
-                for n in range(1, 10)
+                for n in range(1, NUMBERED + 1)
             ),
             bind("pick-any", "p", "pick_any", "Pick the pane in focus, or any by its label"),
             bind("defer", "d", "defer", "Defer, for `kbest resolve`", label="defer"),
@@ -112,9 +112,14 @@ class ReviewScreen(SetScreen):
         self._set_cache = SetCache(controller.local_base)
         self._opened_at = 0.0
         self._picking = ""
+        """The label of the pane whose rationale is being typed."""
         self._item: ReviewItem | None = None
+        """The item whose questions the body has."""
         self._is_queued = False
-        self._progress = self._news = ""
+        """Whether the open set is one of the queue's, and not only opened from the overview."""
+        self._progress = ""
+        self._news = ""
+        """The queue's notice, which stands above the set for as long as that is open."""
         self._follow_controller(welcome)
 
     def header(self, width: int) -> tuple[Row, Row]:
@@ -151,19 +156,19 @@ class ReviewScreen(SetScreen):
 
     def status(self, width: int) -> tuple[Row, Row]:
         left = self.body.status()
-        if self.body.current and not self.body.question and len(self.body.panes.on_screen) > 9:
+        if self.body.current and not self.body.question and len(self.body.panes.on_screen) > NUMBERED:
             focus = self.body.panes.focus
             left = [*hint("pick-any", f"pick {focus}" if focus else "pick by label"), ("   ", ""), *left]
         return left, fit([run(self._progress, "accent")], min(cells(self._progress), width - 2))
 
     def footer_keys(self) -> Sequence[str | FooterEntry]:
-        controller = self.controller
+        controller, digits = self.controller, f"{key_for('pick-1')}-{key_for('pick-9')}"
         if self.body.question:
-            answer = footer_entry("pick-1", "answer", f"{key_for('pick-1')}-{key_for('pick-9')}")
+            answer = footer_entry("pick-1", "answer", digits)
             others = footer_entry("none", "none of these"), footer_entry("skip", "skip question")
             return answer, *others, "flip", "undo", "defer", "overview"
         if controller.item:
-            pick = footer_entry("pick-1", "pick", f"{key_for('pick-1')}-{key_for('pick-9')}")
+            pick = footer_entry("pick-1", "pick", digits)
             deciding = ("defer", "equal", "none", "skip", "undo", "overview")
             return pick, *deciding, "strike", "compare", "zoom", "two-at-a-time", "search", "palette"
         keys: list[str | FooterEntry] = []
@@ -319,7 +324,7 @@ class ReviewScreen(SetScreen):
             rationale=rationale,
             seconds=time.monotonic() - self._opened_at,
             unseen=tuple(label for label in panes.labels if label not in panes.seen),
-            struck=tuple(panes.eliminated | panes.hidden),
+            struck=tuple(panes.struck | panes.hidden),
             pair_picks=panes.pair_picks_with(choice.label),
         )
         self._set_cache.wait()

@@ -32,7 +32,7 @@ class TimelineScreen(ListScreen):
         return len(self._history)
 
     def rows(self, places: range, width: int) -> Sequence[Row]:
-        events = [self._history.moment(place) for place in places]
+        events = [self._history.summary(place) for place in places]
         who_width = min(max(len(event.who) for event in events), width // 8)
         set_width = min(max(len(event.set) for event in events), width // 5)
         return [_row(event, who_width, set_width) for event in events]

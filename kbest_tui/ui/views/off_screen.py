@@ -28,11 +28,11 @@ def off_screen(panes: PaneState, width: int, turn_with: Sequence[str]) -> list[R
         ("unseen", set() if panes.pairwise else others - panes.seen, "warn strong"),
         ("failed, hidden", panes.hidden - panes.empty - shown, "muted"),
         ("empty", (panes.hidden & panes.empty) - shown, "muted"),
-        ("struck out", panes.eliminated, "muted"),
+        ("struck out", panes.struck, "muted"),
     ):
         if labels:
             parts.append([(f"{words}: {_named(labels)}", roles)])
-    back = [*hint("restore", "bring back"), (" ", "")] if panes.hidden or panes.eliminated else []
+    back = [*hint("restore", "bring back"), (" ", "")] if panes.hidden or panes.struck else []
     return [spread([(" ", ""), *joined(parts, ("   ", ""))], back, width)]
 
 

@@ -20,6 +20,7 @@ _LEAST, _LEAST_FIELD, _LEAST_WITH_VERDICTS = 20, 14, 26
 _MOST_FOR_FIELDS, _MOST_FOR_PROSE, _MOST_FOR_CODE, _MOST_FOR_PATCHES = 30, 38, 48, 58
 _LONGEST_NAME = 36
 _SAMPLED_PANES = 24
+"""The width of the columns goes by this many of the first panes."""
 _LONG_TEXT = 4_000
 """A candidate with more characters than this fills any pane, so it is not measured."""
 _ENOUGH_OF_A_PATCH = 10

@@ -10,14 +10,12 @@ from kbest_tui.layout.rows import Row, fit, joined, width_of
 from kbest_tui.layout.scroll_groups import ScrollGroup, Viewport
 from kbest_tui.layout.verdicts import badge, verdict_lines
 from kbest_tui.model.blind import BlindSet, Pane
-from kbest_tui.ui.keys import CLICK_ROLE, hint
+from kbest_tui.ui.keys import CLICK_ROLE, NUMBERED, hint
 from kbest_tui.ui.views.boxes import FRAME, Box, out_of_sight
 from kbest_tui.ui.views.packing import Packing
 from kbest_tui.ui.views.pane_state import PaneState
 from kbest_tui.ui.views.tile import Tile, bottom_of, divide_rows, moved_down
 
-_NUMBERED = 9
-"""One pane for each digit."""
 _MOST_VERDICT_ROWS = 12
 _FULL_NAME_FROM = 34
 """A narrower pane's title is its label alone."""
@@ -28,7 +26,7 @@ class PaneGrid:
 
     def __init__(self, view: BlindSet, packing: Packing, panes: PaneState) -> None:
         self.scroll_groups: list[tuple[ScrollGroup, Viewport]] = []
-        """As last drawn."""
+        """The groups on screen, each with the viewport in which it was last drawn."""
         self._view = view
         self._packing = packing
         self._panes = panes
@@ -41,9 +39,8 @@ class PaneGrid:
     def draw(self, comparison: Comparison, viewport: Viewport, chosen: str) -> list[Tile]:
         """The tiles, within the viewport. The pane labelled `chosen` is marked as the pick."""
         labels, columns = self._panes.on_screen, self.columns(viewport.width)
-        names = (
-            self._packing.names_width(viewport.width) if comparison.table in self._groups(comparison) else 0
-        )
+        has_table = any(comparison.places[label][0] is comparison.table for label in labels)
+        names = self._packing.names_width(viewport.width) if has_table else 0
         width = (viewport.width - names) // columns
         if names and len(labels) > 1 and comparison.options.view == "differences":
             width = min(width, self._packing.widest(labels))
@@ -57,12 +54,10 @@ class PaneGrid:
             tiles += moved_down(drawn, bottom_of(tiles))
         return tiles
 
-    def _groups(self, comparison: Comparison) -> set[ScrollGroup]:
-        return {comparison.places[label][0] for label in self._panes.on_screen}
-
     def _viewports(
         self, comparison: Comparison, row: Sequence[str], inner: Viewport
     ) -> dict[ScrollGroup, Viewport]:
+        """The scroll groups of one row of panes, each with a viewport on its own panes."""
         positions: dict[ScrollGroup, tuple[int, ...]] = {}
         for group, position in map(comparison.places.__getitem__, row):
             positions[group] = (*positions.get(group, ()), position)
@@ -112,9 +107,8 @@ class PaneGrid:
             tiles.append(Tile(rows, inner.names_width, on_scroll=partial(self._scroll, None)))
         for at, (label, verdicts) in enumerate(zip(row, heads, strict=True)):
             place = comparison.places[label]
-            box = Box(
-                width, "chosen" if label == chosen else "focus" if label == self._panes.focus else "border"
-            )
+            unchosen = "focus" if label == self._panes.focus else "border"
+            box = Box(width, "chosen" if label == chosen else unchosen)
             number = self._panes.on_screen.index(label) + 1
             rows = [
                 box.top(*_title(number, self._view.pane(label), label == chosen, width)),
@@ -156,7 +150,7 @@ def _title(number: int, pane: Pane, chosen: bool, width: int) -> tuple[Row, Row]
     name = f"Candidate {pane.label}"
     if width < _FULL_NAME_FROM or len(name) + width_of(right) + 10 > width:
         name = pane.label
-    if number > _NUMBERED:
+    if number > NUMBERED:
         return [(name, "strong")], right
     click = f"{CLICK_ROLE}pick-{number}"
     return [(f" {number} ", f"badge {click}"), (f" {name}", f"strong {click}")], right

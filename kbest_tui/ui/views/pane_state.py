@@ -18,13 +18,14 @@ class PaneState:
         self.empty = set(empty)
         self.seen = set(empty)
         """The screen names the empty panes, and there is no more to see of them."""
-        self.eliminated: set[str] = set()
+        self.struck: set[str] = set()
         self.hidden = set(empty) if len(empty) < len(self.labels) else set()
         """The panes that are left off screen: empty ones, and failed ones where room is short."""
         self.focus: str | None = None
         self.zoomed = False
         self.pair: tuple[str, ...] = ()
         self.pairwise = False
+        """Whether the panes are being taken two at a time, so that a pick in the pair brings on the next."""
         self._pair_picks: list[tuple[str, str]] = []
         self._order = self.labels
         self.struck_rivals: tuple[str, ...] = ()
@@ -32,20 +33,23 @@ class PaneState:
         self.is_narrowed = False
         """Whether answers to questions have chosen the panes that remain."""
         self._first = 0
+        """The place, among the remaining panes, of the first on screen."""
         self._wanted: str | None = None
+        """A pane that the next page must hold."""
         self._ends_before = 0
+        """After a turn backwards, the place before which the next page ends."""
         self._hideable: set[str] = set()
+        """The failed panes, until the first drawing settles whether there is room for them."""
         if any(pane.status == "pass" and pane.label not in self.hidden for pane in view.panes):
             self._hideable = {pane.label for pane in view.panes if pane.status == "fail"} - self.empty
 
     @property
     def remaining(self) -> tuple[str, ...]:
-        return tuple(
-            label for label in self._order if label not in self.eliminated and label not in self.hidden
-        )
+        return tuple(label for label in self._order if label not in self.struck and label not in self.hidden)
 
     @property
     def compared(self) -> tuple[str, ...]:
+        """The pair if there is one, or else the remaining panes."""
         return self.pair or self.remaining
 
     @property
@@ -88,9 +92,7 @@ class PaneState:
     def turn(self, step: int) -> None:
         """Turn to the next screenful, to the next rival of a pair's first, or else to the next pane."""
         if self.pair and not self.pairwise and not self.zoomed:
-            rivals = [
-                label for label in self.labels if label != self.pair[0] and label not in self.eliminated
-            ]
+            rivals = [label for label in self.labels if label != self.pair[0] and label not in self.struck]
             rival = rivals[(rivals.index(self.pair[1]) + step) % len(rivals)]
             self.pair, self.focus = (self.pair[0], rival), None
         elif self.pair or self.zoomed or len(self.on_screen) == len(self.remaining):
@@ -114,23 +116,24 @@ class PaneState:
             self.bring(label)
         self.focus, self.zoomed = label, True
 
-    def eliminate(self, label: str) -> None:
+    def strike(self, label: str) -> None:
         if self.remaining == (label,):
             raise KbestError("It is the last one left. Pick it, or say that none is right.")
-        self.eliminated.add(label)
+        self.struck.add(label)
         self.focus, self.zoomed = None, False
         if label in self.pair:
             waiting = [other for other in self.remaining if other not in self.pair]
             self.pairwise = self.pairwise and bool(waiting)
-            self.pair = (
-                tuple(waiting[0] if old == label else old for old in self.pair) if self.pairwise else ()
-            )
+            if self.pairwise:
+                self.pair = tuple(waiting[0] if old == label else old for old in self.pair)
+            else:
+                self.pair = ()
 
     def narrow_to(self, labels: Sequence[str], struck_rivals: Sequence[str] = ()) -> None:
         """Start afresh with only these panes, in this order. With no labels, all of them remain."""
         self.restore()
         self.is_narrowed, self.struck_rivals = bool(labels), tuple(struck_rivals)
-        self.eliminated = set(self.labels).difference(labels) if labels else set()
+        self.struck = set(self.labels).difference(labels) if labels else set()
         self.hidden = self.empty.difference(labels)
         self._order = tuple(dict.fromkeys((*labels, *self.labels)))
         self._first = 0
@@ -143,11 +146,11 @@ class PaneState:
         """Keep one of the pair, and bring on the next pane in place of the other."""
         [loser] = (other for other in self.pair if other != label)
         self._pair_picks.append((label, loser))
-        self.eliminate(loser)
+        self.strike(loser)
 
     def restore(self) -> None:
         """Bring all panes back, and forget the picks between two that removed some."""
-        self.eliminated, self.hidden, self._pair_picks = set(), set(), []
+        self.struck, self.hidden, self._pair_picks = set(), set(), []
         self.struck_rivals = ()
 
     def pair_up(self, first: str, second: str, *, pairwise: bool = False) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kbest_tui.layout.excerpts import Excerpts
 from kbest_tui.layout.lines import Line
-from kbest_tui.layout.questions import answer_lines, flaw_warnings
+from kbest_tui.layout.questions import answer_lines, flaw_warnings, survivors
 from kbest_tui.layout.scroll_groups import Viewport
 from kbest_tui.layout.sections import Section
 from kbest_tui.model.blind import Pane
@@ -49,8 +49,8 @@ class QuestionFlow:
     def follow(self, state: QuestionState) -> None:
         """Show the question that is now open, or else the panes that the answers leave."""
         self.state, self._may_lead = state, False
-        survivors = (state.standing or (state.nearest,)) if state.answers else ()
-        self._set_view.pane_state.narrow_to(survivors, self._struck_rivals(survivors))
+        left = survivors(state) if state.answers else ()
+        self._set_view.pane_state.narrow_to(left, self._struck_rivals(left))
         self._show_notes()
         if state.question:
             self.show_question()
@@ -66,16 +66,16 @@ class QuestionFlow:
     def show_panes(self) -> None:
         self._set_view.question = None
 
-    def _struck_rivals(self, survivors: Sequence[str]) -> list[str]:
-        """The records that the answers struck out, if no question is left and the survivors are long records.
+    def _struck_rivals(self, left: Sequence[str]) -> list[str]:
+        """The records that the answers struck out, if no question is open and all those `left` are long.
 
         Set against those, the survivors show the values that were in dispute, and the rest fold away.
         """
         view = self._set_view.view
-        if self.state.question or not all(_is_long_record(view.pane(label)) for label in survivors):
+        if self.state.question or not all(_is_long_record(view.pane(label)) for label in left):
             return []
         struck = (label for answer in self.state.answers for label in answer.struck)
-        return [label for label in struck if label not in survivors and view.pane(label).content.fields]
+        return [label for label in struck if label not in left and view.pane(label).content.fields]
 
     def _show_notes(self) -> None:
         panels = [*self._notes, *answers_panel(self.state.answers)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import zip_longest
+from math import ceil
 
 from msgspec.structs import replace
 
@@ -14,14 +15,12 @@ from kbest_tui.layout.scroll_groups import Position, ScrollGroup, Viewport
 from kbest_tui.layout.sections import Section
 from kbest_tui.model.questions import Option, Question, QuestionState
 from kbest_tui.text.cells import counted
-from kbest_tui.ui.keys import CLICK_ROLE, hint
+from kbest_tui.ui.keys import CLICK_ROLE, NUMBERED, hint
 from kbest_tui.ui.views.boxes import FRAME, Box, out_of_sight
 from kbest_tui.ui.views.tile import Tile
 
-NUMBERED = 9
-"""How many options have a digit at one time."""
-
 _MOST_SPACED = 6
+"""More one-line options than this get no blank rows between them."""
 _GAP = 4
 
 
@@ -47,7 +46,7 @@ class QuestionView:
 
     def turn(self, step: int) -> None:
         """Move the digits to the next nine options, or the nine before."""
-        pages = -(-len(self._options) // NUMBERED)
+        pages = ceil(len(self._options) / NUMBERED)
         self.first = (self.first // NUMBERED + step) % pages * NUMBERED
 
     def scroll_groups(self) -> list[tuple[ScrollGroup, Viewport]]:
@@ -60,9 +59,9 @@ class QuestionView:
         self._viewport = inner = inner._replace(height=self._group.height(inner))
         [window] = self._group.windows(inner)
         box, state = Box(viewport.width, "focus"), self._state
-        left = [(f"{counted(len(state.standing), 'candidate')} standing", "muted")]
+        standing = [(f"{counted(len(state.standing), 'candidate')} standing", "muted")]
         rows = [
-            box.top([(f"Question {len(state.answers) + 1}", "heading")], left),
+            box.top([(f"Question {len(state.answers) + 1}", "heading")], standing),
             *box.scrolled(window, inner.height),
             box.bottom(joined([out_of_sight(window), self._turning_hint()], ("   ", ""))),
         ]
@@ -93,7 +92,7 @@ class QuestionView:
         columns = min((viewport.width + _GAP - 2) // width, len(blocks)) or 1
         if not is_tall:
             # A plain list is the easiest to search, so it takes no more columns than it must.
-            columns = min(columns, -(-len(blocks) // max(min(room, NUMBERED), 1)))
+            columns = min(columns, ceil(len(blocks) / max(min(room, NUMBERED), 1)))
         lines, first_line = [*self._asking, Line()], 0
         for number, indexes in enumerate(_rows_of(len(blocks), columns, across=is_tall)):
             if number and is_spaced:
@@ -122,7 +121,7 @@ class QuestionView:
 
 def _rows_of(count: int, columns: int, *, across: bool) -> list[range]:
     """The indexes in each row of a grid that is filled across its rows, or else down its columns."""
-    rows = -(-count // columns)
+    rows = ceil(count / columns)
     if across:
         return [range(start, min(start + columns, count)) for start in range(0, count, columns)]
     return [range(start, count, rows) for start in range(rows)]

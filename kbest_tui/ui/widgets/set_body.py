@@ -177,7 +177,7 @@ class SetBody(ScrollingBody):
         if panes.focus and not but:
             then(panes.focus)
             return
-        labels = {label for label in panes.labels if label not in panes.eliminated and label != but}
+        labels = {label for label in panes.labels if label not in panes.struck and label != but}
 
         def by_label(typed: str) -> None:
             if typed.strip().upper() not in labels:
@@ -214,7 +214,7 @@ class SetBody(ScrollingBody):
 
     def action_compare(self) -> None:
         panes = self.panes
-        if len(panes.labels) - len(panes.eliminated) < 2:
+        if len(panes.labels) - len(panes.struck) < 2:
             raise KbestError("There is no second candidate to compare with.")
 
         def against(first: str) -> None:
@@ -225,7 +225,7 @@ class SetBody(ScrollingBody):
         self.with_pane("Compare which?", against)
 
     def action_strike(self) -> None:
-        self.with_pane("Strike out which?", self.panes.eliminate)
+        self.with_pane("Strike out which?", self.panes.strike)
 
     def action_restore(self) -> None:
         self.panes.restore()

@@ -19,7 +19,7 @@ _BETWEEN_HINTS = ("   ", "")
 
 
 class KeyPrompt(Struct, frozen=True):
-    """A request for one key. `submit` is given it if it is one of `answers`. Any other key cancels."""
+    """A request for the key of a pane. `submit` gets it if it is among `answers`. Any other cancels."""
 
     title: str
     answers: Collection[str]
@@ -61,10 +61,8 @@ class StatusBar(TileView):
             title: Row = [run(f" {self.prompt.title} ", "badge"), (" ", "")]
             title_width = min(width_of(title), width - _LEAST_INPUT)
             if self.is_typing:
-                self.input.styles.offset, self.input.styles.width = (
-                    (title_width, len(rows)),
-                    width - title_width,
-                )
+                self.input.styles.offset = title_width, len(rows)
+                self.input.styles.width = width - title_width
             hints = fit([(" ", ""), *joined(self._hints(), ("  ", ""))], width)
             rows += [fit(title, width), styled(hints, "bar")]
         elif not self.notice:
@@ -80,8 +78,7 @@ class StatusBar(TileView):
         if isinstance(self.prompt, Prompt):
             more = [hint("suggest", "suggest"), plain_hint("↑↓", "scroll")] if self.prompt.suggestions else []
             return [hint("submit", self.prompt.verb), cancel, *more]
-        letters = self.prompt and any(key.isalpha() for key in self.prompt.answers)
-        return [plain_hint("1-9", "its number or its letter" if letters else "its number"), cancel]
+        return [plain_hint("1-9", "its number or its letter"), cancel]
 
 
 def _whole_hints(status: Row, width: int) -> Row:
