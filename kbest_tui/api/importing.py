@@ -13,6 +13,7 @@ from kbest_tui.git.repository import base_at, commit_of, describe
 from kbest_tui.intake.reader import Intake, Options, session_name
 from kbest_tui.model.candidates import CandidateSet, IncomingSet
 from kbest_tui.model.encoding import digest
+from kbest_tui.model.progress import Progress
 from kbest_tui.model.settings import FORMAT, Settings
 from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.joining import join
@@ -35,7 +36,7 @@ def open_import(
     options: Options,
     declared: SettingsUpdate,
     git: GitOptions,
-    progress: Callable[[int, int], None],
+    progress: Progress,
 ) -> Import:
     """The sets in the inputs. Files are read only as their sets are asked for."""
     if git.git:

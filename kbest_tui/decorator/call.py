@@ -50,7 +50,7 @@ class Call:
         self._verdicts: Verdicts = {}
         self._outcome = Outcome("open")
         self._winner: FinishedCall | None = None
-        self._unasked = ""
+        self._why_unasked = ""
 
     def rounds(self) -> Iterator[Scheduler]:
         """Yields each batch of the user's code to run. When it ends, the call has its outcome."""
@@ -82,6 +82,7 @@ class Call:
             ) from error
 
     def _generate(self, judge: CallJudge) -> Iterator[Scheduler]:
+        """Makes the k calls, and keeps their results and verdicts."""
         options = self._options
         chooses = options.check or options.agree or self._source
         if not (chooses or (self._recorder and options.on_tie != "first")):
@@ -134,6 +135,7 @@ class Call:
         return answer_identity(again, declared) != answer_identity(candidate, declared)
 
     def _can_return(self, outcome: Outcome) -> bool:
+        """Whether an earlier outcome's winner, if it has one, can be made a Python value again."""
         try:
             return not outcome.winner or self._decorated.rebuild(outcome.winner) is not None
         except KbestError:
@@ -165,7 +167,7 @@ class Call:
             if self._recorder:
                 self._adopt(self._recorder.ask(self._info, self._finished))
         except KbestError as error:  # The calls are paid for, so the caller still gets their results.
-            self._unasked = f"Nobody could be asked: {error}"
+            self._why_unasked = f"Nobody could be asked: {error}"
 
     def answer(self) -> object:
         """Returns the winner or the Result, or raises NoWinner or Deferred."""
@@ -246,8 +248,8 @@ class Call:
         }.get(result.state, result.rationale or result.reason)
         lines = [f"{subject} {what}: {why}."]
         lines += [f"  candidate {a.index}: {a.error[:_MAX_CAUSE]}" for a in result.candidates if a.error]
-        if self._unasked:
-            lines.append(self._unasked)
+        if self._why_unasked:
+            lines.append(self._why_unasked)
         all_failed = bool(self._finished) and not any(call.returned for call in self._finished)
         if result.session and result.state != "none" and result.reason != EQUAL and not all_failed:
             command = "check" if result.state == "open" else "resolve"

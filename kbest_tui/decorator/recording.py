@@ -1,4 +1,4 @@
-"""What a decorated call asks of a session. A call that has none loads only this."""
+"""What a decorated call asks of a session. It imports no session code, which a call may not need."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol

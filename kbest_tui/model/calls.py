@@ -23,6 +23,7 @@ REJECTED = Verdict("fail", "a reviewer found this answer wrong")
 
 
 def notes_on(item: CandidateSet | Candidate) -> dict[str, Any]:
+    """What a decorated call noted on a set or a candidate. Empty if none did."""
     notes = item.meta.get(CALL)
     return notes if isinstance(notes, dict) else {}
 

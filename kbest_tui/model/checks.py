@@ -55,12 +55,12 @@ def checks_for(candidate_set: CandidateSet, settings: Settings) -> Iterator[Chec
         checks = _checks(oracle, candidate_set, candidate_set.candidates)
         if oracle.kind == "source":
             declared = declarations_for(candidate_set, settings)
-            checks = (_under(declared, check) for check in checks)
+            checks = (_with_declarations(declared, check) for check in checks)
         yield from checks
 
 
-def _under(declared: Declarations, check: Check) -> Check:
-    """A source check under declarations. The order of lists is nothing to it."""
+def _with_declarations(declared: Declarations, check: Check) -> Check:
+    """A source check with these declarations, whose id covers those that it reads: all but `unordered`."""
     read = declared.derived, declared.ignore, declared.quote_keys
     return replace(check, declared=declared, id=digest(check.id, read) if any(read) else check.id)
 

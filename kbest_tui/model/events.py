@@ -275,4 +275,5 @@ def picked_by_checks(decision: Decision) -> bool:
 
 
 def undone(events: Iterable[Event]) -> set[str]:
+    """The ids of the events that an undo among these has taken back."""
     return {target for event in events if isinstance(event, Undo) for target in event.supersedes}

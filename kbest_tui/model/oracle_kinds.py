@@ -1,4 +1,4 @@
-"""The table of oracle kinds. A new kind is a row here and a case in `oracles/runner.py`."""
+"""The table of oracle kinds. The manual's page on the architecture says how to add one."""
 
 from typing import Literal
 

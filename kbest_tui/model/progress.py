@@ -9,6 +9,10 @@ ShowProgress = Callable[[str], AbstractContextManager[Progress]]
 """Takes the title of some work, and gives its `Progress` for as long as the work lasts."""
 
 
+def ignore_progress(done: int, total: int) -> None:
+    """A `Progress` that shows nothing."""
+
+
 def no_progress(title: str) -> AbstractContextManager[Progress]:
     """A `ShowProgress` that shows nothing."""
-    return nullcontext(lambda done, total: None)
+    return nullcontext(ignore_progress)

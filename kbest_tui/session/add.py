@@ -1,11 +1,12 @@
 """Takes an input's sets into a session, all or nothing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from kbest_tui.model.candidates import IncomingSet
 from kbest_tui.model.errors import KbestError
+from kbest_tui.model.progress import Progress, ignore_progress
 from kbest_tui.session.declare import SettingsUpdate
 from kbest_tui.session.disk import replace_file
 from kbest_tui.session.folder import create_and_lock
@@ -23,7 +24,7 @@ def add(
     declared: SettingsUpdate,
     *,
     skip_known: bool = False,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = ignore_progress,
 ) -> tuple[Session, Added]:
     """Adds sets and settings to the session at `path`, which is made if need be, and returns it open.
 

@@ -43,6 +43,7 @@ class SettingsUpdate(Struct, frozen=True):
 
     @property
     def trusted(self) -> tuple[str, ...]:
+        """The names of the input's own results that are to count as verdicts."""
         return tuple(oracle.target for oracle in self.oracles if oracle.kind == "reported")
 
     def apply(self, settings: Settings) -> Settings:
@@ -77,20 +78,23 @@ class SettingsUpdate(Struct, frozen=True):
         require_known(self.advisory, oracles.values())
         for name in self.advisory:
             oracles[name] = replace(oracles[name], advisory=True)
-        tuned = [o.name for o in self.oracles if o.runs_code] or [
-            n for n, o in oracles.items() if o.runs_code
-        ]
-        if self.tuning and not tuned:
+        return tuple((oracles | self._tuned(oracles)).values())
+
+    def _tuned(self, oracles: dict[str, Oracle]) -> dict[str, Oracle]:
+        """The oracles that `tuning` changes, by name."""
+        declared_here = [oracle.name for oracle in self.oracles if oracle.runs_code]
+        names = declared_here or [name for name, oracle in oracles.items() if oracle.runs_code]
+        if self.tuning and not names:
             field = self.tuning[0][0]
             flag = {"with_files": "with", "sandbox": "no-sandbox"}.get(field, field.replace("_", "-"))
             raise KbestError(f"--{flag} is for an oracle that runs code. Add --check or --check-fn.")
-        for name in tuned:
-            if (changed := replace(oracles[name], **dict(self.tuning))) != oracles[name]:
-                oracles[name] = replace(changed, base_commit="")  # So that its files are listed afresh.
-        return tuple(oracles.values())
+        tuned = {name: replace(oracles[name], **dict(self.tuning)) for name in names}
+        # An oracle with no `base_commit` has its files listed afresh.
+        return {name: replace(new, base_commit="") for name, new in tuned.items() if new != oracles[name]}
 
 
 def _named_by_flag(oracle: Oracle) -> bool:
+    """Whether an oracle has the name that a flag gives, and not one of the user's own."""
     if not oracle.traits.default_name:
         return oracle.name == oracle.target
     return oracle.traits.default_name == re.sub(r"-\d+$", "", oracle.name)
@@ -100,7 +104,8 @@ def _succeeding(old: Oracle | None, new: Oracle) -> Oracle:
     """The oracle to store for `new`. One that is declared again keeps its verdicts, unless edited."""
     if old is None or (old.kind, old.target) != (new.kind, new.target):
         return new
-    # Which absolute paths count was settled at first, and 0.1.0's fingerprint needs the list that it had.
+    # Its absolute paths stay those found when it was first declared. One from 0.1.0, which has no
+    # `contents`, keeps its whole list, since its fingerprint covers just those files.
     files = tuple(name for name in old.files if name.startswith("/") or not old.contents)
     return replace(
         new, revision=old.revision, fingerprint=old.fingerprint, contents=old.contents, files=files
@@ -108,6 +113,7 @@ def _succeeding(old: Oracle | None, new: Oracle) -> Oracle:
 
 
 def require_known(names: Iterable[str], oracles: Iterable[Oracle]) -> None:
+    """Refuses a name that none of the oracles has."""
     known = [oracle.name for oracle in oracles]
     for name in names:
         if name not in known:
@@ -115,11 +121,13 @@ def require_known(names: Iterable[str], oracles: Iterable[Oracle]) -> None:
 
 
 def without(names: tuple[str, ...], settings: Settings) -> Settings:
+    """The settings without the oracles of these names."""
     require_known(names, settings.oracle)
     return replace(settings, oracle=tuple(oracle for oracle in settings.oracle if oracle.name not in names))
 
 
 def made_stale(settings: Settings) -> Settings:
+    """The settings under which all of the user's code is run again, as `check --again` asks."""
     oracles = (
         replace(o, revision=o.revision + 1, base_commit="") if o.runs_code or o.kind == "recorded" else o
         for o in settings.oracle

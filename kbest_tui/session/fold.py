@@ -12,11 +12,13 @@ _OPEN = Standing()
 
 
 def not_undone(events: Sequence[AnyEvent]) -> list[Decision]:
+    """The decisions among these events that no undo has taken back."""
     gone = undone(events)
     return [event for event in events if isinstance(event, Decision) and event.id not in gone]
 
 
 def fold(candidate_set: CandidateSet, events: Sequence[AnyEvent]) -> Standing:
+    """Where a set stands after these events. The manual's page on sessions lists the steps."""
     # An undone decision supersedes nothing, so undoing a resolution brings back what it settled.
     if not (events and (decisions := not_undone(events))):
         return _OPEN
@@ -42,6 +44,7 @@ def _superseded(decisions: list[Decision], events: Sequence[AnyEvent]) -> set[st
 
 
 def _among_peers(candidate_set: CandidateSet, peers: list[Decision], live: tuple[Decision, ...]) -> Standing:
+    """The standing that `peers`, the live decisions of the highest rank, give together."""
     picks = [decision for decision in peers if decision.outcome == "pick"]
     nones = [decision for decision in peers if decision.outcome == "none"]
     winners = [c for c in candidate_set.candidates if any(pick.winner == c.key for pick in picks)]

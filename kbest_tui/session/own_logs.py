@@ -23,19 +23,19 @@ class OwnLogs:
 
     def end_of(self, who: str, by: By) -> FilePosition:
         """Where the author's next event goes. Hold the lock."""
-        sql, writer = "SELECT name, tip FROM own_logs WHERE writer = ?", self._writer(who, by)
-        for name, tip in self._index.read(lambda tables: tables.rows(sql, writer)):
+        if last := self._index.read(lambda tables: tables.own_log(self._writer(who, by))):
+            name, tip = last
             end = self._index.end_of(name)
-            was_cut_short = end.stamp and end.size < (self._folder / name).stat().st_size
-            if end.tip == tip or was_cut_short:
+            # A log that a crash has torn is continued too, since that moves the torn event aside.
+            is_torn = end.stamp and end.size < (self._folder / name).stat().st_size
+            if end.tip == tip or is_torn:
                 return end
         return FilePosition(new_log_name(who, by))
 
     def remember(self, who: str, by: By, name: str, tip: str) -> None:
         """Notes the log that the author has just written to, and the id of its last event."""
-        sql, writer = "INSERT OR REPLACE INTO own_logs VALUES (?, ?, ?)", self._writer(who, by)
-        self._index.read(lambda tables: tables.rows(sql, writer, name, tip))
+        self._index.read(lambda tables: tables.note_own_log(self._writer(who, by), name, tip))
 
     def _writer(self, who: str, by: By) -> str:
-        """The author and the place, which differs even between containers started from one image."""
+        """A digest of the author, the folder and the host. Containers of one image differ only by host."""
         return digest(os.uname().nodename, self._place, who, by)

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 
 from kbest_tui.model.candidates import CandidateSet, IncomingSet
 from kbest_tui.model.encoding import encodable
+from kbest_tui.model.progress import Progress
 from kbest_tui.process.forks import forked_map
 from kbest_tui.session.disk import Appender
+from kbest_tui.session.index.rows import IndexRows
 from kbest_tui.session.index.sync import Index
 from kbest_tui.session.joining import join
 from kbest_tui.session.records import encode_line
@@ -33,15 +35,17 @@ class _Joined(Struct):
 
     id: str
     known: bool
+    """The session already had a set with this id."""
     repositories: list[str]
     labels: dict[str, bool]
+    """Its part of the answer key: whether each candidate is right, by key."""
     line: bytes = b""
     candidates: int = 0
-    """How many are new."""
+    """How many candidates the line adds."""
 
 
 class _WriteLabels(Protocol):
-    """Stores a set's labels, by candidate key. It keeps this module from importing the answer key."""
+    """Stores a set's labels, by candidate key. A protocol, since only the store may import the key."""
 
     def __call__(self, set_id: str, labels: dict[str, bool], *, known: bool) -> None: ...
 
@@ -52,7 +56,7 @@ class SetWriter:
     def __init__(self, index: Index, seed: str, file: Appender, write_labels: _WriteLabels) -> None:
         self.added = Added()
         self.repositories: set[str] = set()
-        """Those that the arriving sets name."""
+        """The repositories that the arriving sets' patches apply to."""
         self._index = index
         self._seed = seed
         self._file = file
@@ -62,12 +66,12 @@ class SetWriter:
         self,
         set_ids: Sequence[str],
         parts_of: Callable[[str], Sequence[IncomingSet]],
-        progress: Callable[[int, int], None],
+        progress: Progress,
         *,
         skip_known: bool,
     ) -> None:
-        """Writes these sets. The first input of a session needs no index, so it is joined on every core."""
-        is_first = not self._index.read(lambda tables: tables.rows("SELECT 1 FROM sets LIMIT 1"))
+        """Writes these sets. A session's first input needs no look-ups, so every core works on it."""
+        is_first = not self._index.read(IndexRows.has_sets)
 
         def joined(set_id: str) -> _Joined:
             known = None if is_first else self._index.read(lambda tables: tables.set(set_id))

@@ -24,7 +24,7 @@ class Spool:
         self._places: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
 
     def close(self) -> None:
-        with suppress(OSError):  # Closing tries a write that failed once more.
+        with suppress(OSError):  # Closing would try a failed write again.
             self._file.close()
 
     def fill(self, incoming_sets: Iterable[IncomingSet]) -> None:
@@ -43,14 +43,15 @@ class Spool:
 
     @property
     def ids(self) -> list[str]:
-        """In the order of the input."""
+        """The sets' ids, in the order of the input."""
         return list(self._places)
 
     def parts(self, set_id: str) -> list[IncomingSet]:
+        """Each record that the input has for this id."""
         return [self._load(*place) for place in self._places[set_id]]
 
     def _load(self, start: int, size: int) -> IncomingSet:
-        if self._size > _IN_MEMORY:  # Forked processes share a file's position, so it is not used.
+        if self._size > _IN_MEMORY:  # It is on disk, and forked processes share the file's position.
             line = os.pread(self._file.fileno(), size, start)
         else:
             self._file.seek(start)

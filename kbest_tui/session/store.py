@@ -4,16 +4,17 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar, cast
 
-import msgspec
 from msgspec.structs import replace
 
 from kbest_tui.model.candidates import CandidateSet, IncomingSet
 from kbest_tui.model.encoding import encodable
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import AnyEvent
+from kbest_tui.model.progress import Progress, ignore_progress
 from kbest_tui.model.settings import FORMAT, Settings
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.process.forks import forked_map, would_fork
@@ -21,7 +22,7 @@ from kbest_tui.session import folder
 from kbest_tui.session.disk import appending, require_no_link, writing
 from kbest_tui.session.drafts import Draft, draft_of, seal
 from kbest_tui.session.index.queries import Selection
-from kbest_tui.session.index.rows import listed
+from kbest_tui.session.index.rows import IndexRows
 from kbest_tui.session.index.sync import Index
 from kbest_tui.session.key import KeyWriter
 from kbest_tui.session.lock import Lock, SessionBusy
@@ -54,7 +55,7 @@ class Session:
         create: bool = False,
         read_only: bool = False,
         lock: Lock | None = None,
-        progress: Callable[[int, int], None] = lambda *_: None,
+        progress: Progress = ignore_progress,
     ) -> None:
         if not create:
             folder.require_session(path)
@@ -100,7 +101,7 @@ class Session:
     @property
     def damage(self) -> list[tuple[str, str]]:
         """The file and the fault, for each record that had to be left out."""
-        return self._index.read(lambda tables: tables.rows("SELECT file, why FROM damage"))
+        return self._index.read(IndexRows.damage)
 
     def __contains__(self, set_id: str) -> bool:
         return bool(self._index.read(lambda tables: tables.number(encodable(set_id))))
@@ -133,7 +134,7 @@ class Session:
         def work(page: list[str]) -> T:
             return function(self._page(page, verdicts=verdicts))
 
-        # What the first page imports and compiles, no worker then has to.
+        # The first page is done here, so that the workers start with all that it imports and compiles.
         yield from map(work, pages[:1])
         spread = forked_map if would_fork(len(pages) - 1) and self._index.prepare_fork() else map
         yield from spread(work, pages[1:])
@@ -162,15 +163,15 @@ class Session:
             raise KbestError(f"{self.path.name} has no set {missing}. `kbest export` lists them.") from None
 
     def has_grown(self, set_id: str) -> bool:
-        sql = "SELECT 1 FROM sets JOIN lines USING (n) WHERE id = ? AND candidates"
-        return len(self._index.read(lambda tables: tables.rows(sql, encodable(set_id)))) > 1
+        """Whether candidates have joined a set since it was added."""
+        return self._index.read(lambda tables: tables.has_grown(encodable(set_id)))
 
     def was_added_from(self, repo: str) -> bool:
         """Whether sets of that repository were added in this very folder, as far as its index recalls."""
-        sql = "SELECT 1 FROM own_repositories WHERE path = ?"
-        return bool(self._index.read(lambda tables: tables.rows(sql, encodable(repo))))
+        return self._index.read(lambda tables: tables.is_own_repository(encodable(repo)))
 
     def verdicts(self, ids: list[str]) -> list[Verdict]:
+        """Every verdict ever stored for the checks with these ids, oldest first."""
         return self._index.read(lambda tables: tables.verdicts(ids))
 
     def events_of(self, set_id: str) -> list[AnyEvent]:
@@ -179,28 +180,24 @@ class Session:
         return self._index.read(lambda tables: tables.events_by_set([set_id]))[set_id]
 
     def timeline(self, by: str = "", words: str = "", set_id: str | None = None) -> list[int]:
-        """Handles for `event`, oldest first, good until the next refresh. `words` may be in a name, a set's
-        id or a rationale. Judges' raw replies are left out."""
-        conditions = {"by = ?": by or None, "set_id = ?": set_id, "instr(words, ?)": words.casefold() or None}
-        given = {sql: encodable(value) for sql, value in conditions.items() if value is not None}
-        order = "+moment" if set_id is not None else "moment"  # The plus keeps SQLite on the set's index.
-        where = " AND ".join(["NOT reply", *given])
-        sql = f"SELECT json_group_array(n) FROM (SELECT n FROM events WHERE {where} ORDER BY {order}, n)"
-        [(handles,)] = self._index.read(lambda tables: tables.rows(sql, *given.values()))
-        return msgspec.json.decode(handles, type=list[int])
+        """Handles for `event`, oldest first, which are good until the next refresh.
+
+        `words` may be in a name, a set's id or a rationale. Judges' raw replies are left out.
+        """
+        return self._index.read(lambda tables: tables.timeline(by, words, set_id))
 
     def event(self, handle: int) -> AnyEvent:
-        for _, _, event in self._index.read(lambda tables: tables.events_where("n = ?", handle)):
+        """The event for one of the handles of `timeline`."""
+        if event := self._index.read(lambda tables: tables.event(handle)):
             return event
         raise KbestError(f"the logs of {self.path.name} were rewritten meanwhile. Open it again.")
 
     def events_by(self, person: str) -> Iterator[AnyEvent]:
         """A person's events, newest first, read only as far as they are asked for."""
-        where = "by = 'person' AND who = ? AND (moment, n) < (?, ?) ORDER BY moment DESC, n DESC LIMIT 16"
-        before = [math.inf, 0]
-        while page := self._index.read(lambda tables: tables.events_where(where, encodable(person), *before)):
-            yield from (event for *_, event in page)
-            before[:] = page[-1][:2]
+        before = (math.inf, 0)
+        while page := self._index.read(partial(IndexRows.events_by, person=encodable(person), before=before)):
+            yield from (event for _, event in page)
+            before = page[-1][0]
 
     def configure(self, change: Callable[[Settings], Settings]) -> None:
         """Changes `session.toml`. Nothing is written if `change` leaves the settings as they are."""
@@ -226,7 +223,7 @@ class Session:
         change: Callable[[Settings], Settings] = _unchanged,
         *,
         skip_known: bool = False,
-        progress: Callable[[int, int], None] = lambda done, total: None,
+        progress: Progress = ignore_progress,
     ) -> Added:
         """Stores sets, their labels and a change of settings, all or nothing.
 
@@ -242,8 +239,7 @@ class Session:
                 sets.sync()  # Before the key is closed, so that the labels go too if the sets do not fit.
             self._index.appended(start)
             if writer.repositories:
-                sql = "INSERT OR IGNORE INTO own_repositories SELECT value FROM json_each(?)"
-                self._index.read(lambda tables: tables.rows(sql, listed(writer.repositories)))
+                self._index.read(lambda tables: tables.note_own_repositories(writer.repositories))
         return writer.added
 
     def record_verdicts(self, verdicts: Sequence[Verdict]) -> None:

@@ -29,5 +29,6 @@ def command(folder: Path, set_id: str | None, text: bool, by: str | None) -> Non
             emit(f"=== Event {number} of {len(history)}   {event.at:%Y-%m-%d %H:%M:%S} UTC")
             if view and event.kind != "undo":
                 emit("\n".join([*transcript(view), "", *answers_transcript(answers)]))
-            lead = one_line(f"{f'{event.set}: ' if event.set else ''}{event.who} {words}")
+            subject = f"{event.set}: " if event.set else ""
+            lead = one_line(f"{subject}{event.who} {words}")
             emit(f"{lead}: {one_line(event.rationale)}\n" if event.rationale else f"{lead}\n")

@@ -96,6 +96,7 @@ def sources(folder: Path, *, read_only: bool) -> list[Callable[[], Connection]]:
 
 
 def empty(connection: Connection) -> None:
+    """Forgets all that was read from the files, and keeps the notes on this copy."""
     for table in ("files", "damage", "sets", "gists", "lines", "verdicts", "events"):
         connection.execute(f"DELETE FROM {table}")
     connection.execute("UPDATE standings SET size = 0")
@@ -156,6 +157,7 @@ def _require_made_here(connection: Connection, file: Path) -> None:
 
 
 def _inode_tag(file: Path) -> int:
+    """A number that a copy of the file does not share, and that fits SQLite's `user_version`."""
     return file.stat().st_ino % 0x7FFFFFFF + 1
 
 

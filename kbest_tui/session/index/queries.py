@@ -44,7 +44,8 @@ _ALL = _Where()
 class Selection(Struct, frozen=True):
     """Sets in input order. Each method named for a condition gives a narrower selection.
 
-    Conditions on how sets stand cost the same however many sets there are; the others look at each.
+    With `wanted` off, it keeps the sets that do not meet the condition. Conditions on how sets stand cost the
+    same however many sets there are; the others look at each.
     """
 
     _index: Index
@@ -69,7 +70,7 @@ class Selection(Struct, frozen=True):
         return replace(self._each(f"n IN {LIST}", listed(numbers)), _named=True)
 
     def decided_by(self, kinds: Sequence[str]) -> "Selection":
-        """The sets that a person, a judge or the rule speaks for. No kinds rule nothing out."""
+        """The sets that a person, a judge or the rule speaks for. With no kinds, all sets."""
         return self._standing(f"by IN {LIST}", listed(kinds)) if kinds else self
 
     def as_added(self) -> "Selection":
@@ -105,6 +106,7 @@ class Selection(Struct, frozen=True):
         return self._standing("state = 'deferred' AND by = 'rule'")
 
     def ruled_on_by(self, who: str, wanted: bool = True) -> "Selection":
+        """The sets on whose present candidates this person has made a decision, a deferral included."""
         return self._standing("(? IN (SELECT value FROM json_each(ruled))) = ?", encodable(who), wanted)
 
     def decided_by_others(self, who: str, wanted: bool = True) -> "Selection":
@@ -116,13 +118,17 @@ class Selection(Struct, frozen=True):
         return self._standing("(? IN (SELECT value FROM json_each(deferred))) = ?", encodable(who), wanted)
 
     def shard(self, part: int, parts: int) -> "Selection":
+        """Every `parts`-th set, starting with number `part`."""
         return self._each("(n - 1) % ? = ?", parts, part - 1) if parts > 1 else self
 
     def after(self, number: int) -> "Selection":
         return self._each("n > ?", number)
 
     def not_checked(self, stamp: str, *, any_oracle: bool) -> "Selection":
-        """Leaves out what `Session.mark_checked` marked, and sets that no oracle or rule has to do with."""
+        """Leaves out the sets that `Session.mark_checked` gave this stamp.
+
+        Without `any_oracle`, it keeps only sets that have a source or a decision of the rule.
+        """
         ruled = "standing IN (SELECT standing FROM standings WHERE rule != '')"
         return self._each(f"checked != ? AND (? OR quoted OR {ruled})", stamp, any_oracle)
 

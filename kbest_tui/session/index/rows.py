@@ -1,9 +1,8 @@
-"""How records enter the index, and how they are found again."""
+"""Finds a session's records through the index, and keeps its notes on this copy of the session."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,113 +10,38 @@ import msgspec
 
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.encoding import encodable
-from kbest_tui.model.events import AnyEvent, Reply, UnseenPick
+from kbest_tui.model.events import AnyEvent
 from kbest_tui.model.verdicts import Verdict
-from kbest_tui.session.fold import fold, not_undone
 from kbest_tui.session.folder import SETS, VERDICTS
 from kbest_tui.session.index.connection import Connection, Stale
 from kbest_tui.session.joining import merge, require_one_task
 from kbest_tui.session.records import Damage, decode_line
 
 Stored = TypeVar("Stored", CandidateSet, Verdict)
-
-GIST_LENGTH = 400
-"""How much of a brief, and of a source, the overview can show and search."""
+EventPlace = tuple[float, int]
+"""An event's place in time: its moment, then its row number."""
 
 LIST = "(SELECT value FROM json_each(?))"
+"""Stands in SQL for a list of values, which `listed` makes into one parameter."""
 
 _PAGE_SETS, _PAGE_BYTES = 100, 1 << 20
-_PENDING_ROWS = 1000
-_STANDING = "(state, by, reason, rule, ruled, deferred)"
 
 _decode_event = msgspec.json.Decoder(AnyEvent).decode
 
 
 class IndexRows:
-    """The index's tables. Sets and verdicts stay in their files, at offsets kept here. Events are small
-    and slow to parse, so they are copied in."""
+    """The index's tables.
+
+    Sets and verdicts stay in their files, at offsets kept here. Events are small and slow to parse, so they
+    are copied in.
+    """
 
     def __init__(self, folder: Path, connection: Connection) -> None:
         self._paths = {CandidateSet: str(folder / SETS), Verdict: str(folder / VERDICTS)}
         self.connection = connection
-        self._unsettled: set[str] = set()
-        self._new = 0
-        self._pending: defaultdict[str, list[tuple[object, ...]]] = defaultdict(list)
 
     def rows(self, sql: str, *values: object) -> list[Any]:
         return self.connection.execute(sql, values).fetchall()
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """The transaction in which records are taken. At its end, each set they bear on is folded again."""
-        self._unsettled, self._new = set(), 0
-        self._pending.clear()
-        with self.connection:
-            self.rows("BEGIN IMMEDIATE")
-            yield
-            for sql, rows in self._pending.items():
-                self.connection.executemany(sql, rows)
-            if self._new:
-                self._init_new_sets()
-            for page in self.pages(sorted(self._unsettled)):
-                self._store_standings(page)
-            self.rows("UPDATE state SET revision = random()")
-
-    def take_set(self, part: CandidateSet, start: int, size: int) -> None:
-        execute, set_id = self.connection.execute, encodable(part.id)
-        quoted = int(bool(part.source))  # Which keys hold quotes depends on the settings.
-        has_messages = bool(part.messages) or any(candidate.messages for candidate in part.candidates)
-        sql = "INSERT OR IGNORE INTO sets (id, quoted, has_messages) VALUES (?, ?, ?)"
-        inserted = execute(sql, (set_id, quoted, has_messages))
-        if inserted.rowcount:
-            n = inserted.lastrowid
-            gist = f"{part.brief[:GIST_LENGTH]}\n{part.source[:GIST_LENGTH]}".strip("\n")
-            self._queue("INSERT INTO gists VALUES (?, ?)", n, encodable(gist))
-            self._new += 1
-        else:
-            n = self.number(set_id)
-            changes = "quoted = quoted OR ?, has_messages = has_messages OR ?, checked = ''"
-            execute(f"UPDATE sets SET {changes} WHERE n = ?", (quoted, has_messages, n))
-            self._unsettled.add(set_id)
-        self._queue("INSERT INTO lines VALUES (?, ?, ?, ?)", n, start, size, len(part.candidates))
-
-    def take_verdict(self, verdict: Verdict, start: int, size: int) -> None:
-        self._queue("INSERT INTO verdicts VALUES (?, ?, ?)", encodable(verdict.id), start, size)
-
-    def take_event(self, event: AnyEvent, moment: float) -> None:
-        row = (event.id, event.set, event.who, event.by, int(isinstance(event, Reply)), moment)
-        words = f"{event.who} {event.set} {getattr(event, 'rationale', '')}".casefold()
-        self._queue(
-            "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", *row, words, _json(event)
-        )
-        if event.by == "rule":  # Another clone's rule may have gone by other verdicts.
-            self._queue("UPDATE sets SET checked = '' WHERE id = ? AND checked != ''", event.set)
-        self._unsettled.add(event.set)
-
-    def _queue(self, sql: str, *values: object) -> None:
-        """Runs a statement by the end of the transaction, together with others like it."""
-        rows = self._pending[sql]
-        rows.append(values)
-        if len(rows) == _PENDING_ROWS:
-            self.connection.executemany(sql, self._pending.pop(sql))
-
-    def _init_new_sets(self) -> None:
-        """Counts the new sets as open, and marks for folding those whose events came before them."""
-        self.rows("UPDATE standings SET size = size + ? WHERE standing = 0", self._new)
-        newest = "SELECT id FROM sets ORDER BY n DESC LIMIT ?"
-        sql = f"SELECT set_id FROM ({newest}) AS new CROSS JOIN events ON set_id = new.id"
-        self._unsettled.update(set_id for (set_id,) in self.connection.execute(sql, [self._new]))
-
-    def _store_standings(self, set_ids: list[str]) -> None:
-        """Folds these sets' events, and files each set with those that stand alike."""
-        events, alike = self.events_by_set(set_ids), defaultdict(list)
-        for set_id, parts in self._parts(set_ids).items():
-            alike[_standing_row(merge(parts), events[set_id])].append(set_id)
-        for (*standing, ruled, deferred), members in alike.items():
-            row = (*standing, listed(ruled), listed(deferred))
-            self.rows(f"INSERT OR IGNORE INTO standings {_STANDING} VALUES (?, ?, ?, ?, ?, ?)", *row)
-            found = f"SELECT standing FROM standings WHERE {_STANDING} = (?, ?, ?, ?, ?, ?)"
-            self.rows(f"UPDATE sets SET standing = ({found}) WHERE id IN {LIST}", *row, listed(members))
 
     def mark_checked(self, set_ids: Sequence[str], stamp: str) -> None:
         self.rows(f"UPDATE sets SET checked = ? WHERE id IN {LIST}", stamp, listed(set_ids))
@@ -126,6 +50,29 @@ class IndexRows:
         """A set's place in input order, from 1. Zero if there is no such set."""
         found = self.connection.execute("SELECT n FROM sets WHERE id = ?", (set_id,)).fetchone()
         return found[0] if found else 0
+
+    def has_sets(self) -> bool:
+        return bool(self.rows("SELECT 1 FROM sets LIMIT 1"))
+
+    def has_grown(self, set_id: str) -> bool:
+        sql = "SELECT 1 FROM sets JOIN lines USING (n) WHERE id = ? AND candidates"
+        return len(self.rows(sql, set_id)) > 1
+
+    def damage(self) -> list[tuple[str, str]]:
+        return self.rows("SELECT file, why FROM damage")
+
+    def own_log(self, writer: str) -> tuple[str, str] | None:
+        """The name of the log that a writer last wrote to here, and the id of the event that it wrote."""
+        return next(iter(self.rows("SELECT name, tip FROM own_logs WHERE writer = ?", writer)), None)
+
+    def note_own_log(self, writer: str, name: str, tip: str) -> None:
+        self.rows("INSERT OR REPLACE INTO own_logs VALUES (?, ?, ?)", writer, name, tip)
+
+    def is_own_repository(self, path: str) -> bool:
+        return bool(self.rows("SELECT 1 FROM own_repositories WHERE path = ?", path))
+
+    def note_own_repositories(self, paths: Iterable[str]) -> None:
+        self.rows(f"INSERT OR IGNORE INTO own_repositories SELECT * FROM {LIST}", listed(paths))
 
     def pages(self, set_ids: Sequence[str]) -> list[list[str]]:
         """Splits ids, in order, into pages whose sets are few and small enough to hold in memory together."""
@@ -145,7 +92,7 @@ class IndexRows:
 
     def sets(self, set_ids: Sequence[str]) -> dict[str, CandidateSet]:
         """The sets that have these ids, by id."""
-        found = self._parts(set_ids)
+        found = self.parts(set_ids)
         for parts in found.values():
             require_one_task(parts)
         return {set_id: merge(parts) for set_id, parts in found.items()}
@@ -153,7 +100,8 @@ class IndexRows:
     def set(self, set_id: str) -> CandidateSet | None:
         return self.sets([set_id]).get(set_id)
 
-    def _parts(self, set_ids: Sequence[str]) -> dict[str, list[CandidateSet]]:
+    def parts(self, set_ids: Sequence[str]) -> dict[str, list[CandidateSet]]:
+        """The lines that `sets.jsonl` has for each of these sets."""
         sql = f"SELECT id, start, size FROM sets JOIN lines USING (n) WHERE id IN {LIST} ORDER BY start"
         places, parts = self.rows(sql, listed(set_ids)), defaultdict(list)
         for (set_id, _, _), part in zip(places, self._read(CandidateSet, places), strict=True):
@@ -173,11 +121,28 @@ class IndexRows:
             events[set_id].append(_decode_event(body))
         return events
 
-    def events_where(self, where: str, *values: object) -> list[tuple[float, int, AnyEvent]]:
-        rows = self.rows(f"SELECT moment, n, body FROM events WHERE {where}", *values)
-        return [(moment, n, _decode_event(body)) for moment, n, body in rows]
+    def timeline(self, by: str, words: str, set_id: str | None) -> list[int]:
+        """The row numbers of the events that `Session.timeline` describes."""
+        conditions = {"by = ?": by or None, "set_id = ?": set_id, "instr(words, ?)": words.casefold() or None}
+        given = {sql: encodable(value) for sql, value in conditions.items() if value is not None}
+        order = "+moment" if set_id is not None else "moment"  # The plus keeps SQLite on the set's index.
+        where = " AND ".join(["NOT reply", *given])
+        sql = f"SELECT json_group_array(n) FROM (SELECT n FROM events WHERE {where} ORDER BY {order}, n)"
+        [(numbers,)] = self.rows(sql, *given.values())
+        return msgspec.json.decode(numbers, type=list[int])
+
+    def event(self, number: int) -> AnyEvent | None:
+        found = self.rows("SELECT body FROM events WHERE n = ?", number)
+        return _decode_event(found[0][0]) if found else None
+
+    def events_by(self, person: str, before: EventPlace) -> list[tuple[EventPlace, AnyEvent]]:
+        """A few of a person's events from before a place in time, newest first, each with its own place."""
+        where = "by = 'person' AND who = ? AND (moment, n) < (?, ?)"
+        sql = f"SELECT moment, n, body FROM events WHERE {where} ORDER BY moment DESC, n DESC LIMIT 16"
+        return [((moment, n), _decode_event(body)) for moment, n, body in self.rows(sql, person, *before)]
 
     def _read(self, kind: type[Stored], places: list[tuple[str, int, int]]) -> list[Stored]:
+        """Reads records from their file, given the id, offset and length of each."""
         if not places:
             return []
         try:
@@ -197,22 +162,6 @@ class IndexRows:
             os.close(descriptor)
 
 
-def _standing_row(
-    candidate_set: CandidateSet, events: list[AnyEvent]
-) -> tuple[str, str, str, str, tuple[str, ...], tuple[str, ...]]:
-    """A set's state, by whom and why, the rule's outcome, and the people who decided and who deferred."""
-    standing = fold(candidate_set, events)
-    rulings = (d for d in standing.live if d.by == "rule")
-    rule = min(("unseen" if isinstance(d, UnseenPick) else d.outcome for d in rulings), default="")
-    people = [d for d in not_undone(events) if d.by == "person" and d.compared == candidate_set.compared]
-    ruled = tuple(sorted({d.who for d in people}))
-    deferred = tuple(sorted({d.who for d in people if d.outcome == "defer"}))
-    return standing.state, standing.by or "", standing.reason or "", rule, ruled, deferred
-
-
 def listed(values: Iterable[str | int]) -> str:
-    return _json(list(values))
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+    """The parameter for a `LIST`."""
+    return msgspec.json.encode(list(values)).decode()

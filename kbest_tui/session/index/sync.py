@@ -13,12 +13,13 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from kbest_tui.model.candidates import CandidateSet
-from kbest_tui.model.encoding import encodable
+from kbest_tui.model.progress import Progress, ignore_progress
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.session.disk import stamp
 from kbest_tui.session.folder import INDEX, LOGS, SETS, VERDICTS, log_names
 from kbest_tui.session.index import connection as database
 from kbest_tui.session.index.rows import IndexRows
+from kbest_tui.session.index.update import IndexUpdate, updating
 from kbest_tui.session.lock import Lock, no_fork
 from kbest_tui.session.log import Sealed
 from kbest_tui.session.reading import entries_from, open_records
@@ -33,7 +34,7 @@ _LOGS_A_REFRESH = 50
 
 
 class FilePosition(Struct):
-    """How far into one file the index has read. For a log, `tip` and `moment` are its last event's."""
+    """How far into one file the index has read. `tip` is the id of a log's last event, `moment` its time."""
 
     name: str
     stamp: str = ""
@@ -46,9 +47,7 @@ class FilePosition(Struct):
 class Index:
     """A session's index, which mends or replaces itself whenever it fails. It writes no session file."""
 
-    def __init__(
-        self, folder: Path, lock: Lock, *, read_only: bool, progress: Callable[[int, int], None]
-    ) -> None:
+    def __init__(self, folder: Path, lock: Lock, *, read_only: bool, progress: Progress) -> None:
         """`progress` counts the bytes read while the index is first brought level with the files."""
         self._folder = folder
         self._lock = lock
@@ -107,8 +106,8 @@ class Index:
                 position = _position(tables, name)
             # What lies past the position is about to be moved aside, so the index's word is not enough.
             if position.stamp and position.size != path.stat().st_size:
-                with tables.transaction():
-                    _read_tail(tables, path, position)
+                with updating(tables) as update:
+                    _read_tail(update, path, position)
             return position
 
         return self.read(find)
@@ -121,10 +120,10 @@ class Index:
             position = _position(tables, start.name)
             if position.size != start.size:
                 return  # The index was made again meanwhile, from the files.
-            with tables.transaction():
+            with updating(tables) as update:
                 if written and position.size + sum(len(raw) for raw, _ in written) == path.stat().st_size:
-                    _take_all(tables, position, written)
-                _read_tail(tables, path, position)
+                    _take_all(update, position, written)
+                _read_tail(update, path, position)
 
         self.read(take)
 
@@ -141,8 +140,8 @@ class Index:
             self._closed = True
             self._tables.connection.close()
 
-    def _open(self, first: int, progress: Callable[[int, int], None] = lambda *_: None) -> int:
-        """Takes the first source, from that one on, which can be brought level with the files."""
+    def _open(self, first: int, progress: Progress = ignore_progress) -> int:
+        """Opens the first source from `first` on that can be brought level with the files, and says which."""
         for place in range(first, len(self._sources)):
             try:
                 with ExitStack() as on_failure:
@@ -180,13 +179,13 @@ class Index:
         names = (SETS, VERDICTS, *logs)
         return {name: found for name in names if (found := stamp(f"{self._folder}/{name}"))}
 
-    def _catch_up(self, tables: IndexRows, progress: Callable[[int, int], None] = lambda *_: None) -> None:
+    def _catch_up(self, tables: IndexRows, progress: Progress = ignore_progress) -> None:
         stamps = self._scan()
         known = {row[0]: FilePosition(*row) for row in tables.rows("SELECT * FROM files")}
         changed = [position for name, position in known.items() if position.stamp != stamps.get(name)]
         if not changed and known.keys() == stamps.keys():
             return
-        with tables.transaction():
+        with updating(tables) as update:
             if not all(_only_grew(self._folder / position.name, position) for position in changed):
                 known.clear()
                 database.empty(tables.connection)
@@ -195,16 +194,16 @@ class Index:
             done, total = 0, sum((self._folder / position.name).stat().st_size for position in behind)
             for position in behind:
                 advance = partial(_report, progress, done, total)
-                _read_tail(tables, self._folder / position.name, position, advance)
+                _read_tail(update, self._folder / position.name, position, advance)
                 done += position.size
 
 
-def _report(progress: Callable[[int, int], None], before: int, total: int, offset: int) -> None:
+def _report(progress: Progress, before: int, total: int, offset: int) -> None:
     progress(before + offset, total)
 
 
 def _read_tail(
-    tables: IndexRows, path: Path, position: FilePosition, advance: Callable[[int], None] | None = None
+    update: IndexUpdate, path: Path, position: FilePosition, advance: Callable[[int], None] | None = None
 ) -> None:
     """Takes the records past `position`, and stores how far they go. `advance` follows the offset."""
     position.stamp = stamp(path)
@@ -213,12 +212,12 @@ def _read_tail(
     if position.size > (size := path.stat().st_size):
         raise database.Stale
     if position.size < size or not path.is_file():
-        _take_all(tables, position, entries_from(path, position.name, position.size), advance)
-    tables.rows("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", *astuple(position))
+        _take_all(update, position, entries_from(path, position.name, position.size), advance)
+    update.tables.rows("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", *astuple(position))
 
 
 def _take_all(
-    tables: IndexRows,
+    update: IndexUpdate,
     position: FilePosition,
     found: Iterable[tuple[bytes, object]],
     advance: Callable[[int], None] | None = None,
@@ -226,15 +225,15 @@ def _take_all(
     for count, (raw, record) in enumerate(found, 1):
         match record:
             case CandidateSet():
-                tables.take_set(record, position.size, len(raw))
+                update.take_set(record, position.size, len(raw))
             case Verdict():
-                tables.take_verdict(record, position.size, len(raw))
+                update.take_verdict(record, position.size, len(raw))
             case Sealed(event):
                 # A log's own order holds even if its clock went back.
                 position.tip, position.moment = event.id, max(position.moment, event.at.timestamp())
-                tables.take_event(event, position.moment)
+                update.take_event(event, position.moment)
             case Damage(why):
-                tables.rows("INSERT INTO damage VALUES (?, ?)", position.name, encodable(why))
+                update.take_damage(position.name, why)
         position.size += len(raw)
         position.checksum = zlib.crc32(raw, position.checksum)
         if advance and not count % _RECORDS_AN_UPDATE:
@@ -242,6 +241,7 @@ def _take_all(
 
 
 def _only_grew(path: Path, position: FilePosition) -> bool:
+    """Whether a file still starts with the bytes that the index has read of it."""
     if not path.exists():
         return False
     checksum, left = 0, position.size

@@ -1,4 +1,4 @@
-"""What a blind copy holds of a session's settings and of each set. It is built up, so nothing rides along."""
+"""What a blind copy holds of a session's settings and of each set. Only what is named here is copied."""
 
 import re
 from collections.abc import Iterator
@@ -45,13 +45,13 @@ def blind_copy(snapshot: SetSnapshot, settings: Settings) -> tuple[CandidateSet,
     candidates, found = [], {}
     for pane in view.panes:
         carried = dict(_carried(pane, snapshot))
-        c = _without_escaped_names(pane.content, masker)
+        content = _without_escaped_names(pane.content, masker)
         reports = [
             ReportedCheck(name, v.status, v.detail) for name, v in carried.items() if name != SOURCE.name
         ]
         reports += [_report(verdict, snapshot) for verdict in pane.verdicts if verdict.role == "reported"]
         for key in pane.keys:
-            candidate = Candidate(**asdict(c), key=key, checks=tuple(reports))
+            candidate = Candidate(**asdict(content), key=key, checks=tuple(reports))
             candidates.append(replace(candidate, id=checksum(task, candidate)))
             found[key] = carried
     copy = replace(copy, candidates=tuple(candidates))
@@ -64,7 +64,7 @@ def blind_copy(snapshot: SetSnapshot, settings: Settings) -> tuple[CandidateSet,
 
 
 def checksum(task: str, candidate: Candidate) -> str:
-    """A candidate's id in the copy. It checks the text, as the key cannot without the original."""
+    """A candidate's id in the copy. `verify` checks the masked text by it, which the key does not cover."""
     return candidate_key(task, replace(candidate, id=candidate.key))
 
 

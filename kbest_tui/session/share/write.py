@@ -1,7 +1,7 @@
 """Writes a blind copy of a session for an outside reviewer, whole or not at all."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ import msgspec
 from kbest_tui.blind.view import masker_for
 from kbest_tui.model.candidates import is_code
 from kbest_tui.model.errors import KbestError
+from kbest_tui.model.progress import Progress, ignore_progress
 from kbest_tui.model.settings import Settings
 from kbest_tui.session import folder
 from kbest_tui.session.index.queries import Selection
@@ -27,9 +28,7 @@ Text = tuple[str, str, bool]
 _OWN_FIELDS = frozenset(("id", "key", "keys", "status", "kind", "origin", "family"))
 
 
-def share(
-    session: Session, selection: Selection, out: Path, progress: Callable[[int, int], None] = lambda *_: None
-) -> None:
+def share(session: Session, selection: Selection, out: Path, progress: Progress = ignore_progress) -> None:
     """Writes a blind copy of the selected sets to `out`.
 
     The copy has no log, not even the rule's, so all that appears in its `log/` is safe to bring back.
@@ -50,7 +49,7 @@ def share(
         (session.path / folder.LOGS).mkdir(exist_ok=True)
 
 
-def _write(session: Session, selection: Selection, draft: Path, progress: Callable[[int, int], None]) -> None:
+def _write(session: Session, selection: Selection, draft: Path, progress: Progress) -> None:
     folder.create(draft)
     settings = blind_settings(session.settings, folder.read_settings(draft).seed)
     folder.write_settings(draft, settings)

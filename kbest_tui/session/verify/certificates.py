@@ -22,7 +22,7 @@ from kbest_tui.stats.random_order import random_order
 
 
 class CertificateFaults:
-    """Is told of each event as the logs are read. Iterating then gives the faults of the certificates."""
+    """The faults of a session's certificates. Iterate after noting all events."""
 
     def __init__(self, folder: Path, seed: str, files: Files) -> None:
         self._folder = folder
@@ -35,7 +35,7 @@ class CertificateFaults:
         self._peoples_logs: set[str] = set()
 
     def note(self, log: str, line: int, event: AnyEvent) -> None:
-        """Take in one event, and where it stands."""
+        """Takes in one event, and where it stands."""
         if isinstance(event, UnseenPick):
             self._picks[event.certificate].append((event.set, event.winner, event.max_error))
             self._first_pick.setdefault(event.certificate, (log, line))

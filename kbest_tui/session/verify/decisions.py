@@ -1,6 +1,6 @@
 """Checks that a session's files agree with each other, and that the rule's decisions follow from them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.events import AnyEvent, Audit, Decision, Judgement, ShownVerdict, Undo
+from kbest_tui.model.progress import Progress, ignore_progress
 from kbest_tui.model.verdicts import RULE_VERSION, Verdict
 from kbest_tui.rules.rule import apply_rule
 from kbest_tui.session.folder import SETS, VERDICTS, read_settings
@@ -29,7 +30,7 @@ class _Examined(Struct):
 class Verification:
     """The findings on a session, made while they are iterated. It never uses the index."""
 
-    def __init__(self, folder: Path, progress: Callable[[int, int], None] = lambda *_: None) -> None:
+    def __init__(self, folder: Path, progress: Progress = ignore_progress) -> None:
         self._settings = read_settings(folder)
         self.files = Files(folder, self._settings, progress)
         self.recomputed = 0

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.events import AnyEvent
+from kbest_tui.model.progress import Progress
 from kbest_tui.model.settings import Settings
 from kbest_tui.model.verdicts import Verdict
 from kbest_tui.process.forks import forked_map
@@ -55,7 +56,7 @@ class _DamagedRecord(NamedTuple):
 class Files:
     """A session's files as they were when this was made. It remembers ids and places, and no text."""
 
-    def __init__(self, folder: Path, settings: Settings, progress: Callable[[int, int], None]) -> None:
+    def __init__(self, folder: Path, settings: Settings, progress: Progress) -> None:
         self._folder = folder
         self._sets_path = str(folder / SETS)
         self._progress = progress
@@ -68,7 +69,7 @@ class Files:
         self.sets: dict[str, list[tuple[int, int, str]]] = {}
         """By id, the offset and length of each of a set's lines, and the digest of its task."""
         self.verdicts: dict[str, tuple[tuple[int, Verdict], ...]] = {}
-        """By id, each verdict with its line. It has lost its id and its text."""
+        """By id, each verdict with its line number. To save memory, its id and its text are dropped."""
         self.events: set[str] = set()
         """The ids of the events, damaged ones too."""
         self.changed: set[str] = set()
@@ -94,7 +95,7 @@ class Files:
             if isinstance(item, Finding):
                 yield item
             elif isinstance(verdict := item.result, Verdict):
-                gist = _shared(replace(verdict, id="", detail="", output="", table=None))
+                gist = _interned(replace(verdict, id="", detail="", output="", table=None))
                 self.verdicts[verdict.id] = (*self.verdicts.get(verdict.id, ()), (item.line, gist))
 
     def read_log(self, name: str, examine: Callable[[AnyEvent], T]) -> Iterator[Finding | tuple[int, T]]:
@@ -203,7 +204,7 @@ def _examine_stretch(
 
 
 @lru_cache(maxsize=1024)
-def _shared(verdict: Verdict) -> Verdict:
+def _interned(verdict: Verdict) -> Verdict:
     """An equal verdict that is in memory already, if there is one. Most say the same as many others."""
     return verdict
 
