@@ -26,15 +26,21 @@ class OwnLogs:
         if last := self._index.read(lambda tables: tables.own_log(self._writer(who, by))):
             name, tip = last
             end = self._index.end_of(name)
-            # A log that a crash has torn is continued too, since that moves the torn event aside.
-            is_torn = end.stamp and end.size < (self._folder / name).stat().st_size
-            if end.tip == tip or is_torn:
+            if end.tip == tip or self._was_torn_after(tip, end):
                 return end
         return FilePosition(new_log_name(who, by))
 
     def remember(self, who: str, by: By, name: str, tip: str) -> None:
         """Notes the log that the author has just written to, and the id of its last event."""
         self._index.read(lambda tables: tables.note_own_log(self._writer(who, by), name, tip))
+
+    def _was_torn_after(self, tip: str, end: FilePosition) -> bool:
+        """Whether a crash cut short a write of several events that began at `tip`.
+
+        Going on with such a log moves the torn event aside. A version that git put back lacks `tip`.
+        """
+        is_torn = bool(end.stamp) and end.size < (self._folder / end.name).stat().st_size
+        return is_torn and self._index.read(lambda tables: tables.has_event(tip))
 
     def _writer(self, who: str, by: By) -> str:
         """A digest of the author, the folder and the host. Containers of one image differ only by host."""

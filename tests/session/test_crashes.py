@@ -14,6 +14,7 @@ import pytest
 from msgspec.structs import replace
 
 from kbest_tui.model.errors import KbestError
+from kbest_tui.session.own_logs import OwnLogs
 from tests.support.cli import kbest
 from tests.support.sessions import choose, events, finish, fork, only_log, opened, plain, seal, states, take
 
@@ -106,14 +107,18 @@ def test_a_log_cut_at_every_byte_of_its_last_event(ending, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)  # a thousand of them would take most of the time
     with opened(plain(2)) as session:
         first = choose(session, "s0")
-        last = choose(session, "s1", why='é😀\n[[event]]\ndigest = "0123456789abcdef"\n')
+        # A writer that crashes does not get to note what it wrote, of which one event here is whole.
+        monkeypatch.setattr(OwnLogs, "remember", lambda *_: None)
+        [second] = session.record(replace(first, seconds=2.0))
         log = only_log()
-        whole = log.read_bytes().replace(b"\n", ending)
-        start = len(whole) - len(seal(last, first.id)[0].replace(b"\n", ending))
+        why = 'é😀\n[[event]]\ndigest = "0123456789abcdef"\n'
+        raw, (last, _) = seal(replace(first, rationale=why), second.id)
+        start = len(log.read_bytes().replace(b"\n", ending))
+        whole = (log.read_bytes() + raw).replace(b"\n", ending)
         for cut in range(start + 1, len(whole.rstrip())):
             log.write_bytes(whole[:cut])
             session.refresh()
-            kept = [first]
+            kept = [first, second]
             assert events(session) == kept
             kept += session.record(replace(last, seconds=1.0))
             log.write_bytes(b"#\n" + log.read_bytes())  # Rewritten, so that it is read from its start.
@@ -121,7 +126,7 @@ def test_a_log_cut_at_every_byte_of_its_last_event(ending, monkeypatch):
             assert (events(session), session.damage) == (kept, [])
         log.write_bytes(whole.rstrip())
         session.refresh()
-        assert events(session) == [first, last]
+        assert events(session) == [first, second, last]
     assert whole[start : start + 100] in log.with_suffix(".toml.torn").read_bytes()
     kbest("verify", "s")
 

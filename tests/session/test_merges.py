@@ -40,6 +40,21 @@ def test_two_branches_merge_with_every_decision_and_set():
     assert [exported(SESSION)[name]["by"] for name in ("side0", "main0")] == ["rule", "rule"]
 
 
+@pytest.mark.parametrize("ending", ["\n", "# Looks fine.\n", '\n[[event]]\nkind = "dec'])
+def test_branches_merge_from_a_log_with_text_after_its_last_event(ending):
+    [log] = Path(SESSION, "log").glob("*.toml")
+    log.write_text(log.read_text() + ending)
+    commit("r", {})
+    git("r", "checkout", "--quiet", "-b", "side")
+    decide("s1")
+    commit("r", {})
+    git("r", "checkout", "--quiet", "main")
+    decide("s2")
+    commit("r", {})
+    git("r", "merge", "--no-edit", "side")
+    assert decided() == {"s0", "s1", "s2"}
+
+
 @pytest.mark.parametrize("flags", [[], ["--include-untracked"]])
 def test_a_stash_comes_back_under_an_open_session(flags):
     with opened(folder=SESSION) as session:

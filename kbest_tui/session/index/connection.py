@@ -11,7 +11,7 @@ from pathlib import Path
 from kbest_tui.model.errors import KbestError
 
 # The version is in the name, so two releases of kbest can share a session.
-_FILE = "7.sqlite"
+_FILE = "8.sqlite"
 _PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -8000"
 _SHARED_MEMORY = 1 << 15
 """The least size of the `-shm` file that SQLite maps beside an open index."""
@@ -32,7 +32,7 @@ CREATE TABLE standings (
 );
 INSERT INTO standings VALUES (0, 'open', '', '', '', '[]', '[]', 0);
 CREATE TABLE sets (
-    n INTEGER PRIMARY KEY, id TEXT UNIQUE, quoted INT, has_messages INT,
+    n INTEGER PRIMARY KEY, id TEXT UNIQUE, has_source INT, has_messages INT,
     checked TEXT DEFAULT '', standing INT DEFAULT 0
 );
 CREATE INDEX sets_by_standing ON sets (standing, n);

@@ -130,7 +130,7 @@ class Selection(Struct, frozen=True):
         Without `any_oracle`, it keeps only sets that have a source or a decision of the rule.
         """
         ruled = "standing IN (SELECT standing FROM standings WHERE rule != '')"
-        return self._each(f"checked != ? AND (? OR quoted OR {ruled})", stamp, any_oracle)
+        return self._each(f"checked != ? AND (? OR has_source OR {ruled})", stamp, any_oracle)
 
     def count(self) -> int:
         return sum(count for *_, count in self.tally())

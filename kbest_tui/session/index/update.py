@@ -41,10 +41,10 @@ class IndexUpdate:
 
     def take_set(self, part: CandidateSet, start: int, size: int) -> None:
         execute, set_id = self.tables.connection.execute, encodable(part.id)
-        quoted = int(bool(part.source))  # Which keys hold quotes depends on the settings.
+        has_source = bool(part.source)
         has_messages = bool(part.messages) or any(candidate.messages for candidate in part.candidates)
-        sql = "INSERT OR IGNORE INTO sets (id, quoted, has_messages) VALUES (?, ?, ?)"
-        inserted = execute(sql, (set_id, quoted, has_messages))
+        sql = "INSERT OR IGNORE INTO sets (id, has_source, has_messages) VALUES (?, ?, ?)"
+        inserted = execute(sql, (set_id, has_source, has_messages))
         if inserted.rowcount:
             n = inserted.lastrowid
             gist = f"{part.brief[:_GIST_LENGTH]}\n{part.source[:_GIST_LENGTH]}".strip("\n")
@@ -52,8 +52,8 @@ class IndexUpdate:
             self._new_sets += 1
         else:
             n = self.tables.number(set_id)
-            changes = "quoted = quoted OR ?, has_messages = has_messages OR ?, checked = ''"
-            execute(f"UPDATE sets SET {changes} WHERE n = ?", (quoted, has_messages, n))
+            changes = "has_source = has_source OR ?, has_messages = has_messages OR ?, checked = ''"
+            execute(f"UPDATE sets SET {changes} WHERE n = ?", (has_source, has_messages, n))
             self._to_fold.add(set_id)
         self._queue("INSERT INTO lines VALUES (?, ?, ?, ?)", n, start, size, len(part.candidates))
 
@@ -105,9 +105,8 @@ class IndexUpdate:
             row = (*standing, listed(ruled), listed(deferred))
             self.tables.rows(f"INSERT OR IGNORE INTO standings {_STANDING} VALUES (?, ?, ?, ?, ?, ?)", *row)
             found = f"SELECT standing FROM standings WHERE {_STANDING} = (?, ?, ?, ?, ?, ?)"
-            self.tables.rows(
-                f"UPDATE sets SET standing = ({found}) WHERE id IN {LIST}", *row, listed(members)
-            )
+            sql = f"UPDATE sets SET standing = ({found}) WHERE id IN {LIST}"
+            self.tables.rows(sql, *row, listed(members))
 
 
 def _standing_row(
