@@ -12,6 +12,9 @@ from kbest_tui.model.events import By
 from kbest_tui.session.folder import new_log_name
 from kbest_tui.session.index.sync import FilePosition, Index
 
+_UNFINISHED = "unfinished"
+"""Stands for a log's last event during a write. After a crash, nobody knows how far that write got."""
+
 
 class OwnLogs:
     """The logs that this copy of a session writes. The index keeps them; without it, new ones are begun."""
@@ -26,21 +29,21 @@ class OwnLogs:
         if last := self._index.read(lambda tables: tables.own_log(self._writer(who, by))):
             name, tip = last
             end = self._index.end_of(name)
-            if end.tip == tip or self._was_torn_after(tip, end):
+            # A write that a crash cut short is taken up again, which moves its torn event aside.
+            if tip == end.tip or (tip == _UNFINISHED and self._is_torn(end)):
                 return end
         return FilePosition(new_log_name(who, by))
+
+    def begin(self, who: str, by: By, name: str) -> None:
+        """Notes the log that the author is about to write to. `remember` follows if the write succeeds."""
+        self.remember(who, by, name, _UNFINISHED)
 
     def remember(self, who: str, by: By, name: str, tip: str) -> None:
         """Notes the log that the author has just written to, and the id of its last event."""
         self._index.read(lambda tables: tables.note_own_log(self._writer(who, by), name, tip))
 
-    def _was_torn_after(self, tip: str, end: FilePosition) -> bool:
-        """Whether a crash cut short a write of several events that began at `tip`.
-
-        Going on with such a log moves the torn event aside. A version that git put back lacks `tip`.
-        """
-        is_torn = bool(end.stamp) and end.size < (self._folder / end.name).stat().st_size
-        return is_torn and self._index.read(lambda tables: tables.has_event(tip))
+    def _is_torn(self, end: FilePosition) -> bool:
+        return bool(end.stamp) and end.size < (self._folder / end.name).stat().st_size
 
     def _writer(self, who: str, by: By) -> str:
         """A digest of the author, the folder and the host. Containers of one image differ only by host."""

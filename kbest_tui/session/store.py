@@ -272,6 +272,7 @@ class Session:
                 self._index.refresh()
                 start = self._own_logs.end_of(who, by)
                 written = seal(drafts, start.tip)
+                self._own_logs.begin(who, by, start.name)
                 with appending(self.path / start.name, start.size) as file:
                     file.write(b"".join(raw for raw, _ in written))
             sealed = [record.event for _, record in written]

@@ -1,13 +1,15 @@
 """Branches and stashes of one clone, which git must be able to merge."""
 
+import os
 import random
+import signal
 from pathlib import Path
 
 import pytest
 
 from tests.support.cli import add_sets, exported, kbest
 from tests.support.repos import commit, git, repository
-from tests.support.sessions import choose, events, only_log, opened, plain
+from tests.support.sessions import choose, events, fork, only_log, opened, plain
 
 SESSION = "r/s"
 
@@ -47,6 +49,19 @@ def test_branches_merge_from_a_log_with_text_after_its_last_event(ending):
     commit("r", {})
     git("r", "checkout", "--quiet", "-b", "side")
     decide("s1")
+    commit("r", {})
+    git("r", "checkout", "--quiet", "main")
+    decide("s2")
+    commit("r", {})
+    git("r", "merge", "--no-edit", "side")
+    assert decided() == {"s0", "s1", "s2"}
+
+
+def test_branches_merge_after_a_writer_was_killed_with_its_event_on_disk(monkeypatch):
+    git("r", "checkout", "--quiet", "-b", "side")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", lambda _: os.kill(os.getpid(), signal.SIGKILL))
+        os.waitpid(fork(decide, "s1"), 0)
     commit("r", {})
     git("r", "checkout", "--quiet", "main")
     decide("s2")

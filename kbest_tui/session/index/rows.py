@@ -58,9 +58,6 @@ class IndexRows:
         sql = "SELECT 1 FROM sets JOIN lines USING (n) WHERE id = ? AND candidates"
         return len(self.rows(sql, set_id)) > 1
 
-    def has_event(self, event_id: str) -> bool:
-        return bool(self.rows("SELECT 1 FROM events WHERE id = ?", event_id))
-
     def damage(self) -> list[tuple[str, str]]:
         return self.rows("SELECT file, why FROM damage")
 
