@@ -31,6 +31,8 @@ class ViewOptions(NamedTuple):
     """Whether the panes stand in several rows, and so cannot be level."""
     context: int = 0
     """The lines of context around a patch's changes, if more are wanted than the view has."""
+    disputes_only: bool = False
+    """Whether a fold takes every field that the panes agree on, and leaves none around a difference."""
 
 
 class Comparison:
@@ -66,7 +68,8 @@ class Comparison:
         options, kind = self.options, content.kind(panes[0])
         compares = options.view == "differences"
         table = content.table(panes, whole=not compares, rendered_at=options.width, context=options.context)
-        cut = regions.compared(table) if compares else regions.whole(table)
+        disputes_only = options.disputes_only and options.fold
+        cut = regions.compared(table, disputes_only=disputes_only) if compares else regions.whole(table)
         self.differences += sum(region.kind == "changed" for region in cut)
         level = marked = kind != "text" or (compares and regions.likeness(cut) >= _LEVEL_FROM)
         if kind == "patch":

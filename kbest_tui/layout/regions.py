@@ -34,12 +34,12 @@ def whole(table: Table) -> list[DiffRegion]:
     ]
 
 
-def compared(table: Table) -> list[DiffRegion]:
-    """A table's regions for the differences view."""
+def compared(table: Table, *, disputes_only: bool = False) -> list[DiffRegion]:
+    """A table's regions for the differences view. `disputes_only` folds every field on which panes agree."""
     regions: list[DiffRegion] = []
     for row in table:
         if row[0].paired:
-            regions += _paired(row)
+            regions += _paired(row, disputes_only=disputes_only)
         elif row[0].keys is None or len(row) == 1:
             regions.append(_entire("plain", row))
         else:
@@ -71,20 +71,28 @@ def _entire(kind: RegionKind, row: tuple[Section, ...]) -> DiffRegion:
     return DiffRegion(kind, row, tuple(range(len(section.texts)) for section in row))
 
 
-def _paired(row: tuple[Section, ...]) -> Iterator[DiffRegion]:
-    """The regions of sections that are already level. A value in several spellings is never folded."""
+def _paired(row: tuple[Section, ...], *, disputes_only: bool = False) -> Iterator[DiffRegion]:
+    """The regions of sections that are already level. A value in several spellings is plain."""
     values = zip(*(section.keys or () for section in row), strict=True)
     spellings = zip(*(section.texts for section in row), strict=True)
     kinds: list[RegionKind] = [
         "changed" if len(set(keys)) > 1 else "plain" if len(set(texts)) > 1 else "same"
         for keys, texts in zip(values, spellings, strict=True)
     ]
+    if disputes_only and "changed" in kinds:
+        kinds = [kind if _is_disputed(row, kinds, at) else "fold" for at, kind in enumerate(kinds)]
     for kind, run in groupby(range(len(kinds)), kinds.__getitem__):
         lines = list(run)
         stretches = [range(lines[0], lines[-1] + 1)]
         if kind == "changed":  # Each value is a difference of its own.
             stretches = [range(at, at + 1) for at in lines]
         yield from (DiffRegion(kind, row, (stretch,) * len(row)) for stretch in stretches)
+
+
+def _is_disputed(row: tuple[Section, ...], kinds: Sequence[RegionKind], at: int) -> bool:
+    """Whether a line holds a value that differs, or the quote below one. A quote's line has an empty key."""
+    is_quote = not any(section.keys and section.keys[at] for section in row)
+    return kinds[at] == "changed" or (is_quote and at > 0 and kinds[at - 1] == "changed")
 
 
 def _among_present(row: tuple[Section, ...]) -> Iterator[DiffRegion]:

@@ -20,7 +20,7 @@ SOURCE = (
 
 
 def invoice(total, quote, currency="EUR"):
-    padding = {f"field_{n}": {"value": "Terms", "quote": "Terms apply"} for n in range(16)}
+    padding = {f"field_{n}": {"value": "Terms", "quote": "Terms apply"} for n in range(12)}
     return {"fields": {**padding, "total": {"value": total, "quote": quote}, "currency": currency}}
 
 
@@ -179,8 +179,10 @@ def test_a_surviving_record_opens_on_its_disputed_values_with_the_rest_one_key_a
     screen = answered(reviewing(INVOICE), "1800", "EUR")
     assert re.findall(r"≠ (\S+)", screen.text) == ["total.value", "currency"]
     assert "↳ Total due 1,800.00" in screen.text
-    assert not re.search(r"field_3|Source|Subtotal|USD", screen.text)
+    assert not re.search(r"field_|Source|Subtotal|USD", screen.text)
     assert "e opens the source" in screen.keys("]").text
+    assert "field_3" in screen.keys("/Terms<enter>").text
+    assert "field_3" not in screen.keys("<escape>").text
     assert re.search(r"(?s)Source.*field_3", screen.keys("vg").text)
     assert "Source" in screen.keys("v+").text
     assert len(screen.labels) == 3

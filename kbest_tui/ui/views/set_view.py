@@ -143,8 +143,9 @@ class SetView:
             panes.seen.update(panes.on_screen)
         width = room.width // columns - FRAME - 1 if view == "rendered" else 0
         stacked = columns < len(panes.on_screen)
-        labels = panes.compared + panes.struck_rivals if self.shows_disputes(view) else panes.compared
-        options = ViewOptions(labels, view, linked, self.fold, width, stacked, self.context)
+        options = ViewOptions(panes.compared, view, linked, self.fold, width, stacked, self.context)
+        if self.shows_disputes(view):
+            options = options._replace(labels=panes.compared + panes.struck_rivals, disputes_only=True)
         comparison = self._compare(options)
         tiles = self._draw_grid(comparison, room, chosen)
         if self._scroll_to_what_matters(comparison):
