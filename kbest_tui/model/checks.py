@@ -25,7 +25,7 @@ class Check(Struct, frozen=True):
     declared: Declarations = UNDECLARED
     """What the source check goes by."""
     session: str = ""
-    """The session's folder, which the oracle's code must not write to."""
+    """The session's folder, which the sandbox does not open to the oracle's code."""
 
 
 def oracles_for(candidate_set: CandidateSet, settings: Settings) -> list[Oracle]:

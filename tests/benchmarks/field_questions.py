@@ -154,7 +154,7 @@ def main():
         asked, keys, rows, with_pane = (statistics.mean(m[at] for m in ours.values()) for at in range(4))
         old_keys, old_rows = map(statistics.mean, zip(*theirs, strict=True))
         figures = (f"{figure:.1f}" for figure in (asked, keys, old_keys, rows, with_pane, old_rows))
-        table.row(data.__name__, str(len(ours)), *figures, f"{rows / old_rows:.2f}")
+        table.row(data.__name__, str(len(ours)), *figures, f"{with_pane / old_rows:.2f}")
 
 
 if __name__ == "__main__":
