@@ -9,11 +9,12 @@ import click
 from kbest_tui.api.importing import dry_run, open_import
 from kbest_tui.cli.checking import check_declared, declare
 from kbest_tui.cli.options import open_session
-from kbest_tui.cli.output import Progress, progress, say
+from kbest_tui.cli.output import progress, say
 from kbest_tui.git.options import GitOptions
 from kbest_tui.git.repository import commit_of
 from kbest_tui.intake.options import Options
 from kbest_tui.model.candidates import IncomingSet
+from kbest_tui.model.progress import Progress, ignore_progress
 from kbest_tui.model.settings import Oracle
 from kbest_tui.session.add import HOME, add
 from kbest_tui.session.declare import SettingsUpdate
@@ -67,7 +68,7 @@ def add_and_open(
     incoming_sets: Iterable[IncomingSet],
     declared: SettingsUpdate,
     skip_known: bool = False,
-    stored: Progress = lambda done, total: None,
+    stored: Progress = ignore_progress,
 ) -> tuple[Session, Added]:
     """Add the sets, say which oracles the declared ones replace, and open the session."""
     before = stored_oracles(folder)

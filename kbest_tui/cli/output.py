@@ -3,15 +3,13 @@
 import shlex
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
+from kbest_tui.model.progress import Progress
 from kbest_tui.text.cells import visible
-
-Progress = Callable[[int, int], None]
-"""A callback that takes how much is done, and the total, or 0 if that is unknown."""
 
 _PATIENCE = 0.4
 """Seconds of work before a bar is worth drawing."""

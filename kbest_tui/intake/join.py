@@ -17,7 +17,7 @@ from kbest_tui.intake.records import SPREADSHEETS
 from kbest_tui.intake.reports import Reports
 from kbest_tui.intake.same_task import Part, task_digest, task_words
 from kbest_tui.intake.source import Source
-from kbest_tui.intake.spool import Place, Spool
+from kbest_tui.intake.spool import Place, RowSpool
 from kbest_tui.intake.summary import ImportSummary, listed
 from kbest_tui.intake.taskless import is_filler, is_total, refuse_lone_list, refuse_taskless_row
 from kbest_tui.intake.unclear import Unclear
@@ -33,7 +33,7 @@ def joined(
     """The place, the native form and the origin of each set, in the order that outputs first name them."""
     try:
         with tempfile.TemporaryFile() as file:
-            yield from _Join(sources, Spool(file), options, summary).sets()
+            yield from _Join(sources, RowSpool(file), options, summary).sets()
     except OSError as error:
         raise KbestError(
             f"Cannot join the files in the temporary folder: {error.strerror}. Free space, or set TMPDIR."
@@ -44,7 +44,7 @@ class _Join:
     """Spools every row under the id of its set, and then merges the rows of one set at a time."""
 
     def __init__(
-        self, sources: Sequence[Source], spool: Spool, options: Options, summary: ImportSummary
+        self, sources: Sequence[Source], spool: RowSpool, options: Options, summary: ImportSummary
     ) -> None:
         self._sources, self._spool, self._options, self._summary = sources, spool, options, summary
         self._outputs = [source for source in sources if source.mapping.content]

@@ -11,7 +11,7 @@ Place = tuple[int, int]
 """The start and the size of a row in the file."""
 
 
-class Spool:
+class RowSpool:
     """A file to which all rows are written, and from which any are then read back."""
 
     def __init__(self, file: IO[bytes]) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from kbest_tui.intake.vocabulary import MODEL
 from kbest_tui.model.candidates import IncomingSet
-from kbest_tui.text.cells import counted
+from kbest_tui.text.cells import counted, first_few
 
 GIVES_AWAY = "as possible reference answers"
 HINTS_LEFT_OUT = "Keys left out, as they may give the answer away"
@@ -16,8 +16,7 @@ _MAX_REMEMBERED = 1_000
 
 def listed(names: list[str], most: int = _MAX_NAMES) -> str:
     """The first names with commas between them, and the number of the others."""
-    more = len(names) - most
-    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
+    return first_few(names, most)
 
 
 class ImportSummary:

@@ -111,6 +111,11 @@ class Decision(Event, frozen=True, kw_only=True):
     """The reviewer's answers to the set's questions, in the order given."""
 
     @property
+    def shown_keys(self) -> frozenset[str]:
+        """The keys of the candidates among which it was made."""
+        return frozenset(key for pane in self.shown for key in pane.keys)
+
+    @property
     def seen(self) -> list[ShownPane]:
         """The panes that the decider really saw, which are all that a pick says anything about."""
         unseen = set(self.unseen)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 Progress = Callable[[int, int], None]
-"""Takes how many steps are done, and how many there are."""
+"""Takes how many steps are done, and how many there are, or 0 if that is unknown."""
 ShowProgress = Callable[[str], AbstractContextManager[Progress]]
 """Takes the title of some work, and gives its `Progress` for as long as the work lasts."""
 

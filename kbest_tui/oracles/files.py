@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.settings import Oracle
-from kbest_tui.text.cells import one_line
+from kbest_tui.text.cells import first_few, one_line
 
 NODE_MODULES = "node_modules"
 
@@ -40,8 +40,7 @@ def require_files(oracle: Oracle, home: Path, *, in_checkout: bool = False) -> N
 
 def listed(names: Sequence[str], most: int = 8) -> str:
     """Returns the first few names and the number of the others, for a message."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(one_line, names[:most])) + more
+    return one_line(first_few(names, most))
 
 
 def environment_of(path: Path) -> Path | None:

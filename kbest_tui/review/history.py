@@ -141,7 +141,7 @@ class History:
         return ReplayFrame(summary, f"undid the decision that {did(undone[-1], view)}", view)
 
     def _as_seen(self, snapshot: SetSnapshot, decision: Decision) -> BlindSet:
-        if not {key for pane in decision.shown for key in pane.keys} <= snapshot.verdicts.keys():
+        if not decision.shown_keys <= snapshot.verdicts.keys():
             raise KbestError("a candidate is missing. `kbest verify` says more.")
         stored = self._session.verdicts([v.id for pane in decision.shown for v in pane.verdicts if v.id])
         by_id = {(verdict.id, verdict.status): verdict for verdict in reversed(stored)}

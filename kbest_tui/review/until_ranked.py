@@ -9,7 +9,7 @@ from kbest_tui.model.candidates import CandidateSet
 from kbest_tui.model.encoding import digest
 from kbest_tui.model.errors import KbestError
 from kbest_tui.model.events import Decision
-from kbest_tui.model.progress import Progress
+from kbest_tui.model.progress import Progress, ignore_progress
 from kbest_tui.review.queues import Queue
 from kbest_tui.review.votes import ballots, offered, own_decisions
 from kbest_tui.session.index.queries import Selection, Summary
@@ -37,7 +37,7 @@ class RankingQueue(Queue):
     """
 
     def __init__(
-        self, session: Session, who: str, sets: Selection, progress: Progress = lambda *_: None
+        self, session: Session, who: str, sets: Selection, progress: Progress = ignore_progress
     ) -> None:
         super().__init__("review", ())
         self._session = session

@@ -71,7 +71,7 @@ def own_decisions(snapshot: SetSnapshot) -> list[Decision]:
 
 def offered(snapshot: SetSnapshot, decision: Decision) -> list[Candidate]:
     """Return the candidates among which a decision was made."""
-    keys = {key for pane in decision.shown for key in pane.keys}
+    keys = decision.shown_keys
     return [candidate for candidate in snapshot.set.candidates if candidate.key in keys]
 
 

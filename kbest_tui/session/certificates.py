@@ -61,7 +61,7 @@ def all_accept(decisions: Sequence[Decision], proposal: Proposal, candidate_set:
 def _accepts(decision: Decision, key: str, candidate_set: CandidateSet) -> bool:
     if decision.winner in ("", key):
         return bool(decision.winner)
-    shown = {shown_key for pane in decision.shown for shown_key in pane.keys}
+    shown = decision.shown_keys
     candidates = [candidate for candidate in candidate_set.candidates if candidate.key in shown]
     keys = answer_identities(candidates, decision.declarations(has_source=bool(candidate_set.source)))
     answers = {candidate.key: answer for candidate, answer in zip(candidates, keys, strict=True)}

@@ -1,6 +1,7 @@
 """The one route from outside text to a terminal: whatever could act, hide or reorder is made visible."""
 
 import re
+from collections.abc import Sequence
 
 TAB_WIDTH = 4
 
@@ -32,6 +33,12 @@ def one_line(text: str) -> str:
 def counted(number: int, noun: str) -> str:
     """A number and its noun, as in "1 set" or "1,200 sets"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """The first names with commas between them, and the number of the others."""
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def symbol(found: re.Match[str]) -> str:

@@ -31,6 +31,15 @@ def decided():
     return {name for name, row in exported(SESSION).items() if row["rationale"] == f"why {name}"}
 
 
+def merge_into_main_after_deciding(set_id):
+    """Commits the side branch, decides another set on main, and merges the two."""
+    commit("r", {})
+    git("r", "checkout", "--quiet", "main")
+    decide(set_id)
+    commit("r", {})
+    git("r", "merge", "--no-edit", "side")
+
+
 def test_two_branches_merge_with_every_decision_and_set():
     for branch, number in (("side", 1), ("main", 2)):
         git("r", "checkout", "--quiet", *(["-b"] if branch == "side" else []), branch)
@@ -49,11 +58,7 @@ def test_branches_merge_from_a_log_with_text_after_its_last_event(ending):
     commit("r", {})
     git("r", "checkout", "--quiet", "-b", "side")
     decide("s1")
-    commit("r", {})
-    git("r", "checkout", "--quiet", "main")
-    decide("s2")
-    commit("r", {})
-    git("r", "merge", "--no-edit", "side")
+    merge_into_main_after_deciding("s2")
     assert decided() == {"s0", "s1", "s2"}
 
 
@@ -62,11 +67,7 @@ def test_branches_merge_after_a_writer_was_killed_with_its_event_on_disk(monkeyp
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", lambda _: os.kill(os.getpid(), signal.SIGKILL))
         os.waitpid(fork(decide, "s1"), 0)
-    commit("r", {})
-    git("r", "checkout", "--quiet", "main")
-    decide("s2")
-    commit("r", {})
-    git("r", "merge", "--no-edit", "side")
+    merge_into_main_after_deciding("s2")
     assert decided() == {"s0", "s1", "s2"}
 
 
